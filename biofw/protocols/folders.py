@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from biofw.errors import InputError, counted, some
-from biofw.protocols.layouts import check_subfolders, find_sidecars
+from biofw.protocols.layouts import check_bare_folder, check_one_kind, describe_subjects, find_sidecars
 from biofw.protocols.listing import Listing
 from biofw.protocols.patterns import Pattern
 from biofw.protocols.text import natural_key, tidy
-from biofw.read.decode import is_sample
+from biofw.read.decode import reader_name
 
 MAX_DEPTH = 32
 
@@ -18,36 +18,50 @@ _HIDDEN = re.compile(r"/(?:\.|(?:__MACOSX|@eaDir|\$RECYCLE\.BIN)/)")
 
 
 def list_folder(folder: Path, pattern: str | None, channel: str | None) -> Listing:
-    """The folder's samples in natural order. What is left out is counted in the notes."""
-    parsed = None if pattern is None else Pattern.parse(pattern)
-    root = str(folder.absolute())
-    rows: dict[str, tuple[str, ...]] = {}
-    clutter, unplaced = [], []
-    for name in _walk(root, "", ()):
-        if not _is_sample(root, name):
-            clutter.append(name)
-        elif row := parsed.read(tidy(name)) if parsed else _subfolder(name):
-            rows[name] = row
-        else:
-            unplaced.append(name)
-    sidecars = find_sidecars(folder, rows)
-    for name in sidecars:
-        del rows[name]
+    """List a folder's samples in natural order, as the files of `channel`, with the pattern's columns.
+
+    Without a pattern the folder must be subject/file. The notes say how it was read and what was left out.
+    """
+    parsed = Pattern.parse("{subject}/*" if pattern is None else pattern)
+    readers, clutter = _find_samples(folder)
+    if pattern is None:
+        sidecars = set(find_sidecars(dict.fromkeys(readers, ())))
+        check_bare_folder(folder, [name for name in readers if name not in sidecars])
+    rows = {name: row for name in readers if (row := parsed.read(tidy(name)))}
     if not rows:
-        raise InputError(_nothing_found(folder, pattern, unplaced, clutter + sidecars))
-    names, fields = list(rows), parsed.fields if parsed else ["subject"]
-    columns = dict[str, Sequence[str]](zip(fields, zip(*rows.values(), strict=True), strict=True))
-    if not parsed:
-        check_subfolders(folder, set(columns["subject"]), names)
+        raise InputError(f"No file in {folder} fits the pattern {pattern!r}. It holds {some(list(readers))}")
+    notes = _skipped(clutter, "holding no sample")
+    reason = "outside the subjects' folders" if pattern is None else "not fitting the pattern"
+    notes += _skipped([name for name in readers if name not in rows], reason)
+    accompanying = find_sidecars(rows)
+    notes += _skipped(accompanying, "accompanying a picture")
+    for name in accompanying:
+        del rows[name]
+    check_one_kind(folder, rows, readers, parsed.text)
+    names = list(rows)
+    columns = dict[str, Sequence[str]](zip(parsed.fields, zip(*rows.values(), strict=True), strict=True))
+    notes.append(f"The folder was read as '{parsed.text}': {describe_subjects(columns['subject'])}.")
     columns[channel or "image"] = names
     views = set()
-    if channel is None and all(name.lower().endswith(".npy") for name in names):
+    if channel is None and readers[names[0]] == "npy":
         columns["embedding"] = names
         views.add("embedding")
-    reason = "not fitting the pattern" if parsed else "outside the subjects' folders"
-    notes = _skipped(clutter, "holding no sample") + _skipped(unplaced, reason)
-    notes += _skipped(sidecars, "accompanying a picture")
     return Listing(folder.absolute().name, columns, folder, notes=notes, files=names, views=views)
+
+
+def _find_samples(folder: Path) -> tuple[dict[str, str], list[str]]:
+    """Return the name of each sample's reader by the sample's path, and the paths of the other files."""
+    root = str(folder.absolute())
+    readers, clutter = {}, []
+    for name in _walk(root, "", ()):
+        if not _HIDDEN.search(f"/{name}") and (reader := reader_name(f"{root}/{name}")):
+            readers[name] = reader
+        else:
+            clutter.append(name)
+    if not readers:
+        only = f", only {some(clutter)}" if clutter else "."
+        raise InputError(f"{folder} holds no images or other samples{only}")
+    return readers, clutter
 
 
 def _walk(folder: str, prefix: str, links: tuple[str, ...]) -> Iterator[str]:
@@ -74,26 +88,6 @@ def _order(entry: os.DirEntry[str]) -> tuple[list[str | int], list[str | int], s
     name = tidy(entry.name)
     stem, dot, extension = name.rpartition(".")
     return (natural_key(stem), natural_key(extension), name) if dot else (natural_key(name), [], name)
-
-
-def _is_sample(root: str, name: str) -> bool:
-    return not _HIDDEN.search(f"/{name}") and is_sample(f"{root}/{name}")
-
-
-def _subfolder(name: str) -> tuple[str, ...] | None:
-    subject, slash, _ = name.partition("/")
-    return (subject,) if slash else None
-
-
-def _nothing_found(folder: Path, pattern: str | None, found: list[str], clutter: list[str]) -> str:
-    if not found:
-        return f"{folder} holds no images or other samples" + (f", only {some(clutter)}" if clutter else ".")
-    if pattern is not None:
-        return f"No file in {folder} fits the pattern {pattern!r}. It holds {some(found)}"
-    return (
-        f"{folder} has no subfolder for each subject. If the file names ({some(found)}) give the "
-        "subject, say how with a pattern, such as --pattern '{subject}_*'."
-    )
 
 
 def _skipped(names: list[str], reason: str) -> list[str]:

@@ -1,99 +1,128 @@
-"""The folders that would run as they are and give nonsense: what to skip in them, and which to refuse."""
+"""Checks that a folder's files have one reading, and writes out the choices where they have several."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
 
-from biofw.errors import InputError, some
-from biofw.protocols.roles import ROLE_WORDS, SET_WORDS
-from biofw.read.decode import PICTURE_SUFFIXES, SCAN_SUFFIXES
+from biofw.errors import InputError, bullets, counted, some
+from biofw.protocols.patterns import Pattern
+from biofw.protocols.text import encode, tidy
+from biofw.read.decode import reader_by_suffix
 
-_THUMBNAIL = ".thm"
+HANDFUL = 10
+"""Fewer subfolders than this may be sessions, and one with more samples than this may hold many people."""
+
+Rows = Mapping[str, tuple[str, ...]]
+"""The fields that a pattern read from each file, by the file's path within the folder."""
+
 _SIDECARS = (".npy", ".cr2", ".dng", ".nef", ".arw", ".pef", ".srw")
-_OCCASION = re.compile(
-    r"(session|sess?|day|week|visit|take|round|cam(era)?|sensor|device|pose|light(ing)?|spring|fall)"
-    r"[\W_]*([0-9]*|[a-z])|(19|20)[0-9]{2}([-_.][0-9]{2}){1,2}",
-    re.IGNORECASE,
-)
+_FIRST_WORD = re.compile(r"([^\W_]+)([-_. ]).*\.")  # a separator other than the extension's dot
 
 
-def find_sidecars(folder: Path, rows: Mapping[str, tuple[str, ...]]) -> list[str]:
-    """The files that only accompany a picture. Those that a pattern's fields tell apart are samples."""
-    if len({name.rpartition(".")[2] for name in rows}) == 1:
-        return []
-    captures = defaultdict(list)
-    for name, fields in rows.items():
-        captures[name[: len(name) - len(_ending(name))], fields].append(name)
-    pictured = [names for names in captures.values() if any(map(_is_picture, names))]
-    sidecars = {name for names in pictured for name in names if _ending(name) in _SIDECARS}
-    sidecars |= {name for name in rows if _ending(name) == _THUMBNAIL}
-    _refuse_mixed_kinds(folder, [name for name in rows if name not in sidecars])
-    # An ending that mostly has no picture beside it, as in `subject01.happy`, is part of a name.
-    beside = Counter(_ending(name) for names in pictured for name in names)
-    labels = {ending for ending, count in Counter(map(_ending, rows)).items() if count > 2 * beside[ending]}
-    for names in pictured:
-        if (
-            len(rivals := [name for name in names if name not in sidecars and _ending(name) not in labels])
-            > 1
-        ):
+def check_bare_folder(folder: Path, names: Sequence[str]) -> None:
+    """Refuse a folder given without a pattern, unless the paths in `names` plainly read as subject/file."""
+    if doubt := _doubt(names):
+        readings = list(_readings(names)) or ["--pattern '{subject}_*', for names such as ann_1.jpg"]
+        raise InputError(
+            f"{folder} needs a pattern that says where the subject is, because {doubt}:{bullets(readings)}\n"
+            "Other fields become columns, as in '{session}/{subject}/*' or '{role}/{subject}/*'."
+        )
+
+
+def _doubt(names: Sequence[str]) -> str | None:
+    """Return the reason why the subfolders may not be the subjects, if there is one."""
+    if deep := next((name for name in names if name.count("/") > 1), None):
+        return f"{deep} lies deeper than subject/file"
+    sizes = Counter(name.partition("/")[0] for name in names if "/" in name)
+    loose = [name for name in names if "/" not in name]
+    if len(loose) >= len(sizes):
+        return f"it has samples outside any subfolder ({some(loose)})"
+    if len(sizes) == 1:
+        return f"it has only one subfolder of samples ({some(list(sizes))})"
+    if len(sizes) >= HANDFUL:
+        return None
+    few = f"its {len(sizes)} subfolders ({some(list(sizes))}) may not be people"
+    if max(sizes.values()) > HANDFUL:
+        return f"{few}, as one holds {max(sizes.values()):,} samples"
+    words = [match[1] for match in _first_words(names)]
+    if len(sizes) < len(set(words)) < len(words):
+        return f"{few}, as the file names begin with {len(set(words))} different words"
+    return None
+
+
+def _first_words(names: Sequence[str]) -> list[re.Match[str]]:
+    return [match for name in names if (match := _FIRST_WORD.match(name.rpartition("/")[2]))]
+
+
+def _readings(names: Sequence[str]) -> Iterator[str]:
+    """Describe each way to group the files into subjects, by running the pattern that would do it."""
+    depth = max(name.count("/") for name in names)
+    of_folders = ["*/" * level + "{subject}/**" for level in range(depth)] + ["{subject:path}/*"]
+    of_files = ["{subject}.*"] if depth == 1 else []
+    for mark, _ in Counter(match[2] for match in _first_words(names)).most_common(1):
+        of_files += [f"{{subject:w}}{mark}*", f"{{subject}}{mark}{{n:d}}.*", f"{{subject:path}}{mark}*"]
+    seen = set()
+    for text in of_folders + of_files:
+        pattern = Pattern.parse(text)
+        try:
+            rows = {name: row for name in names if (row := pattern.read(tidy(name)))}
+        except InputError:  # it fits some name in two ways
+            continue
+        subjects, groups = encode([tidy(row[0]) for row in rows.values()])
+        grouping = (tuple(rows), groups.tobytes())
+        if 1 < len(subjects) < len(rows) + (text in of_folders) and grouping not in seen:
+            seen.add(grouping)
+            skips = f", and skips {counted(len(names) - len(rows), 'file')}" if len(rows) < len(names) else ""
+            yield f"--pattern '{text}' gives {describe_subjects(subjects)}{skips}"
+
+
+def describe_subjects(subjects: Sequence[str]) -> str:
+    """Count the distinct subjects, and name the first few."""
+    distinct = list(dict.fromkeys(map(tidy, subjects)))
+    return f"{counted(len(distinct), 'subject')} ({some(distinct)})"
+
+
+def find_sidecars(rows: Rows) -> list[str]:
+    """Return the arrays and cameras' raw files that lie beside a picture of the same stem."""
+    return [
+        name
+        for names in _namesakes(rows)
+        if "pictures" in map(reader_by_suffix, names)
+        for name in names
+        if name.lower().endswith(_SIDECARS)
+    ]
+
+
+def check_one_kind(folder: Path, rows: Rows, readers: Mapping[str, str], pattern: str) -> None:
+    """Refuse files that need different readers, and one capture that is there in two formats."""
+    examples = {readers[name]: name for name in reversed(list(rows))}
+    if len(examples) > 1:
+        kinds = " and ".join(f"{reader} ({name})" for reader, name in sorted(examples.items()))
+        raise InputError(
+            f"{folder} holds {kinds}, which cannot be compared. {_choice(pattern, examples[min(examples)])}, "
+            "or pair them in a manifest."
+        )
+    for names in _namesakes(rows):
+        if any(map(reader_by_suffix, names)):  # otherwise the endings are names, as in `subject01.happy`
             raise InputError(
-                f"In {folder}, {rivals[0]} and {rivals[1]} look like one capture. Choose one kind with a "
-                f"pattern, such as '{{subject}}/*{_ending(rivals[0])}'. If they are two samples, rename one, "
-                "or end the pattern in a field, as in '{subject}/*.{kind:w}'."
+                f"In {folder}, {names[0]} and {names[1]} look like one capture. "
+                f"{_choice(pattern, names[0])}. If they are two samples, rename one, or end the pattern in a "
+                "field, such as '.{kind:w}'."
             )
-    return [name for name in rows if name in sidecars]
 
 
-def _ending(name: str) -> str:
-    _, dot, ending = name.rpartition("/")[2].rpartition(".")
-    return f".{ending.lower()}" if dot else ""
+def _namesakes(rows: Rows) -> list[list[str]]:
+    """Return the groups of files that differ only in their ending, and that no field tells apart."""
+    groups = defaultdict(list)
+    for name, fields in rows.items():
+        stem, dot, ending = name.rpartition(".")
+        groups[stem if dot and "/" not in ending else name, fields].append(name)
+    return [names for names in groups.values() if len(names) > 1]
 
 
-def _is_picture(name: str) -> bool:
-    return name.lower().endswith(PICTURE_SUFFIXES)
-
-
-def _refuse_mixed_kinds(folder: Path, names: Sequence[str]) -> None:
-    def kind(name: str) -> str:
-        return "scans" if name.endswith(SCAN_SUFFIXES) else "arrays" if name.endswith(".npy") else "images"
-
-    by_kind = {kind(name.lower()): name for name in reversed(names)}
-    if len(by_kind) > 1:
-        kinds = sorted(by_kind.items(), reverse=True)
-        raise InputError(
-            f"{folder} holds {' and '.join(f'{kind} ({name})' for kind, name in kinds)}, which cannot be "
-            f"compared. Choose one kind with a pattern, such as '{{subject}}/*{_ending(kinds[0][1])}', or "
-            "pair them in a manifest."
-        )
-
-
-def check_subfolders(folder: Path, subjects: set[str], names: Sequence[str]) -> None:
-    """Refuses a folder whose subfolders are not its subjects."""
-    if len(subjects) == 1:
-        raise InputError(
-            f"{folder} has samples in only one subfolder, as in {names[0]}, and needs a subfolder for each "
-            "subject. Name the folder that holds those, or a manifest, or give a pattern."
-        )
-    if all(subject.casefold() in ROLE_WORDS or subject.casefold() in SET_WORDS for subject in subjects):
-        raise InputError(
-            f"The subfolders of {folder} ({', '.join(sorted(subjects))}) look like roles, not subjects. If "
-            "they are named train, gallery and probe, give the pattern '{role}/{subject}/*'. Otherwise write "
-            "a protocol file with the pattern '{part}/{subject}/*' and [roles] that choose by part."
-        )
-    _refuse_sessions(folder, subjects, [name for name in names if name.count("/") > 1])
-
-
-def _refuse_sessions(folder: Path, outer: set[str], deep: Sequence[str]) -> None:
-    """Recurring inner names are the subjects if they outnumber the outer ones, or those name occasions."""
-    inner = Counter(second for _, second in {tuple(name.split("/")[:2]) for name in deep})
-    repeated = sorted(name for name, count in inner.items() if count > 1)
-    if not repeated or all(map(_OCCASION.fullmatch, repeated)):
-        return
-    if all(map(_OCCASION.fullmatch, outer)) or len(repeated) > len(outer):
-        rest = "/*" * (deep[0].count("/") - 1)
-        raise InputError(
-            f"The subfolders of {folder} ({some(sorted(outer))}) hold folders of the same names "
-            f"({some(repeated)}), which look like the subjects. If they are, give --pattern "
-            f"'{{session}}/{{subject}}{rest}', and otherwise --pattern '{{subject}}/{{session}}{rest}'."
-        )
+def _choice(pattern: str, name: str) -> str:
+    suffix = PurePosixPath(name).suffix
+    if not pattern.endswith("*"):
+        return f"Choose one kind by ending the pattern in '{suffix}'"
+    return f"Choose one kind with a pattern, such as '{pattern.removesuffix('.*')}{suffix}'"

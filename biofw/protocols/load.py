@@ -85,6 +85,8 @@ def _load_bundled(name: str, spec: Spec, data: Path | None, seed: int) -> Protoc
 
 
 def _load_file(name: str, spec: Spec, places: Places, seed: int) -> Protocol:
+    if spec.samples and spec.samples.folder is not None and spec.samples.pattern is None:
+        spec = replace(spec, samples=replace(spec.samples, pattern="{subject}/**"))  # as format 1 defines it
     try:
         return _load(name, spec, places, seed)
     except InputError as error:

@@ -10,16 +10,17 @@ from biofw.read.tables import normalise
 MAX_OPEN_PARTS = 8
 """Wildcards and fields of text. The time to rule out a name can grow with its length to this power."""
 
-_TOKEN = re.compile(r"(\{[^{}]*\}|\*+)")
-_FIELD = re.compile(r"\{\s*([^\W\d][\w ]*)(?::(d|w|[1-9][0-9]?))?\}")
+_TOKEN = re.compile(r"(\{[^{}]*\}|(?<![^/])\*\*/|\*+)")
+_FIELD = re.compile(r"\{\s*([^\W\d][\w ]*)(?::(d|w|path|[1-9][0-9]?))?\}")
 _NOT_WITHIN_A_NUMBER = r"(?!(?<=[0-9])[0-9])"
 _HELP = (
-    "A field is {name}, {name:d} for a number, {name:w} for letters and digits, or {name:3} for 3 characters."
+    "A field is {name}, {name:d} for a number, {name:w} for letters and digits, {name:3} for 3 characters, "
+    "or {name:path} to cross folders."
 )
 
 
 class _Part(NamedTuple):
-    kind: Literal["fixed", "number", "open"]
+    kind: Literal["fixed", "folders", "number", "open"]
     longest: str
     shortest: str
 
@@ -28,7 +29,8 @@ class _Part(NamedTuple):
 class Pattern:
     text: str
     fields: list[str]
-    depth: int
+    depth: int | None
+    """How many of a path's last parts are read, or None for a pattern that crosses folders and reads all."""
     readings: list[re.Pattern[str]]
     """With each part as long as it can be, and as short. A name is ambiguous if they differ."""
 
@@ -39,7 +41,7 @@ class Pattern:
         parts: list[_Part] = []
         for token in filter(None, _TOKEN.split(slashed)):
             part = _translate(token, fields, text)
-            if parts and "fixed" not in (parts[-1].kind, part.kind):
+            if parts and {parts[-1].kind, part.kind} <= {"number", "open"}:
                 if parts[-1].kind == part.kind:
                     raise InputError(f"In the pattern {text!r}, nothing shows where {token} begins. {_HELP}")
                 parts.append(_fixed(_NOT_WITHIN_A_NUMBER))
@@ -47,14 +49,15 @@ class Pattern:
         if "subject" not in fields:
             raise InputError(f"The pattern {text!r} needs a {{subject}} field, as in '{{subject}}_*.jpg'.")
         kinds, *readings = zip(*parts, strict=True)
-        if kinds.count("open") > MAX_OPEN_PARTS:
+        if kinds.count("open") + kinds.count("folders") > MAX_OPEN_PARTS:
             raise InputError(f"The pattern {text!r} has over {MAX_OPEN_PARTS} wildcards and fields of text.")
-        compiled = [re.compile("".join(reading), re.IGNORECASE) for reading in readings]
-        return cls(text, fields, slashed.count("/") + 1, compiled)
+        compiled = [re.compile("".join(reading), re.IGNORECASE | re.DOTALL) for reading in readings]
+        crosses_folders = "**" in slashed or ":path}" in slashed
+        return cls(text, fields, None if crosses_folders else slashed.count("/") + 1, compiled)
 
     def read(self, name: str) -> tuple[str, ...] | None:
-        """The fields in the last parts of a path, or None if it does not fit."""
-        tail = "/".join(name.split("/")[-self.depth :])
+        """Return the fields in a path from the folder's top, or None if the path does not fit."""
+        tail = name if self.depth is None else "/".join(name.split("/")[-self.depth :])
         one, other = (reading.fullmatch(tail) for reading in self.readings)
         if not one or not other:
             return None
@@ -68,7 +71,11 @@ class Pattern:
 
 
 def _translate(token: str, fields: list[str], text: str) -> _Part:
-    if token.startswith("*"):
+    if token == "**/":  # any number of folders, even none
+        return _Part("folders", "(?:.*/)?", "(?:.*?/)??")
+    if token.startswith("**"):
+        return _Part("open", ".*", ".*?")
+    if token == "*":
         return _Part("open", "[^/]*", "[^/]*?")
     if "{" not in token and "}" not in token:
         return _fixed(re.escape(token))
@@ -82,7 +89,7 @@ def _translate(token: str, fields: list[str], text: str) -> _Part:
     fields.append(name)
     if kind.isdecimal():
         return _fixed(f"({group}[^/]{{{kind}}})")
-    body = {"d": "[+-]?[0-9]+", "w": r"[^\W_]+", "": "[^/]+"}[kind]
+    body = {"d": "[+-]?[0-9]+", "w": r"[^\W_]+", "path": ".+", "": "[^/]+"}[kind]
     return _Part("number" if kind == "d" else "open", f"({group}{body})", f"({group}{body}?)")
 
 

@@ -1,16 +1,19 @@
 """Finds what a protocol file names, and reads it as a listing."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from biofw.errors import InputError
+from biofw.errors import InputError, counted, some
 from biofw.protocols.bob import list_bob
 from biofw.protocols.columns import list_columns
 from biofw.protocols.folders import list_folder
 from biofw.protocols.headers import rename_paths, rename_subjects, subject_header
 from biofw.protocols.listing import Listing
 from biofw.protocols.pairlists import list_paired_samples, read_pair_list
+from biofw.protocols.paths import relative_names
 from biofw.protocols.schema import SampleSource, Spec, StackFile
 from biofw.read.tables import normalise, read_sheet, table_of
 
@@ -54,9 +57,12 @@ def read_sources(spec: Spec, places: Places) -> tuple[Listing, list[Listing]]:
 
 
 def add_stacks(listing: Listing, spec: Spec, places: Places) -> None:
+    """Add the channels that are stacks, matched to a folder's files by name and to a list's rows in order."""
     for name, channel in spec.channels.items():
         if channel.stack is not None:
             path, stack = _read_stack(channel.stack, places)
+            if listing.files is not None:
+                stack = _in_order_of(listing.files, listing.base, path, stack)
             if len(stack.arrays) != len(listing):
                 raise InputError(
                     f"{path.name} must hold a sample for each row of {listing.origin}, but has "
@@ -64,6 +70,30 @@ def add_stacks(listing: Listing, spec: Spec, places: Places) -> None:
                 )
             _add_stack(listing, name, stack)
             listing.views.discard(name)
+
+
+def _in_order_of(files: Sequence[str], folder: Path, path: Path, stack: "Stack") -> "Stack":
+    """Return the stack's samples for the folder's files, which its vector `names` identifies."""
+    how = f"each sample's path within the folder, such as {files[0]!r}"
+    if "names" not in stack.columns:
+        raise InputError(
+            f"{path.name} does not say which file each of its samples belongs to, and a folder has no order "
+            f"to match them by. Save an .npz or .mat file with a vector of strings, `names`, that gives "
+            f"{how}. Or list the files in a manifest, in the stack's order."
+        )
+    names = relative_names(stack.columns["names"], folder)
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"The `names` in {path.name} repeat {some(twice)}. They must give {how}.")
+    row_of = {name: row for row, name in enumerate(names)}
+    wanted = relative_names(files, folder)
+    if missing := [name for name in wanted if name not in row_of]:
+        raise InputError(
+            f"{path.name} has no sample for {counted(len(missing), 'file')} ({some(missing)}). Its `names` "
+            f"({some(names)}) must give {how}."
+        )
+    rows = [row_of[name] for name in wanted]
+    vectors = None if stack.vectors is None else stack.vectors[rows]
+    return replace(stack, arrays=stack.arrays[rows], vectors=vectors)
 
 
 def _list_samples(source: SampleSource, places: Places) -> Listing:

@@ -29,49 +29,64 @@ _SIGNATURE = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
-_HEAD_BYTES = 4096
-PICTURE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".png", ".pgm", ".ppm", ".pnm", ".pbm", ".pfm", ".bmp", ".gif", ".tif", ".tiff"),
-    *(".webp", ".avif", ".heic", ".jp2"),
-)
-SCAN_SUFFIXES = (".abs", ".abs.gz", ".ply", ".obj")
-_SAMPLE_SUFFIXES = (*PICTURE_SUFFIXES, *SCAN_SUFFIXES, ".npy")
+_HEAD_BYTES = 1 << 20  # an OBJ mesh may begin with pages of comments
+_SUFFIXES = {
+    "pictures": (
+        *(".jpg", ".jpeg", ".png", ".pgm", ".ppm", ".pnm", ".pbm", ".pfm", ".bmp", ".gif", ".tif", ".tiff"),
+        *(".webp", ".avif", ".heic", ".jp2"),
+    ),
+    "npy": (".npy",),
+    "scans": (".abs", ".abs.gz"),
+    "meshes": (".ply", ".obj"),
+}
+_READER_OF_FORMAT = {"npy": "npy", "abs": "scans", "ply": "meshes", "obj": "meshes"}
 
 
 def _format_of(data: bytes) -> str | None:
     """None leaves the question to Pillow, which knows many rarer formats."""
-    match = _SIGNATURE.match(data, 0, _HEAD_BYTES)
+    match = _SIGNATURE.match(data)
     return match.lastgroup if match else None
 
 
 def is_sample(path: str | Path) -> bool:
     """Whether a file is a sample rather than clutter. Damaged samples count, so that they get reported."""
+    return reader_name(path) is not None
+
+
+def reader_name(path: str | Path) -> str | None:
+    """Return "pictures", "npy", "scans" or "meshes" by suffix or else by content, and None for clutter."""
     name = os.path.split(path)[1]  # far quicker than a Path, for each file of a large set
-    if name.startswith("._"):  # macOS keeps another file's attributes under this name
-        return False
-    if name.lower().endswith(_SAMPLE_SUFFIXES):
-        return True
+    if name.startswith("._") or name.lower().endswith(".thm"):  # macOS's attributes; a camera's thumbnail
+        return None
     try:
-        return file_size(Path(path)) > 0 and _holds_a_sample(Path(path))
-    except PermissionError:
-        return True
+        return reader_by_suffix(name) or _reader_by_content(Path(path))
+    except PermissionError:  # it may be a sample, so reading it must fail aloud
+        return "pictures"
     except Exception:  # however a decoder declines it
-        return False
+        return None
 
 
-def _holds_a_sample(path: Path) -> bool:
+def reader_by_suffix(name: str) -> str | None:
+    """Return the name of the reader that claims a file name's suffix, if one does."""
+    name = name.lower()
+    return next((reader for reader, suffixes in _SUFFIXES.items() if name.endswith(suffixes)), None)
+
+
+def _reader_by_content(path: Path) -> str | None:
+    if file_size(path) == 0:
+        return None
     with path.open("rb") as file:
         found = _format_of(file.read(_HEAD_BYTES))
         file.seek(0)
         if found == "gzip":
             from biofw.read.frgc import is_gzipped_scan
 
-            return is_gzipped_scan(file)
+            return "scans" if is_gzipped_scan(file) else None
         if found is None:
             from biofw.read.images import open_image
 
             open_image(file)
-    return True
+    return _READER_OF_FORMAT.get(found or "", "pictures")
 
 
 def read_bytes(path: str) -> list[bytes]:

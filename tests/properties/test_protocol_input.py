@@ -114,7 +114,12 @@ def test_any_value_for_any_key(folder, line, value, with_source):
 
 @MANY
 @given(
-    st.lists(st.sampled_from(["{subject}", "{n:d}", "{n}", "{x:2}", "{", "}", "*", "]", "+", "(", "_"]) | ODD)
+    st.lists(
+        st.sampled_from(
+            ["{subject}", "{n:d}", "{n}", "{x:2}", "{x:path}", "{", "}", "*", "/", "]", "+", "(", "_"]
+        )
+        | ODD
+    )
 )
 def test_patterns(parts):
     with suppress(InputError):

@@ -1,18 +1,22 @@
 import os
+import re
 import shutil
+from itertools import product
 
+import numpy as np
 import pytest
 
 from biofw.errors import InputError
+from biofw.protocols.folders import list_folder
 from biofw.protocols.load import load_protocol
 from biofw.protocols.patterns import Pattern
 from tests.protocol_files import pictures, protocol_file, spelt, write
 
 
 def test_the_first_image_in_natural_order_is_enrolled(tmp_path):
-    names = ("a/10.png", "a/9.PNG", "b/img (2).jpg", "b/img.jpg", "b/later/0.png", "c/only.happy")
+    names = ("a/10.png", "a/9.PNG", "b/img (2).jpg", "b/img.jpg", "b/later.png", "c/only.happy")
     protocol = load_protocol(pictures(tmp_path, *names))
-    assert spelt(protocol) == ["- | a/9.PNG b/img.jpg c/only.happy | a/10.png b/img (2).jpg b/later/0.png"]
+    assert spelt(protocol) == ["- | a/9.PNG b/img.jpg c/only.happy | a/10.png b/img (2).jpg b/later.png"]
     assert protocol.split_by_biofw
 
 
@@ -89,6 +93,16 @@ def test_a_pattern_can_give_the_role_and_a_file_the_channel(tmp_path):
         ("{subject}/{subject}_*", "b1/b2_x.pgm", None),
         ("[{subject}]+(1).png", "[a]+(1).png", ("a",)),
         ("{subject}/*", "flat.png", None),
+        ("{subject}/*", "a/b/c/1.png", ("c",)),
+        ("{subject}/**", "a/b/c/1.png", ("a",)),
+        ("{subject}/**", "flat.png", None),
+        ("*/{subject}/**", "a/b/c/1.png", ("b",)),
+        ("{subject}/**/{n:d}.png", "a/b/c/12.png", ("a", "12")),
+        ("{subject}/**/{n:d}.png", "a/12.png", ("a", "12")),
+        ("{subject}/**.png", "a/b/1.jpg", None),
+        ("**/{subject}/*", "a/b/cd/1.png", ("cd",)),
+        ("{subject:path}/*", "a/b/c/1.png", ("a/b/c",)),
+        ("{role}/{subject:path}/*", "probe/001/L/1.png", ("probe", "001/L")),
     ],
 )
 def test_patterns(pattern, name, fields):
@@ -100,10 +114,11 @@ def test_patterns(pattern, name, fields):
     [
         ((), None, "holds no images"),
         (("a_1.png", "b_1.png"), None, "--pattern"),
-        (("faces/a/1.png", "faces/b/1.png"), None, "only one subfolder"),
-        (("train/a/1.png", "test/a/2.png"), None, "look like roles"),
-        (("a/1.obj", "a/1.png", "b/1.obj"), None, r"scans \(a/1.obj\) and images \(a/1.png\)"),
-        (("a/1.png", "a/2.npy", "b/1.png"), None, r"images \(a/1.png\) and arrays \(a/2.npy\)"),
+        (("faces/a_1.png", "faces/b_1.png"), None, "only one subfolder"),
+        (("a/1.obj", "a/1.png", "b/1.obj"), None, r"meshes \(a/1.obj\) and pictures .*'{subject}/\*.obj'"),
+        (("a/1.png", "a/2.npy", "b/1.png"), None, r"npy \(a/2.npy\) and pictures \(a/1.png\)"),
+        (("x/a/1.png", "x/a/1.jpg"), "*/{subject}/**", r"such as '\*/{subject}/\*\*.jpg'"),
+        (("a/b/1.png",), "**/{subject}/**", "could be 'b' or 'a'"),
         (("a/1.png", "a/1.jpg", "b/1.png"), None, "a/1.jpg and a/1.png look like one capture"),
         (("a/1.png", "a/1.mask", "b/1.png", "b/1.mask", "b/2.mask"), None, "look like one capture"),
         (("a/1.png", "b/1.png"), None, "needs a second sample"),
@@ -123,41 +138,125 @@ def test_a_folder_that_cannot_be_understood_is_refused(tmp_path, names, pattern,
 
 
 @pytest.mark.parametrize("pattern", [None, "{subject}/*"])
-@pytest.mark.parametrize("ending", ["npy", "THM", "CR2"])
-def test_a_sidecar_is_no_probe(tmp_path, ending, pattern):
+@pytest.mark.parametrize(
+    ("ending", "why"), [("npy", "accompanying"), ("CR2", "accompanying"), ("THM", "holding no")]
+)
+def test_a_sidecar_is_no_probe(tmp_path, ending, why, pattern):
     names = [f"{stem}.{end}" for stem in ("a/1", "a/2", "b/1") for end in ("png", ending)]
     protocol = load_protocol(pictures(tmp_path, *names), pattern=pattern)
     assert spelt(protocol) == ["- | a/1.png b/1.png | a/2.png"]
-    assert protocol.notes[0].startswith("Skipped 3 files accompanying a picture")
+    assert protocol.notes[0].startswith(f"Skipped 3 files {why}")
 
 
 def test_endings_that_are_names_tell_samples_apart(tmp_path):
-    pictures(
-        tmp_path / "yale",
-        "a/a.gif",
-        "a/a.happy",
-        "a/a.sad",
-        *(f"{n}/{n}.{m}" for n in "bc" for m in ("happy", "sad")),
-    )
-    assert len(load_protocol(tmp_path / "yale").samples) == 7
+    pictures(tmp_path / "yale", *(f"{name}/{name}.{mood}" for name in "abc" for mood in ("happy", "sad")))
+    assert len(load_protocol(tmp_path / "yale").samples) == 6
     pictures(tmp_path / "twice", "a/1.png", "a/1.jpg", "b/1.png")
     assert len(load_protocol(tmp_path / "twice", pattern="{subject}/*.{kind:w}").samples) == 3
 
 
+def every(template, *choices):
+    return [template.format(*chosen) for chosen in product(*choices)]
+
+
+SHAPES = {
+    "group/subject/image": (
+        every("g{0}/p{0}{1}/{2}.png", "1234", "abc", "12"),
+        {"{subject}/**": 4, "*/{subject}/**": 12},
+    ),
+    "session/subject/image": (
+        every("day{}/{}/{}.png", "12", "abc", "12"),
+        {"{subject}/**": 2, "*/{subject}/**": 3, "{subject:path}/*": 6},
+    ),
+    "person/eye/image": (
+        every("00{0}/{1}/E00{0}{1}0{2}.png", "123", "LR", "12"),
+        {"{subject}/**": 3, "*/{subject}/**": 2, "{subject:path}/*": 6},
+    ),
+    "session/subject_n": (
+        every("session{}/s{}_{}.pgm", "12", "567", "12"),
+        {"{subject}/**": 2, "{subject}.*": 6, "{subject:w}_*": 3, "{subject:path}_*": 6},
+    ),
+    "role/subject": (
+        every("{}/{}.png", ["gallery", "probe"], range(11)),
+        {"{subject}/**": 2, "{subject}.*": 11},
+    ),
+    "Market-1501": (
+        every("bounding_box_train/000{}_c{}s1_00045{}_03.jpg", "27", "12", "1")
+        + every("bounding_box_test/{}_c{}s1_00045{}_03.jpg", ["-1", "0001", "0003"], "12", "2")
+        + every("query/000{}_c{}s1_00045{}_00.jpg", "13", "3", "3"),
+        {"{subject}/**": 3, "{subject:w}_*": 4},
+    ),
+    "flat": (every("Ann_{}_000{}.jpg", ["Lee", "Wu"], "12"), {"{subject}_{n:d}.*": 2}),
+    "mostly flat": (
+        ["a_1.png", "a_2.png", "b_1.png", "x/c_1.png", "y/c_2.png"],
+        {"{subject}/**": 2, "{subject:w}_*": 3, "{subject:path}_*": 4},
+    ),
+    "one deep file": (
+        ["a/1.png", "a/2.png", "b/1.png", "b/old/1.png"],
+        {"{subject}/**": 2, "{subject:path}/*": 3},
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_any_other_shape_is_refused_with_patterns_that_give_their_counts(tmp_path, shape):
+    names, expected = SHAPES[shape]
+    with pytest.raises(InputError, match="needs a pattern") as refusal:
+        load_protocol(pictures(tmp_path, *names))
+    offered = {
+        text: int(count) for text, count in re.findall(r"--pattern '(.*)' gives (\d+)", str(refusal.value))
+    }
+    assert offered == expected
+    for pattern, count in offered.items():
+        assert len(set(list_folder(tmp_path, pattern, None).columns["subject"])) == count
+
+
+def test_either_a_person_or_an_eye_can_be_the_subject(tmp_path):
+    pictures(tmp_path, *every("{}/{}/{}.png", "ab", "LR", "12"))
+    assert load_protocol(tmp_path, pattern="{subject}/**").samples.subject_names == ["a", "b"]
+    eyes = load_protocol(tmp_path, pattern="{subject:path}/*")
+    assert eyes.samples.subject_names == ["a/L", "a/R", "b/L", "b/R"]
+    assert (
+        eyes.notes[0] == "The folder was read as '{subject:path}/*': 4 subjects (a/L, a/R, b/L, and 1 more)."
+    )
+
+
+@pytest.mark.parametrize("name", ["{1}.png", "{0}_{1}.png", "IMG_{1}.jpg", "{0}{1}_noon.png"])
+@pytest.mark.parametrize(("people", "files"), [(2, 2), (2, 10), (6, 10), (10, 11)])
+def test_a_plain_folder_runs_and_says_how_it_was_read(tmp_path, name, people, files):
+    protocol = load_protocol(pictures(tmp_path, *every("{0}/" + name, "abcdefghij"[:people], range(files))))
+    assert len(protocol.samples) == people * files
+    assert protocol.notes[0].startswith(f"The folder was read as '{{subject}}/*': {people} subjects (a, b")
+
+
+def test_a_protocol_file_takes_the_top_folders_for_subjects_at_any_depth(tmp_path):
+    pictures(tmp_path, "a/1.png", "a/L/1.png", "b/R/x/1.png", "b/R/x/2.png", "overview.png")
+    protocol = load_protocol(protocol_file(tmp_path, source='folder = "."'))
+    assert spelt(protocol) == ["- | a/1.png b/R/x/1.png | a/L/1.png b/R/x/2.png"]
+    assert "The folder was read as '{subject}/**': 2 subjects (a, b)." in protocol.notes
+
+
+def with_stack(folder, **variables):
+    pictures(folder / "faces", "a/2.png", "a/10.png", "b/1.png")
+    np.savez(folder / "e.npz", embeddings=[[10, -1], [2, -1], [0, -1], [1, -1]], **variables)
+    return load_protocol(protocol_file(folder, '[channels.embedding]\nstack = "e.npz"', 'folder = "faces"'))
+
+
+def test_a_stack_beside_a_folder_is_matched_by_name(tmp_path):
+    names = ["a/10.png", "a\\2.png", "gone/1.png", str(tmp_path / "faces/b/1.png")]
+    samples = with_stack(tmp_path, names=names).samples
+    assert list(samples.names) == ["a/2.png", "a/10.png", "b/1.png"]
+    assert samples.channels["embedding"].arrays[:, 0].tolist() == [2, 10, 1]
+
+
 @pytest.mark.parametrize(
-    ("outer", "inner", "outer_are_subjects"),
+    ("variables", "message"),
     [
-        ("indoors outdoors", "a b c", False),
-        ("session1 session2 session3", "a b", False),
-        ("a b c", "indoors outdoors", True),
-        ("a b", "day1 day2 day3", True),
+        ({}, "does not say which file .* `names`"),
+        ({"names": ["a/2.png", "a/10.png", "b/1.png", "a/2.png"]}, "repeat a/2.png"),
+        ({"names": ["a/2.png", "a/10.png", "b/1", "b/2"]}, r"no sample for 1 file \(b/1.png\)"),
     ],
 )
-def test_sessions_are_not_taken_for_subjects(tmp_path, outer, inner, outer_are_subjects):
-    pictures(tmp_path, *(f"{one}/{other}/1.png" for one in outer.split() for other in inner.split()))
-    if outer_are_subjects:
-        assert load_protocol(tmp_path).samples.subject_names == outer.split()
-        return
-    with pytest.raises(InputError, match=r"--pattern '\{session\}/\{subject\}/\*'"):
-        load_protocol(tmp_path)
-    assert load_protocol(tmp_path, pattern="{session}/{subject}/*").samples.subject_names == inner.split()
+def test_a_stack_that_cannot_be_matched_to_a_folder_is_refused(tmp_path, variables, message):
+    with pytest.raises(InputError, match=message):
+        with_stack(tmp_path, **variables)
