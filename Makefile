@@ -38,7 +38,7 @@ docs: .venv/has-biofw
 	@touch $@
 
 .venv/has-extras: .venv/has-biofw
-	$(INSTALL) --editable '.[dask,mesh,onnx,sklearn]'
+	$(INSTALL) --editable '.[dask,onnx,sklearn]'
 	@touch $@
 
 .venv/has-example: plugins/example/pyproject.toml .venv/has-biofw

@@ -1,6 +1,5 @@
-"""Image files through Pillow: at full depth, upright, and never through another program."""
+"""Image files through Pillow and tifffile: at full depth, upright, and never through another program."""
 
-import sys
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -30,8 +29,8 @@ _UPRIGHT: dict[int, Callable[[Array], Array]] = {
     8: lambda pixels: np.rot90(pixels),
 }
 _WHITE = {"u1": 255, "u2": 65535}
-_OTHER_BYTE = {"16B": "16L", "16L": "16B", "16N": "16B" if sys.byteorder == "little" else "16L"}
-_Tag = ExifTags.Base
+_TIFF_SIGNATURES = (b"II*\0", b"II+\0", b"MM\0*", b"MM\0+")
+_LOW_BYTE_LAYOUTS = {"RGB;16B": "RGB;16L", "RGBA;16B": "RGBA;16L", "LA;16B": "RGBA"}
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit here
 
@@ -55,6 +54,11 @@ def _other_formats() -> list[str]:
 
 def decode_image(data: bytes) -> tuple[Array, int | None]:
     """The stored values, as (height, width) or (height, width, bands), and white's value if there is one."""
+    if data.startswith(_TIFF_SIGNATURES):
+        from biofw.read.tiff import decode_deep_tiff
+
+        if stored := decode_deep_tiff(data):
+            return _upright(stored.pixels, stored.orientation), stored.white
     file = BytesIO(data)
     try:
         image = open_image(file)
@@ -62,18 +66,19 @@ def decode_image(data: bytes) -> tuple[Array, int | None]:
         raise InputError(_why_unidentified(data)) from error
     check_limit(image.width * image.height, MAX_PIXELS, "pixels")
     _check_soundness(image, data)
-    layout, header_end = _raw_mode(image), file.tell()
+    layout = str(image.tile[0].args) if image.format == "PNG" else ""  # such as "RGB;16B"
+    header_end = file.tell()
     pixels = _pixels(image)
     if image.format in ("JPEG", "MPO") and _jpeg_ends_early(data, header_end, pixels):
         raise InputError("it is cut short: its compressed pixels end before the picture does")
-    if pixels.ndim == 3 and layout[-3:] in _OTHER_BYTE and layout.startswith(("RGB", "LA;")):
+    if layout in _LOW_BYTE_LAYOUTS:
         pixels = _with_low_bytes(pixels, data, layout)
-    elif image.format == "TIFF" and image.mode.startswith("I;16"):
-        white_is_zero = image.getexif().get(_Tag.PhotometricInterpretation) == 0
-        pixels = ~pixels if white_is_zero else pixels  # Pillow does this for 8 bits only
-    turn = _UPRIGHT.get(image.getexif().get(_Tag.Orientation, 1))  # Pillow has turned a TIFF, and says 1
-    white = 4095 if layout == "I;12" else _WHITE.get(pixels.dtype.str[1:])
-    return pixels if turn is None else turn(pixels), white
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)  # Pillow has turned a TIFF, and says 1
+    return _upright(pixels, orientation), _WHITE.get(pixels.dtype.str[1:])
+
+
+def _upright(pixels: Array, orientation: int) -> Array:
+    return _UPRIGHT[orientation](pixels) if orientation in _UPRIGHT else pixels
 
 
 def _why_unidentified(data: bytes) -> str:
@@ -90,16 +95,8 @@ def _check_soundness(image: ImageFile.ImageFile, data: bytes) -> None:
     """Refuses the files that Pillow would turn into a wrong picture without a word."""
     if image.format == "PNG":
         open_image(BytesIO(data)).verify()  # decoding alone skips the pixels' checksums
-    elif image.format == "BMP":
-        if 0 < int.from_bytes(data[2:6], "little") < len(data) and has_only_crlf(data):
-            raise InputError("it is longer than its header states: line-end conversion probably damaged it")
-    elif image.format == "TIFF":
-        tags = image.getexif()
-        if tags.get(_Tag.NewSubfileType, 0) & 1:
-            raise InputError("its first picture is only a preview, as in a camera's raw file; save it as PNG")
-        in_planes = tags.get(_Tag.PlanarConfiguration) == 2 and len(image.getbands()) > 1
-        if in_planes and np.max(tags.get(_Tag.BitsPerSample, 8)) > 8:
-            raise InputError("it holds 16-bit colour in separate planes; save it interleaved, or as PNG")
+    if image.format == "BMP" and 0 < int.from_bytes(data[2:6], "little") < len(data) and has_only_crlf(data):
+        raise InputError("it is longer than its header states: line-end conversion probably damaged it")
 
 
 def _jpeg_ends_early(data: bytes, header_end: int, pixels: Array) -> bool:
@@ -127,23 +124,11 @@ def _pixels(image: Image.Image) -> Array:
     return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
 
 
-def _raw_mode(image: ImageFile.ImageFile) -> str:
-    """How a PNG or TIFF lays out its pixels, such as "RGB;16B"."""
-    if image.format not in ("PNG", "TIFF") or not image.tile:
-        return ""
-    arguments = image.tile[0].args
-    return str(arguments[0] if isinstance(arguments, tuple) else arguments)
-
-
 def _with_low_bytes(high: Array, data: bytes, layout: str) -> Array:
-    """Pillow keeps the high byte of 16-bit colour. Told the opposite byte order, it keeps the low one."""
+    """Pillow keeps the high byte of a 16-bit colour PNG. Told the other byte order, it keeps the low one."""
     grey = layout.startswith("LA")  # grey and alpha: read as RGBA, the low byte of grey is the second band
-    swapped = "RGBA" if grey else layout[:-3] + _OTHER_BYTE[layout[-3:]]
     image = open_image(BytesIO(data))
-    image.tile = [
-        tile._replace(args=(swapped, *tile.args[1:]) if isinstance(tile.args, tuple) else swapped)
-        for tile in image.tile
-    ]
+    image.tile = [tile._replace(args=_LOW_BYTE_LAYOUTS[layout]) for tile in image.tile]
     low = _pixels(image)
     whole: Array = high.astype(np.uint16) << 8 | (low[..., 1:2] if grey else low)
     return whole

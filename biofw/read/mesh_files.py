@@ -18,6 +18,10 @@ def library_name(obj: bytes) -> str | None:
     return os.fsdecode(match[1].strip()) if match else None
 
 
+def material_name(written: bytes) -> str:
+    return " ".join(written.decode("latin-1").split())
+
+
 def find_beside(path: Path, name: str) -> Path | None:
     """Scanners write Windows paths, and absolute ones, for a file that now lies beside the mesh."""
     written = PurePosixPath(name.replace("\\", "/"))
@@ -37,7 +41,7 @@ def texture_names(data: bytes, path: Path, kind: str) -> tuple[Path, dict[str, s
     textures, material = {}, ""
     for keyword, value in _MTL_STATEMENT.findall(read_file(library).removeprefix(b"\xef\xbb\xbf")):
         if keyword.lower() == b"newmtl":
-            material = " ".join(value.decode("latin-1").split())
+            material = material_name(value)
         else:
             textures[material] = os.fsdecode(value.strip())
     return library, textures

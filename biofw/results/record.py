@@ -9,7 +9,7 @@ from pathlib import Path
 from biofw import __version__
 from biofw.results.document import Record
 
-_LIBRARIES = ("numpy", "numba", "scipy", "pillow", "scikit_image", "scikit_learn", "onnxruntime", "trimesh")
+_LIBRARIES = ("numpy", "numba", "scipy", "pillow", "scikit_image", "scikit_learn", "onnxruntime", "tifffile")
 
 
 def make_record(command: Sequence[str], seed: int, packages: Mapping[str, str] = {}) -> Record:

@@ -30,6 +30,8 @@ def written(save, **variables):
 SAMPLES = {
     **{form: encoded(GREY, form) for form in ("PNG", "JPEG", "GIF", "BMP", "TIFF", "PPM", "WEBP")},
     "plain PGM": b"P2\n# c\n2 2\n4095\n1 20 300 4000\n",
+    "deep TIFF": encoded(GREY.astype(np.uint16), "TIFF", compression="tiff_lzw"),
+    "float TIFF": encoded(GREY.astype(np.float32), "TIFF"),
     "PFM": encoded(GREY.astype(np.float32), "PPM"),
     "npy": npy(GREY / 2),
     "abs": abs_scan(GREY / 2),

@@ -70,8 +70,6 @@ def rank1(protocol, systems):
 
 @pytest.mark.parametrize("form", WRITERS)
 def test_scans_with_spikes_and_holes_enrol(tmp_path, demo, form):
-    if form == "ply":
-        pytest.importorskip("trimesh")
     rates = rank1(write_set(tmp_path, demo, form), SYSTEMS | {"texture": f"{CROP} | lbp_hist"})
     assert rates["cleaned"] == rates["texture"] == 1
     assert rates["with_spikes"] < rates["cleaned"]

@@ -11,6 +11,7 @@ from PIL import Image, ImageFile, ImageOps
 
 from biofw import InputError
 from biofw.read.decode import conform, is_sample
+from biofw.read.images import decode_image
 from biofw.read.options import ReadOptions
 from tests.sample_files import RANGE, abs_scan, decoded, encoded, npy, png, read
 
@@ -71,6 +72,38 @@ def test_files_with_no_full_scale_keep_their_values(data):
     assert_array_equal(decoded(data), DEEP)
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"byteorder": ">"}, {"compression": "lzw", "predictor": True}], ids=str
+)
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "uint32", "float16", "float32", "float64"])
+def test_a_tiff_keeps_its_type_and_its_extreme_values(dtype, options):
+    limits = np.finfo(dtype) if dtype.startswith("float") else np.iinfo(dtype)
+    stored = np.array([[limits.min, 0, 1], [limits.max, 100, 7]], dtype)
+    pixels, white = decode_image(tiff(stored, **options))
+    assert_array_equal(pixels, stored, strict=True)
+    assert white is None
+
+
+def test_a_tiff_of_twelve_bits_has_its_own_white():
+    data = tiff(np.array([[0xABCD, 0xEF00]], ">u2"), byteorder=">")
+    bits = b"\1\2\0\3\0\0\0\1\0"  # the tag BitsPerSample, up to its value
+    pixels, white = decode_image(data.replace(bits + b"\x10", bits + b"\x0c"))
+    assert (pixels.tolist(), white) == ([[0xABC, 0xDEF]], 4095)
+
+
+@pytest.mark.parametrize("compression", ["tiff_lzw", "jpeg", "packbits", "tiff_adobe_deflate"])
+def test_a_compressed_tiff_is_read(compression):
+    options = {"quality": 100} if compression == "jpeg" else {}
+    data = encoded(np.dstack([GREY] * 3), "TIFF", compression=compression, **options)
+    assert_allclose(decoded(data), GREY, atol=2 if options else 0)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_deep_tiff_is_turned_like_any_other(orientation):
+    tags = [(0x0112, "H", 1, orientation, True)]
+    assert_array_equal(decode_image(tiff(GREY * 1.0, extratags=tags))[0], decoded(tiff(GREY, extratags=tags)))
+
+
 def test_an_eight_bit_picture_saved_with_sixteen_is_the_same_picture():
     levels = np.arange(256, dtype=np.uint16).reshape(16, 16)
     assert_array_equal(decoded(encoded(levels * 257, "PNG")), levels)
@@ -97,9 +130,11 @@ def test_pillow_does_not_warn_of_a_size_that_biofw_refuses(tmp_path):
         tiff(DEEP_COLOUR, photometric="rgb", byteorder=">"),
         tiff(DEEP_COLOUR, photometric="rgb", compression="zlib", byteorder=">"),
         tiff(DEEP_COLOUR, photometric="rgb", compression="zlib", predictor=True),
+        tiff(DEEP_COLOUR, photometric="rgb", compression="lzw"),
+        tiff(DEEP_COLOUR.transpose(2, 0, 1), photometric="rgb", planarconfig="separate"),
         pgm(DEEP_COLOUR, 65535, b"P6"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_sixteen_bit_colour_keeps_its_low_bytes(data):
     assert_allclose(decoded(data), DEEP_COLOUR @ LUMA * (255 / 65536), atol=1e-4)
@@ -234,7 +269,9 @@ def test_a_changed_byte_in_a_png_is_caught():
         (npy(np.array([{}])), "pickled"),
         (npy(GREY)[:-1], "cut short"),
         (tiff(GREY, subfiletype=1), "preview"),
-        (tiff(DEEP_COLOUR.transpose(2, 0, 1), photometric="rgb", planarconfig="separate"), "planes"),
+        (tiff(DEEP)[:-1], "cut short"),
+        (tiff(GREY / 2, compression="lzw", rowsperstrip=8)[:-9], "cut short"),
+        (tiff(GREY / 2, tile=(16, 16))[:-2048], "cut short"),
         (abs_scan(np.ones((2, 2))), "`range` channel"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -273,6 +310,7 @@ def test_only_regular_files_are_opened(tmp_path):
         ("empty.jpg", b"", True),
         ("cut", encoded(GREY, "PNG")[:12], True),
         ("scan", abs_scan(np.ones((2, 2))), True),
+        ("licensed-mesh", b"# terms\n" * 2000 + b"v 0 0 0\n", True),
         ("mesh", b"# scanner\nmtllib a.mtl\nv 0 0 0\n", True),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -74,7 +74,15 @@ def large_jpeg():
     return data[:size] + struct.pack(">HH", 60000, 60000) + data[size + 4 :]
 
 
+def large_tiff():
+    data = encoded(np.zeros((3, 5), np.float32), "TIFF")
+    for tag, size in ((256, 5), (257, 3)):
+        data = data.replace(struct.pack("<HHII", tag, 4, 1, size), struct.pack("<HHII", tag, 4, 1, 60000))
+    return data
+
+
 CASES = {
+    "large.tif": (holding(large_tiff()), limits.MAX_PIXELS),
     "just-over.png": (holding(png(11000, 11000, 8, 2, [])), limits.MAX_PIXELS),
     "far-over.jpg": (holding(large_jpeg()), limits.MAX_PIXELS),
     "large.pgm": (holding(b"P5 99999 99999 255\n"), limits.MAX_PIXELS),
@@ -99,7 +107,6 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def messages(tmp_path_factory):
-    pytest.importorskip("trimesh")
     folder = tmp_path_factory.mktemp("large")
     for name, (write, _) in CASES.items():
         write(folder / name)

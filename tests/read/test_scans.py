@@ -1,4 +1,5 @@
 import gzip
+import struct
 
 import numpy as np
 import pytest
@@ -9,8 +10,6 @@ from biofw import InputError
 from biofw.read.decode import is_sample, read_bytes
 from biofw.read.options import ReadOptions
 from tests.sample_files import RANGE, abs_scan, decoded, grid_mesh, ply, read
-
-trimesh = pytest.importorskip("trimesh")
 
 DEPTH = np.array([[-1500.5, np.nan, 0], [-1490.25, -1480, -1470]])
 SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], float)
@@ -55,6 +54,7 @@ def test_a_truncated_abs_scan_is_named(data):
 
 @pytest.mark.parametrize("form", ["ply", "obj"])
 def test_a_sphere_has_the_depth_of_its_near_side(form):
+    trimesh = pytest.importorskip("trimesh")
     sphere = trimesh.creation.icosphere(4, radius=50).apply_translation([7, -9, 100])
     data = sphere.export(file_type=form)
     depth = decoded(data.encode() if form == "obj" else data, RANGE)
@@ -99,6 +99,51 @@ def test_obj_vertex_colours_are_on_the_scale_of_a_picture():
     assert_allclose(decoded(data), 51)
 
 
+def test_a_negative_obj_index_counts_back_from_its_own_line(textured):
+    expected = read(textured)
+    textured.write_bytes(
+        b"mtllib my face.mtl\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nvn 0 0 1\n"
+        b"usemtl left\nf -4/-4/-1 -3/-3/-1 -2/-2/-1 -1/-1/-1\nv 2 0 0\nv 2 1 0\nvt 0 1\nvt 1 1\n"
+        b"usemtl r\xc3\xa9st\nf -5/-6 -2/-5 \\\n -1/-1 3/-2 # a quad\nv 9 9 9\nvt .5 .5\n"
+    )
+    assert_allclose(read(textured), expected)
+
+
+def test_an_obj_may_begin_with_long_comments():
+    data = b"# terms of use\n" * 2000 + b"v 0 0 3\nv 1 0 3\nv 1 1 3\nv 0 1 3\nf 1//1 2//1 3//1 4//1\n"
+    assert_allclose(decoded(data, RANGE), np.full((512, 512), 3))
+
+
+@pytest.mark.parametrize("binary", [True, False])
+@pytest.mark.parametrize(
+    "faces",
+    [
+        [[1, 4, 5], [0, 1, 2, 3], [1, 5, 2]],
+        [[0, 1, 2, 3], [1, 4, 5], [1, 5, 2]],
+        [[0, 1, 2, 3], [1, 4, 5], [2, 3, 0, 1, 5]],  # as many bytes as three quads
+    ],
+)
+def test_a_ply_may_mix_triangles_and_quads(faces, binary):
+    vertices = np.vstack([SQUARE, [[2, 0, 0], [2, 1, 0]]])
+    vertices[:, 2] = 5 * vertices[:, 0]
+    depth = decoded(ply(vertices, faces, binary=binary), RANGE)
+    assert_allclose(depth[:256], np.tile(np.linspace(0, 10, 512), (256, 1)), atol=1e-5)
+
+
+def test_each_face_of_a_big_endian_ply_keeps_its_colour():
+    header = [
+        "ply",
+        "format binary_big_endian 1.0",
+        "element vertex 5",
+        *(f"property short {it}" for it in "xyz"),
+    ]
+    header += ["element face 2", "property list uchar uint vertex_index"]
+    header += [*(f"property uchar {band}" for band in ("red", "green", "blue")), "end_header", ""]
+    body = np.vstack([SQUARE, [2, 0, 0]]).astype(">i2").tobytes()
+    body += struct.pack(">B3I3B", 3, 1, 4, 2, 70, 70, 70) + struct.pack(">B4I3B", 4, 0, 1, 2, 3, 1, 1, 1)
+    assert decoded("\n".join(header).encode() + body)[200, [10, 200, 300]].tolist() == [1, 1, 70]
+
+
 def test_each_material_shows_its_texture_upright_at_full_depth(textured):
     expected = np.array([[10, 20, 1000, 2000], [30, 40, 3000, 4000]]) * np.repeat([1, 255 / 65536], 2)
     assert_allclose(read(textured)[64::128, 64::128], expected, rtol=1e-6)
@@ -111,6 +156,15 @@ def test_a_ply_texture(textured):
     body = ["0 0 0", "1 0 0", "1 1 0", "0 1 0", "3 0 1 2 6 0 0 1 0 1 1", "3 0 2 3 6 0 0 1 1 0 1"]
     textured.with_suffix(".ply").write_text("\r\n".join(header + body))
     assert_allclose(read(textured.with_suffix(".ply"))[128::256, 128::256], [[10, 20], [30, 40]])
+
+
+def test_a_ply_texture_may_be_placed_by_vertex(textured):
+    header = ["ply", "format ascii 1.0", "comment TextureFile left.png", "element vertex 4"]
+    header += [*(f"property float {axis}" for axis in "xyzst"), "element face 1"]
+    header += ["property list uchar int vertex_indices", "end_header"]
+    body = ["0 0 0 1 0", "1 0 0 0 0", "1 1 0 0 1", "0 1 0 1 1", "4 0 1 2 3"]
+    textured.with_suffix(".ply").write_text("\n".join(header + body))
+    assert_allclose(read(textured.with_suffix(".ply"))[128::256, 128::256], [[20, 10], [40, 30]])
 
 
 def test_a_replaced_texture_changes_the_samples_bytes(textured):
