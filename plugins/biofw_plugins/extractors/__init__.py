@@ -19,6 +19,9 @@ COMPONENTS = {
     "ltp": Reference(f"{__name__}.ltp:Ltp", "extractor", "Local ternary pattern histograms."),
     "lpq": Reference(f"{__name__}.lpq:Lpq", "extractor", "Local phase quantisation histograms."),
     "hog": Reference(f"{__name__}.hog:Hog", "extractor", "Histograms of oriented gradients."),
+    "daisy_grid": Reference(
+        f"{__name__}.daisy_grid:DaisyGrid", "extractor", "DAISY descriptors on a regular grid."
+    ),
     "lgbphs": Reference(f"{__name__}.lgbphs:Lgbphs", "extractor", "LBP histograms of Gabor magnitudes."),
     "onnx": Reference(
         f"{__name__}.onnx_model:Onnx",

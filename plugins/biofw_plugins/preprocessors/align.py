@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar
 
 import msgspec
 import numpy as np
+from skimage.transform import estimate_transform
 
 import biofw
 from biofw import Array
@@ -105,8 +106,7 @@ def _upright(eyes: Array) -> Array:
 
 
 def _fit(places: Array, points: Array) -> tuple[float, complex, complex]:
-    """The least-squares `points = turn * places + shift`, as its error, turn and shift."""
-    centred = places - places.mean()
-    turn = complex(np.vdot(centred, points) / np.vdot(centred, centred))
-    shift = complex(points.mean() - turn * places.mean())
+    """Fit `points = turn * places + shift` by least squares, and return the error, turn and shift."""
+    source, target = (np.column_stack([side.real, side.imag]) for side in (places, points))
+    turn, _, shift = [1, 1j, 0] @ estimate_transform("similarity", source, target).params
     return float(np.linalg.norm(turn * places + shift - points)), turn, shift

@@ -5,6 +5,7 @@ from scipy import ndimage, signal
 from skimage import feature
 
 import biofw
+from biofw_plugins.extractors.daisy_grid import DaisyGrid
 from biofw_plugins.extractors.hog import Hog
 from biofw_plugins.extractors.lbp_histogram import LbpHistogram
 from biofw_plugins.extractors.lgbphs import Lgbphs
@@ -111,3 +112,16 @@ def test_what_does_not_fit_is_refused():
         Lpq(window=4)
     with pytest.raises(biofw.InputError, match="one radius"):
         MultiscaleLbp(radii=())
+
+
+def test_daisy_passes_each_parameter_on_and_ignores_gain_and_offset():
+    settings = {"step": 5, "radius": 6, "rings": 2, "histograms": 3, "orientations": 4}
+    features = DaisyGrid(**settings).extract(3 * IMAGE + 7)
+    assert (features.shape, features.dtype) == ((5, 4, 28), np.float32)
+    np.testing.assert_allclose(features, feature.daisy(IMAGE / 255, **settings), rtol=1e-4)
+
+
+def test_daisy_needs_room_for_its_outermost_ring():
+    assert DaisyGrid(radius=14).extract(IMAGE).shape == (2, 1, 200)
+    with pytest.raises(biofw.InputError, match="a ring 31 pixels wide"):
+        DaisyGrid().extract(IMAGE)
