@@ -8,9 +8,9 @@ from pathlib import Path
 from biofw.errors import InputError, bullets
 from biofw.report import page
 from biofw.report.cleaning import shareable
-from biofw.report.figures import quick
-from biofw.report.figures.gallery import Figures, figures
 from biofw.report.outline import Outline, outline
+from biofw.report.plots import quick
+from biofw.report.plots.topics import Plots, plots_by_topic
 from biofw.report.tables import formats
 from biofw.results.encoding import to_json
 from biofw.results.names import numbered, slug
@@ -30,9 +30,9 @@ def write_report(run: Run, folder: Path) -> None:
 
 def export(run: Run, folder: Path) -> None:
     """The report, with figures/ (PDF, SVG) and tables/ (LaTeX, Markdown, CSV) for a paper."""
-    shared, content, galleries = _describe(run)
-    files = _report(shared, content, galleries)
-    items = [*_tables(content), *_figures(content, galleries)]
+    shared, content, plots = _describe(run)
+    files = _report(shared, content, plots)
+    items = [*_tables(content), *_figures(content, plots)]
     for stem, (_, versions) in zip(numbered([stem for stem, _ in items]), items, strict=True):
         files |= {f"{stem}.{extension}": data for extension, data in versions.items()}
     try:
@@ -45,16 +45,16 @@ def export(run: Run, folder: Path) -> None:
         raise InputError(f"Cannot write in {folder}: {error.strerror or error}.") from None
 
 
-def _describe(run: Run) -> tuple[Run, Outline, list[Figures]]:
+def _describe(run: Run) -> tuple[Run, Outline, list[Plots]]:
     run = shareable(run)
     content = outline(run.document)
-    return run, content, [figures(run, chapter.benchmark) for chapter in content.chapters]
+    return run, content, [plots_by_topic(run, chapter.benchmark) for chapter in content.chapters]
 
 
-def _report(run: Run, content: Outline, galleries: Sequence[Figures]) -> Files:
-    files = {"report.html": page.html(run, content, galleries).encode()}
-    for chapter, gallery, prefix in zip(content.chapters, galleries, _prefixes(content), strict=True):
-        drawings = quick.drawings(gallery["curves"], chapter.benchmark.label)
+def _report(run: Run, content: Outline, plots: Sequence[Plots]) -> Files:
+    files = {"report.html": page.html(run, content, plots).encode()}
+    for chapter, topics, prefix in zip(content.chapters, plots, _prefixes(content), strict=True):
+        drawings = quick.drawings(topics["curves"], chapter.benchmark.label)
         files |= {f"{prefix}{name}.svg": drawing for name, drawing in drawings.items()}
     return files
 
@@ -68,14 +68,14 @@ def _tables(content: Outline) -> Iterator[tuple[str, Files]]:
             yield f"tables/{prefix}{slug(table.name)}", formats.files(table, caption)
 
 
-def _figures(content: Outline, galleries: Sequence[Figures]) -> Iterator[tuple[str, Files]]:
-    from biofw.report.figures import paper  # matplotlib is slow to import
+def _figures(content: Outline, plots: Sequence[Plots]) -> Iterator[tuple[str, Files]]:
+    from biofw.report.plots import paper  # matplotlib is slow to import
 
-    for chapter, gallery, prefix in zip(content.chapters, galleries, _prefixes(content), strict=True):
+    for chapter, topics, prefix in zip(content.chapters, plots, _prefixes(content), strict=True):
         warning = chapter.benchmark.label if chapter.benchmark.protocol["synthetic"] else None
-        for figure in chain.from_iterable(gallery.values()):
-            title = ", ".join(filter(None, [figure.system, warning]))  # a paper has its own captions
-            yield f"figures/{prefix}{slug(figure.name)}", paper.files(figure, title)
+        for plot in chain.from_iterable(topics.values()):
+            title = ", ".join(filter(None, [plot.system, warning]))  # a paper has its own captions
+            yield f"figures/{prefix}{slug(plot.name)}", paper.files(plot, title)
 
 
 def _prefixes(content: Outline) -> list[str]:

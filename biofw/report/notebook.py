@@ -1,10 +1,10 @@
 """A run as a notebook shows it: no script, which notebooks do not trust, and still plots."""
 
 from biofw.report.cleaning import shareable
-from biofw.report.figures import quick
-from biofw.report.figures.gallery import figures, system_styles
 from biofw.report.outline import outline
 from biofw.report.page import templates
+from biofw.report.plots import quick
+from biofw.report.plots.topics import plots_by_topic, system_styles
 from biofw.results.run import Run
 
 
@@ -12,7 +12,7 @@ def html(run: Run) -> str:
     run = shareable(run)
     content = outline(run.document)
     chapters = [
-        (chapter, quick.drawings(figures(run, chapter.benchmark)["curves"], chapter.benchmark.label))
+        (chapter, quick.drawings(plots_by_topic(run, chapter.benchmark)["curves"], chapter.benchmark.label))
         for chapter in content.chapters
     ]
     template = templates().get_template("notebook.html")

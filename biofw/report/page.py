@@ -12,9 +12,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from biofw.report.figures.gallery import Figures, system_styles
-from biofw.report.figures.model import Axis, Figure
 from biofw.report.outline import Outline
+from biofw.report.plots.plot import Axis, Plot
+from biofw.report.plots.topics import Plots, system_styles
 from biofw.report.tables.studies import mistakes
 from biofw.results.run import Run
 
@@ -36,7 +36,7 @@ def templates() -> jinja2.Environment:
     return environment
 
 
-def html(run: Run, content: Outline, figures: Sequence[Figures]) -> str:
+def html(run: Run, content: Outline, figures: Sequence[Plots]) -> str:
     """`figures` has an item for each chapter."""
     template = templates().get_template("report.html")
     return template.render(
@@ -52,19 +52,19 @@ def html(run: Run, content: Outline, figures: Sequence[Figures]) -> str:
     )
 
 
-def _describe(figure: Figure) -> dict[str, Any]:
+def _describe(plot: Plot) -> dict[str, Any]:
     """For the page's script, with no more digits than the eye or the tooltip can use."""
     series = [
         vars(one)
         | {
             "style": asdict(one.style),
-            "x": _positions(one.x, figure.x),
-            "y": _positions(one.y, figure.y),
+            "x": _positions(one.x, plot.x),
+            "y": _positions(one.y, plot.y),
             "readings": {label: [*map(_reading, values)] for label, values in one.readings.items()},
         }
-        for one in figure.series
+        for one in plot.series
     ]
-    return {"x": vars(figure.x), "y": vars(figure.y), "series": series, "system": figure.system}
+    return {"x": vars(plot.x), "y": vars(plot.y), "series": series, "system": plot.system}
 
 
 def _positions(values: Sequence[float], axis: Axis) -> list[float]:

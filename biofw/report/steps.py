@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 
 from biofw.arrays import Array
 from biofw.report.cleaning import printable_text
-from biofw.report.figures.model import COLOURS
-from biofw.report.figures.paper import SETTINGS
+from biofw.report.plots.paper import SETTINGS
+from biofw.report.plots.plot import COLOURS
 
 PANELS_IN_A_ROW = 4
 PANEL_INCHES = 3.1
@@ -31,9 +31,9 @@ def draw_steps(panels: Sequence[tuple[str, Array]]) -> Figure:
     with mpl.rc_context(SETTINGS):
         figure = Figure((PANEL_INCHES * columns, PANEL_INCHES * rows), dpi=130, layout="constrained")
         for place, (step, array) in enumerate(panels, 1):
-            plot = figure.add_subplot(rows, columns, place)
-            plot.set_title(f"{textwrap.fill(printable_text(step), TITLE_CHARACTERS)}\n{_summary(array)}")
-            _draw(plot, np.squeeze(array).astype(np.float64))
+            panel = figure.add_subplot(rows, columns, place)
+            panel.set_title(f"{textwrap.fill(printable_text(step), TITLE_CHARACTERS)}\n{_summary(array)}")
+            _draw(panel, np.squeeze(array).astype(np.float64))
     return figure
 
 
@@ -47,33 +47,33 @@ def _summary(array: Array) -> str:
     return ", ".join(parts)
 
 
-def _draw(plot: Axes, array: Array) -> None:
+def _draw(panel: Axes, array: Array) -> None:
     if array.ndim < 2 or not array.size:
-        _draw_vector(plot, array.ravel())
+        _draw_vector(panel, array.ravel())
     elif array.ndim == 2:
-        _draw_image(plot, array)
+        _draw_image(panel, array)
     elif array.ndim == 3 and max(array.shape[:2]) <= MOST_REGIONS:
-        _draw_regions(plot, np.nan_to_num(array, posinf=0, neginf=0))
+        _draw_regions(panel, np.nan_to_num(array, posinf=0, neginf=0))
     else:
-        _draw_image(plot, _side_by_side(array))
+        _draw_image(panel, _side_by_side(array))
 
 
-def _draw_vector(plot: Axes, vector: Array) -> None:
+def _draw_vector(panel: Axes, vector: Array) -> None:
     if len(vector) <= MOST_BARS:
-        plot.bar(range(len(vector)), np.where(np.isfinite(vector), vector, np.nan), color=COLOURS[0])
+        panel.bar(range(len(vector)), np.where(np.isfinite(vector), vector, np.nan), color=COLOURS[0])
     else:
-        plot.plot(vector, color=COLOURS[0], linewidth=0.5)
-    plot.set_xlabel("feature")
+        panel.plot(vector, color=COLOURS[0], linewidth=0.5)
+    panel.set_xlabel("feature")
 
 
-def _draw_image(plot: Axes, image: Array) -> None:
+def _draw_image(panel: Axes, image: Array) -> None:
     colours = mpl.colormaps["gray"].with_extremes(bad=HOLE_COLOUR)
     aspect: Literal["auto", "equal"] = "auto" if max(image.shape) > 4 * min(image.shape) else "equal"
-    drawn = plot.imshow(image, cmap=colours, interpolation="nearest", aspect=aspect)
-    plot.figure.colorbar(drawn, cax=plot.inset_axes((1.03, 0, 0.04, 1)))
+    drawn = panel.imshow(image, cmap=colours, interpolation="nearest", aspect=aspect)
+    panel.figure.colorbar(drawn, cax=panel.inset_axes((1.03, 0, 0.04, 1)))
 
 
-def _draw_regions(plot: Axes, features: Array) -> None:
+def _draw_regions(panel: Axes, features: Array) -> None:
     """Each region's features as a bar chart in the region's place, all to one scale."""
     rows, columns, count = features.shape
     low, high = min(features.min(), 0), max(features.max(), 0)
@@ -82,12 +82,12 @@ def _draw_regions(plot: Axes, features: Array) -> None:
     for row, column in np.ndindex(rows, columns):
         zero = row + 0.95 + low * scale
         tops = zero - scale * features[row, column].repeat(2)
-        plot.fill_between(column + edges, zero, tops, color=COLOURS[0], linewidth=0.3)
-    plot.set(xlim=(0, columns), ylim=(rows, 0), box_aspect=1, xlabel=f"{count} features in each region")
-    plot.set_xticks(range(columns + 1), [])
-    plot.set_yticks(range(rows + 1), [])
-    plot.tick_params(length=0)
-    plot.spines[:].set_visible(False)
+        panel.fill_between(column + edges, zero, tops, color=COLOURS[0], linewidth=0.3)
+    panel.set(xlim=(0, columns), ylim=(rows, 0), box_aspect=1, xlabel=f"{count} features in each region")
+    panel.set_xticks(range(columns + 1), [])
+    panel.set_yticks(range(rows + 1), [])
+    panel.tick_params(length=0)
+    panel.spines[:].set_visible(False)
     plot.grid(color="#cccccc")
 
 

@@ -1,4 +1,4 @@
-"""A figure, for no particular library. Every axis is drawn as linear: scales are applied beforehand."""
+"""A plot, for no particular library. Every axis is drawn as linear: scales are applied beforehand."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Figure:
+class Plot:
     name: str
     """For its files."""
     title: str
@@ -58,7 +58,7 @@ class Figure:
     y: Axis
     series: Sequence[Series]
     system: str | None = None
-    """Set if the figure is about one system. Otherwise a series is labelled with its system's name."""
+    """Set if the plot is about one system. Otherwise a series is labelled with its system's name."""
 
     @property
     def wide(self) -> bool:

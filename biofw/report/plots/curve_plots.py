@@ -10,8 +10,8 @@ import numpy as np
 from biofw.arrays import Floats, Ints
 from biofw.metrics import curves
 from biofw.metrics.rates import Roc
-from biofw.report.figures import axes
-from biofw.report.figures.model import NEUTRAL, Figure, Mark, Series, Style
+from biofw.report.plots import axes
+from biofw.report.plots.plot import NEUTRAL, Mark, Plot, Series, Style
 from biofw.results.document import SystemResult
 from biofw.tally.model import Tally
 
@@ -47,7 +47,7 @@ class _Roc:
     threshold: Floats
 
 
-def verification(systems: Sequence[Plotted]) -> Iterator[Figure]:
+def verification(systems: Sequence[Plotted]) -> Iterator[Plot]:
     rocs = [_roc(system) for system in systems]
     if not rocs:
         return
@@ -56,12 +56,12 @@ def verification(systems: Sequence[Plotted]) -> Iterator[Figure]:
     x = axes.log_rates("False match rate (%)", rarest_match)
     worst = min(float(np.interp(x.rates[0], roc.fmr, roc.tmr)) for roc in rocs)
     y = axes.linear_rates("True match rate, 1 - FNMR (%)", worst)
-    yield Figure("roc", "ROC", x.axis, y.axis, [_trace(roc, x, y, misses=False) for roc in rocs])
+    yield Plot("roc", "ROC", x.axis, y.axis, [_trace(roc, x, y, misses=False) for roc in rocs])
 
     widest = max(float(np.interp(1 - rarest_miss, roc.tmr, roc.fmr)) for roc in rocs)
     x = axes.deviate_rates("False match rate (%)", rarest_match, min(max(widest, 0.2), 0.95))
     y = axes.deviate_rates("False non-match rate (%)", rarest_miss, min(max(1 - worst, 0.2), 0.95))
-    yield Figure("det", "DET", x.axis, y.axis, [_trace(roc, x, y, misses=True) for roc in rocs])
+    yield Plot("det", "DET", x.axis, y.axis, [_trace(roc, x, y, misses=True) for roc in rocs])
 
 
 def _roc(source: Plotted) -> _Roc:
@@ -104,7 +104,7 @@ def _corners(x: Floats, y: Floats) -> Ints:
     return np.flatnonzero(~inside)
 
 
-def identification(systems: Sequence[Plotted]) -> Iterator[Figure]:
+def identification(systems: Sequence[Plotted]) -> Iterator[Plot]:
     rates = [100 * curves.cmc(system.tally) for system in systems]
     last = max(map(len, rates), default=0)
     if last < 2:
@@ -122,10 +122,10 @@ def identification(systems: Sequence[Plotted]) -> Iterator[Figure]:
         mark: Mark = "line" if logarithmic else "joined points"
         series.append(Series(system.system["name"], system.style, mark, positions.tolist(), values, readings))
     y = axes.linear("Identification rate (%)", [100, *(float(rate[0]) for rate in rates)], percent=True)
-    yield Figure("cmc", "CMC", x, y, series)
+    yield Plot("cmc", "CMC", x, y, series)
 
 
-def distribution(source: Plotted) -> Figure:
+def distribution(source: Plotted) -> Plot:
     bars = min(max(2 * math.isqrt(source.system["counts"]["genuine"]), FEWEST_BARS), MOST_BARS)
     bounds, genuine, impostor = curves.distributions(source.roc, bars)
     bounds = source.sign * bounds
@@ -142,4 +142,4 @@ def distribution(source: Plotted) -> Figure:
         )
     x = axes.cropped(axes.linear(quantity, corners), min(corners), max(corners))
     y = axes.linear("Share of trials (%)", [0, *series[0].y, *series[1].y], percent=True)
-    return Figure(f"scores-{name}", name, x, y, series, system=name)
+    return Plot(f"scores-{name}", name, x, y, series, system=name)

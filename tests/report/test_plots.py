@@ -7,9 +7,9 @@ from scipy.stats import norm
 
 from biofw.metrics.summary import summarise
 from biofw.report.benchmarks import benchmarks
-from biofw.report.figures import axes, curves
-from biofw.report.figures.gallery import figures
-from biofw.report.figures.model import NEUTRAL, styles
+from biofw.report.plots import axes, curve_plots
+from biofw.report.plots.plot import NEUTRAL, styles
+from biofw.report.plots.topics import plots_by_topic
 from biofw.tally.lists import anonymous_trials, tally_list
 
 SCALES = {
@@ -21,12 +21,12 @@ SCALES = {
 def plotted(genuine, impostor, direction="similarity"):
     labels = np.arange(len(genuine) + len(impostor)) < len(genuine)
     tally = tally_list(*anonymous_trials(np.r_[genuine, impostor].astype(float), labels), labels)
-    return curves.Plotted({"name": "system", "direction": direction, **summarise(tally)}, tally, NEUTRAL)
+    return curve_plots.Plotted({"name": "system", "direction": direction, **summarise(tally)}, tally, NEUTRAL)
 
 
-def in_plot_widths(figure, x, y):
+def in_plot_widths(plot, x, y):
     return np.column_stack(
-        [(np.array(at) - axis.low) / (axis.high - axis.low) for at, axis in ((x, figure.x), (y, figure.y))]
+        [(np.array(at) - axis.low) / (axis.high - axis.low) for at, axis in ((x, plot.x), (y, plot.y))]
     )
 
 
@@ -39,13 +39,13 @@ def test_thinning_does_not_visibly_move_a_curve(decimals):
     rng = np.random.default_rng(0)
     system = plotted(rng.normal(3, 1, 20_000).round(decimals), rng.normal(0, 1, 200_000).round(decimals))
     exact = along_segments(np.column_stack(system.roc.curve()[:2]), 2 if decimals else 2000)
-    for figure in curves.verification([system]):
-        (series,) = figure.series
+    for plot in curve_plots.verification([system]):
+        (series,) = plot.series
         assert len(series.x) <= 2 * (axes.STEPS + 1)
         with np.errstate(divide="ignore"):
-            true = in_plot_widths(figure, *SCALES[figure.name](*exact.T))
+            true = in_plot_widths(plot, *SCALES[plot.name](*exact.T))
         visible = true[((true >= 0) & (true <= 1)).all(axis=1)]
-        drawn = along_segments(in_plot_widths(figure, series.x, series.y), 300)
+        drawn = along_segments(in_plot_widths(plot, series.x, series.y), 300)
         assert len(visible) > 1000
         assert KDTree(drawn).query(visible)[0].max() < 1 / axes.STEPS
 
@@ -53,8 +53,8 @@ def test_thinning_does_not_visibly_move_a_curve(decimals):
 def test_hover_shows_true_operating_points_in_the_matchers_units():
     rng = np.random.default_rng(1)
     genuine, impostor = rng.normal(5, 1, 300), rng.normal(7, 1, 3000)
-    figure, _ = curves.verification([plotted(-genuine, -impostor, "distance")])
-    readings = figure.series[0].readings
+    plot, _ = curve_plots.verification([plotted(-genuine, -impostor, "distance")])
+    readings = plot.series[0].readings
     accepts = np.array(readings["Threshold"])[:, None]
     assert readings["FMR (%)"] == pytest.approx(100 * (impostor <= accepts).mean(axis=1))
     assert readings["FNMR (%)"] == pytest.approx(100 * (genuine > accepts).mean(axis=1))
@@ -62,8 +62,8 @@ def test_hover_shows_true_operating_points_in_the_matchers_units():
 
 def test_distances_are_plotted_as_distances():
     rng = np.random.default_rng(2)
-    figure = curves.distribution(plotted(-rng.normal(5, 1, 900), -rng.normal(9, 1, 900), "distance"))
-    means = {series.label: np.average(series.x, weights=series.y) for series in figure.series}
+    plot = curve_plots.distribution(plotted(-rng.normal(5, 1, 900), -rng.normal(9, 1, 900), "distance"))
+    means = {series.label: np.average(series.x, weights=series.y) for series in plot.series}
     assert means == pytest.approx({"genuine": 5, "impostor": 9}, abs=0.2)
 
 
@@ -82,25 +82,25 @@ def test_distances_are_plotted_as_distances():
 )
 def test_extreme_scores_stay_within_the_axes(genuine, impostor):
     system = plotted(genuine, impostor)
-    for figure in [*curves.verification([system]), curves.distribution(system)]:
-        assert len({text for _, text in figure.x.ticks}) == len(figure.x.ticks) > 1
-        for series in figure.series:
-            assert (abs(in_plot_widths(figure, series.x, series.y) - 0.5) <= 0.5 + 1e-4).all()
+    for plot in [*curve_plots.verification([system]), curve_plots.distribution(system)]:
+        assert len({text for _, text in plot.x.ticks}) == len(plot.x.ticks) > 1
+        for series in plot.series:
+            assert (abs(in_plot_widths(plot, series.x, series.y) - 0.5) <= 0.5 + 1e-4).all()
 
 
 def test_cmc_starts_at_rank_one(make_run):
     run = make_run()
-    cmc = figures(run, benchmarks(run.document)[0])["curves"][-1]
+    cmc = plots_by_topic(run, benchmarks(run.document)[0])["curves"][-1]
     expected = [100 * system["metrics"]["rank1"]["value"] for system in run.document["systems"]]
     assert [series.y[0] for series in cmc.series] == pytest.approx(expected)
 
 
 def test_a_system_valid_only_for_ranks_gets_no_verification_curve(make_run):
     run = make_run(ranks_only=["fair"])
-    gallery = figures(run, benchmarks(run.document)[0])
-    shown = {figure.name: [series.label for series in figure.series] for figure in gallery["curves"]}
+    topics = plots_by_topic(run, benchmarks(run.document)[0])
+    shown = {plot.name: [series.label for series in plot.series] for plot in topics["curves"]}
     assert shown == {"roc": ["weak", "strong"], "det": ["weak", "strong"], "cmc": ["weak", "fair", "strong"]}
-    assert [figure.system for figure in gallery["scores"]] == ["weak", "strong"]
+    assert [plot.system for plot in topics["scores"]] == ["weak", "strong"]
 
 
 def test_a_system_keeps_its_look_where_another_is_missing(make_run):
@@ -111,9 +111,9 @@ def test_a_system_keeps_its_look_where_another_is_missing(make_run):
     looks = {
         series.style
         for benchmark in benchmarks(run.document)
-        for topic in figures(run, benchmark).values()
-        for figure in topic
-        for series in figure.series
+        for topic in plots_by_topic(run, benchmark).values()
+        for plot in topic
+        for series in plot.series
         if series.label == "strong"
     }
     assert len(looks) == 1

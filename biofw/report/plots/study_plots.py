@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from biofw.metrics.types import Estimate, fair_metrics
 from biofw.report.benchmarks import ABSENT, Benchmark, measured
-from biofw.report.figures import axes
-from biofw.report.figures.model import NEUTRAL, Axis, Figure, Mark, Series, Style
+from biofw.report.plots import axes
+from biofw.report.plots.plot import NEUTRAL, Axis, Mark, Plot, Series, Style
 from biofw.report.tables.model import rate_cell
 from biofw.report.tables.results import COSTS, cost_values
 from biofw.report.tables.studies import degraded, robustness_metric, strengths
@@ -18,7 +18,7 @@ Point = tuple[float, str, Estimate]
 """Its position on the x axis, that position in words, and the rate there."""
 
 
-def groups(benchmark: Benchmark, styles: Styles) -> Iterator[Figure]:
+def groups(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
     splits = {system["name"]: system["groups"] for system in benchmark.systems if "groups" in system}
     rows = [row for split in splits.values() for row in split["rows"]]
     places = {value: place for place, value in enumerate(dict.fromkeys(row["value"] for row in rows))}
@@ -31,10 +31,10 @@ def groups(benchmark: Benchmark, styles: Styles) -> Iterator[Figure]:
                 for row in split["rows"]
             ]
             series.append(_series(name, styles[name], "points", x, points))
-        yield _figure(f"groups-{metric}", f"by {x.label}", x, metric, _side_by_side(series, 0.6))
+        yield _plot(f"groups-{metric}", f"by {x.label}", x, metric, _side_by_side(series, 0.6))
 
 
-def sweeps(benchmark: Benchmark, styles: Styles) -> Iterator[Figure]:
+def sweeps(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
     for number, sweep in enumerate(benchmark.sweeps, 1):
         metric, candidates = sweep["metric"], sweep["candidates"]
         values = [", ".join(candidate["values"].values()) for candidate in candidates]
@@ -46,10 +46,10 @@ def sweeps(benchmark: Benchmark, styles: Styles) -> Iterator[Figure]:
             series.append(_series(system["name"], styles[system["name"]], "points", x, [point]))
             development.append((place - 0.15, value, system.get("development", {}).get(metric, ABSENT)))
         series.append(_series("on the development set", NEUTRAL, "points", x, development))
-        yield _figure(f"sweep-{number}", f"by {x.label}", x, metric, series)
+        yield _plot(f"sweep-{number}", f"by {x.label}", x, metric, series)
 
 
-def robustness(benchmark: Benchmark, styles: Styles) -> Iterator[Figure]:
+def robustness(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
     for degradation, curves in benchmark.degradations().items():
         metric, labels = robustness_metric(curves), strengths(curves[0])
         x = axes.categorical(f"{degradation}: {curves[0]['parameter']}", labels)
@@ -57,12 +57,12 @@ def robustness(benchmark: Benchmark, styles: Styles) -> Iterator[Figure]:
         for curve in curves:
             points = list(zip(range(len(labels)), labels, degraded(benchmark, curve, metric), strict=True))
             series.append(_series(curve["system"], styles[curve["system"]], "joined points", x, points))
-        yield _figure(
+        yield _plot(
             f"robustness-{degradation}", f"under {degradation}", x, metric, _side_by_side(series, 0.3)
         )
 
 
-def cost(benchmark: Benchmark, styles: Styles) -> Iterator[Figure]:
+def cost(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
     metric = benchmark.leading_metric
     for index, (name, (label, _)) in enumerate(COSTS.items()):
         costs = {one["name"]: cost_values(one["cost"])[index] for one in benchmark.systems if "cost" in one}
@@ -73,7 +73,7 @@ def cost(benchmark: Benchmark, styles: Styles) -> Iterator[Figure]:
                 estimate = fair_metrics(benchmark.by_name[system]).get(metric, ABSENT)
                 point = (math.log10(value), significant(value), estimate)
                 series.append(_series(system, styles[system], "points", x, [point]))
-            yield _figure(
+            yield _plot(
                 f"cost-{name}",
                 f"against {name.replace('_seconds', ' time').replace('_', ' ')}",
                 x,
@@ -108,9 +108,9 @@ def _side_by_side(series: Sequence[Series], width: float) -> list[Series]:
     ]
 
 
-def _figure(name: str, how: str, x: Axis, metric: str, series: Sequence[Series]) -> Figure:
+def _plot(name: str, how: str, x: Axis, metric: str, series: Sequence[Series]) -> Plot:
     label = metric_label(metric)
     y = axes.linear(
         f"{label} (%)", (end for one in series for ends in one.intervals for end in ends), percent=True
     )
-    return Figure(name, f"{label} {how}", x, y, [one for one in series if one.x])
+    return Plot(name, f"{label} {how}", x, y, [one for one in series if one.x])

@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from biofw.arrays import Floats
-from biofw.report.figures.model import Axis
+from biofw.report.plots.plot import Axis
 
 STEPS = 500
 """A thinned curve strays from the true one by less than an axis's length over this."""

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 import pygal
 
-from biofw.report.figures.model import Axis, Figure, Style
+from biofw.report.plots.plot import Axis, Plot, Style
 
 WIDTH, HEIGHT = 620, 460
 LINE_WIDTH = 2
@@ -32,20 +32,20 @@ class _Chart(pygal.XY):  # type: ignore[misc]
         self.svg.pre_render = lambda: None
 
 
-def drawings(figures: Sequence[Figure], protocol: str) -> dict[str, bytes]:
+def drawings(figures: Sequence[Plot], protocol: str) -> dict[str, bytes]:
     """The ROC and the CMC among `figures` as SVG, by name."""
     return {one.name: _svg(one, f"{one.title}: {protocol}") for one in figures if one.name in ("roc", "cmc")}
 
 
-def _svg(figure: Figure, heading: str) -> bytes:
+def _svg(plot: Plot, heading: str) -> bytes:
     chart = _Chart(
         title=heading,
-        x_title=figure.x.label,
-        y_title=figure.y.label,
-        xrange=(figure.x.low, figure.x.high),
-        range=(figure.y.low, figure.y.high),
-        x_labels=_labels(figure.x),
-        y_labels=_labels(figure.y),
+        x_title=plot.x.label,
+        y_title=plot.y.label,
+        xrange=(plot.x.low, plot.x.high),
+        range=(plot.y.low, plot.y.high),
+        x_labels=_labels(plot.x),
+        y_labels=_labels(plot.y),
         show_x_guides=True,
         show_dots=False,
         show_legend=False,
@@ -53,9 +53,9 @@ def _svg(figure: Figure, heading: str) -> bytes:
         width=WIDTH,
         height=HEIGHT,
     )
-    for series in figure.series:
+    for series in plot.series:
         chart.add(series.label, list(zip(series.x, series.y, strict=True)))
-    chart.add_xml_filter(lambda root: _finish(root, figure))
+    chart.add_xml_filter(lambda root: _finish(root, plot))
     drawing: bytes = chart.render()
     return drawing
 
@@ -64,12 +64,12 @@ def _labels(axis: Axis) -> list[dict[str, float | str]]:
     return [{"value": position, "label": text} for position, text in axis.ticks]
 
 
-def _finish(root: Element, figure: Figure) -> Element:
+def _finish(root: Element, plot: Plot) -> Element:
     """Adds the styles and a legend. pygal's own legend shows no dashes and wraps no name."""
-    pens = (f".serie-{index} {{ {_pen(series.style)} }}\n" for index, series in enumerate(figure.series))
+    pens = (f".serie-{index} {{ {_pen(series.style)} }}\n" for index, series in enumerate(plot.series))
     _child(root, "style").text = _CSS + "".join(pens)
     y = HEIGHT
-    for series in figure.series:
+    for series in plot.series:
         _child(root, "path", d=f"M70 {y - 4}h32", style=_pen(series.style))
         for line in textwrap.wrap(series.label, LEGEND_CHARACTERS) or [""]:
             _child(root, "text", x="110", y=str(y)).text = line

@@ -1,1 +1,0 @@
-"""Figures: what each one shows, and the libraries that draw them."""

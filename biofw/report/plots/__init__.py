@@ -1,0 +1,1 @@
+"""Plots: what each one shows, and the libraries that draw them."""
