@@ -9,7 +9,7 @@ from biofw.errors import InputError, bullets
 from biofw.report import page
 from biofw.report.cleaning import shareable
 from biofw.report.outline import Outline, outline
-from biofw.report.plots import quick
+from biofw.report.plots import svg
 from biofw.report.plots.topics import Plots, plots_by_topic
 from biofw.report.tables import formats
 from biofw.results.encoding import to_json
@@ -24,15 +24,18 @@ Files = dict[str, bytes]
 
 
 def write_report(run: Run, folder: Path) -> None:
-    """What every run folder gets: the page, and the ROC and CMC as SVG."""
+    """Write what every run folder gets: report.html, and each protocol's ROC and CMC as SVG."""
     _write(_report(*_describe(run)), folder)
 
 
 def export(run: Run, folder: Path) -> None:
-    """The report, with figures/ (PDF, SVG) and tables/ (LaTeX, Markdown, CSV) for a paper."""
+    """Write the report in `folder`, with figures/ (PDF, SVG) and tables/ (LaTeX, Markdown, CSV) for a paper.
+
+    Raises InputError rather than replace a file of the user's or of another run.
+    """
     shared, content, plots = _describe(run)
     files = _report(shared, content, plots)
-    items = [*_tables(content), *_figures(content, plots)]
+    items = [*_tables(content), *_paper_figures(content, plots)]
     for stem, (_, versions) in zip(numbered([stem for stem, _ in items]), items, strict=True):
         files |= {f"{stem}.{extension}": data for extension, data in versions.items()}
     try:
@@ -54,7 +57,7 @@ def _describe(run: Run) -> tuple[Run, Outline, list[Plots]]:
 def _report(run: Run, content: Outline, plots: Sequence[Plots]) -> Files:
     files = {"report.html": page.html(run, content, plots).encode()}
     for chapter, topics, prefix in zip(content.chapters, plots, _prefixes(content), strict=True):
-        drawings = quick.drawings(topics["curves"], chapter.benchmark.label)
+        drawings = svg.images(topics["curves"], chapter.benchmark.label)
         files |= {f"{prefix}{name}.svg": drawing for name, drawing in drawings.items()}
     return files
 
@@ -68,7 +71,7 @@ def _tables(content: Outline) -> Iterator[tuple[str, Files]]:
             yield f"tables/{prefix}{slug(table.name)}", formats.files(table, caption)
 
 
-def _figures(content: Outline, plots: Sequence[Plots]) -> Iterator[tuple[str, Files]]:
+def _paper_figures(content: Outline, plots: Sequence[Plots]) -> Iterator[tuple[str, Files]]:
     from biofw.report.plots import paper  # matplotlib is slow to import
 
     for chapter, topics, prefix in zip(content.chapters, plots, _prefixes(content), strict=True):

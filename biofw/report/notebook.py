@@ -1,19 +1,19 @@
-"""A run as a notebook shows it: no script, which notebooks do not trust, and still plots."""
+"""A run as a notebook shows it: with no script, since notebooks do not trust one."""
 
 from biofw.report.cleaning import shareable
 from biofw.report.outline import outline
-from biofw.report.page import templates
-from biofw.report.plots import quick
+from biofw.report.plots import svg
 from biofw.report.plots.topics import plots_by_topic, system_styles
+from biofw.report.templating import render
 from biofw.results.run import Run
 
 
 def html(run: Run) -> str:
+    """Return the HTML of a run's verdicts and tables, with its ROC and CMC as images."""
     run = shareable(run)
     content = outline(run.document)
     chapters = [
-        (chapter, quick.drawings(plots_by_topic(run, chapter.benchmark)["curves"], chapter.benchmark.label))
+        (chapter, svg.images(plots_by_topic(run, chapter.benchmark)["curves"], chapter.benchmark.label))
         for chapter in content.chapters
     ]
-    template = templates().get_template("notebook.html")
-    return template.render(content=content, chapters=chapters, styles=system_styles(run))
+    return render("notebook.html", content=content, chapters=chapters, styles=system_styles(run))

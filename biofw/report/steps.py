@@ -25,7 +25,7 @@ HOLE_COLOUR = COLOURS[3]
 
 
 def draw_steps(panels: Sequence[tuple[str, Array]]) -> Figure:
-    """A panel for each (step, output), headed by the output's shape, type and range."""
+    """Return a matplotlib figure with a panel for each (step, output), headed by shape, type and range."""
     rows = math.ceil(len(panels) / PANELS_IN_A_ROW)
     columns = math.ceil(len(panels) / rows)
     with mpl.rc_context(SETTINGS):
@@ -88,7 +88,7 @@ def _draw_regions(panel: Axes, features: Array) -> None:
     panel.set_yticks(range(rows + 1), [])
     panel.tick_params(length=0)
     panel.spines[:].set_visible(False)
-    plot.grid(color="#cccccc")
+    panel.grid(color="#cccccc")
 
 
 def _side_by_side(stack: Array) -> Array:

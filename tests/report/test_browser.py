@@ -9,7 +9,6 @@ from biofw.report.files import write_report
 
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 QUIET += ["--disable-component-update", "--disable-sync"]
-CHARTS = "[...document.querySelectorAll('canvas')].map(Chart.getChart)"
 
 
 @pytest.fixture(scope="module")
@@ -41,42 +40,77 @@ def open_report(browser, tmp_path):
     assert events == []
 
 
-def pixels(page, title):
-    return page.get_by_role("img", name=title, exact=True).evaluate("canvas => canvas.toDataURL()")
+def plot(page, title):
+    return page.get_by_role("img", name=title, exact=True).first
 
 
-def test_a_toggle_hides_its_system_in_every_figure(open_report, full_run):
+def shown(plot):
+    """The labels of the series that are drawn, which the page holds from last to first."""
+    return plot.locator(".series").evaluate_all(
+        "all => all.filter(one => one.getClientRects().length).map(one => one.dataset.label).reverse()"
+    )
+
+
+def hover(plot, system, point):
+    """The tooltip's lines, with the pointer just beside a point."""
+    plot.evaluate("async plot => { plot.scrollIntoView(false); await new Promise(requestAnimationFrame) }")
+    place = plot.locator(f"[data-system='{system}'] polyline").evaluate(
+        "(line, point) => (({x, y}) => [x + 1, y])(line.points[point].matrixTransform(line.getScreenCTM()))",
+        point,
+    )
+    plot.page.mouse.move(*place)
+    return plot.page.get_by_role("tooltip").inner_text().splitlines()
+
+
+def test_a_toggle_hides_its_system_in_every_plot(open_report, full_run):
     page = open_report(full_run)
     titles = ["ROC", "DET", "CMC", "FNMR by light", "Rank-1 under blur", "Rank-1 against template bytes"]
-    before = [pixels(page, title) for title in titles]
+    before = [shown(plot(page, title)) for title in titles]
+    assert all("fair" in labels for labels in before)
     page.get_by_role("checkbox", name="fair").uncheck()
-    assert all(pixels(page, title) != image for title, image in zip(titles, before, strict=True))
-    hidden = (
-        f"{CHARTS}.flatMap(c => c.data.datasets.filter((_, i) => !c.isDatasetVisible(i)).map(d => d.label))"
-    )
-    assert set(page.evaluate(hidden)) == {"fair"}
+    after = [shown(plot(page, title)) for title in titles]
+    assert after == [[label for label in labels if label != "fair"] for labels in before]
+    assert hover(plot(page, "Rank-1 against template bytes"), "weak", 0)[0] == "weak"
     assert page.locator(".scores figure:visible figcaption").all_inner_texts()[:2] == ["weak", "strong"]
     page.get_by_role("checkbox", name="fair").check()
-    assert page.evaluate(hidden) == []
+    assert [shown(plot(page, title)) for title in titles] == before
     assert page.locator(".scores figure:visible").count() == 5
 
 
-def test_hover_reads_the_nearest_point(open_report, make_run):
+def test_a_system_named_like_a_histogram_hides_only_itself(open_report, make_run):
+    page = open_report(make_run(["genuine", "other"]))
+    page.get_by_role("checkbox", name="genuine").uncheck()
+    assert shown(plot(page, "other")) == ["impostor", "genuine"]
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_hover_reads_the_nearest_point(open_report, make_run, width):
     run = make_run()
     page = open_report(run)
-
-    def hover(chart, system, point):
-        place = f"(({{x, y}}) => ({{x: x + 2, y}}))({CHARTS}[{chart}].getDatasetMeta({system}).data[{point}])"
-        page.locator("canvas").nth(chart).hover(position=page.evaluate(place))
-        page.wait_for_function(f"() => {CHARTS}[{chart}].tooltip.opacity === 1")
-        return page.evaluate(f"(tip => [...tip.title, ...tip.body[0].lines])({CHARTS}[{chart}].tooltip)")
-
-    for chart in (0, 1):
-        name, *lines = hover(chart, 1, 20)
+    page.set_viewport_size({"width": width, "height": 800})
+    for title in ("ROC", "DET"):
+        name, *lines = hover(plot(page, title), "fair", 20)
         assert name == "fair"
         assert [line.partition(":")[0] for line in lines] == ["FMR (%)", "FNMR (%)", "Threshold"]
+        box = page.get_by_role("tooltip").bounding_box()
+        assert 0 <= box["x"] <= width - box["width"]
     rank1 = run.document["systems"][0]["metrics"]["rank1"]["value"]
-    assert hover(2, 0, 0) == ["weak", "Rank: 1", f"Identified (%): {100 * rank1:.4g}"]
+    assert hover(plot(page, "CMC"), "weak", 0) == ["weak", "Rank: 1", f"Identified (%): {100 * rank1:.4g}"]
+    page.mouse.move(1, 1)
+    assert not page.get_by_role("tooltip").is_visible()
+
+
+@pytest.mark.parametrize("groups", [3, 12, 45])
+def test_long_labels_stay_within_their_plots_on_a_phone(open_report, make_run, groups):
+    page = open_report(make_run(groups=[f"a camera with a long name, number {n}" for n in range(groups)]))
+    page.set_viewport_size({"width": 390, "height": 800})
+    outside = """texts => texts.filter(text => {
+        const [a, b] = [text, text.closest("svg")].map(one => one.getBoundingClientRect());
+        return Math.max(b.left - a.left, a.right - b.right, b.top - a.top, a.bottom - b.bottom) > 1;
+    }).map(text => text.textContent)"""
+    assert page.locator(".plot text").evaluate_all(outside) == []
+    assert "a camera with…name, number 2" in plot(page, "FMR by light").locator("text").all_text_contents()
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
 def test_names_stay_text(open_report, make_run, awkward_names):
@@ -85,7 +119,8 @@ def test_names_stay_text(open_report, make_run, awkward_names):
     first = page.locator("article").first
     assert first.locator(".toggles span").all_inner_texts() == names
     first.get_by_role("checkbox", name=names[-2]).uncheck()
-    assert page.evaluate(f"{CHARTS}[0].getVisibleDatasetCount()") == len(names) - 1
+    assert shown(plot(page, "ROC")) == [*names[:-2], names[-1]]
+    assert hover(plot(page, "CMC"), names[0], 0)[0] == names[0]
     assert page.locator("img").count() == 0
 
 

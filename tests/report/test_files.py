@@ -1,6 +1,7 @@
 import copy
 import csv
 import html
+import os
 import re
 import shlex
 import subprocess
@@ -56,6 +57,13 @@ def test_the_page_needs_no_heavy_library():
     code = "import sys, biofw.report.files, biofw.report.terminal; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"matplotlib", "scipy", "numba", "polars", "pandas"} & {*modules.split()}
+
+
+def test_a_plain_run_does_not_load_matplotlib(cli):
+    arguments = ["evaluate", "-s", "raw_pixels", "--out", "run"]
+    imports = cli(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "biofw.report.plots.svg" in imports
+    assert "matplotlib" not in imports
 
 
 def test_the_page_opens_with_the_verdicts_and_ends_with_the_record(full_run, tmp_path):
@@ -176,14 +184,6 @@ def test_the_command_rebuilds_the_same_page_from_the_folder_alone(plain_run, tmp
     assert (folder / "report.html").read_bytes() == original
     assert (folder / "figures/det.pdf").is_file()
     assert len(list(folder.glob("scores-*.csv"))) == 1
-
-
-def test_style_sheets_in_the_working_folder_stay_out_of_the_plots(plain_run, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name in ("base.css", "style.css"):
-        (tmp_path / name).write_text(".private { color: red }")
-    write_report(plain_run, tmp_path)
-    assert "private" not in (tmp_path / "roc.svg").read_text("utf-8")
 
 
 @pytest.mark.parametrize("failing", [0, 3, 12], ids=["none fail", "some fail", "all fail"])

@@ -1,1 +1,1 @@
-"""Plots: what each one shows, and the libraries that draw them."""
+"""The report's plots: `topics` makes them from a run, and `svg` and `paper` draw them."""

@@ -1,4 +1,4 @@
-"""Axes, with their ticks in the units that readers know."""
+"""Makes axes, with their ticks in the units that readers know."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -22,6 +22,8 @@ _FINE_DEVIATE_TICKS = (0.002, 0.005, 0.02, 0.1)
 
 @dataclass(frozen=True)
 class RateAxis:
+    """An axis that can place rates, which are fractions."""
+
     axis: Axis
     rates: Floats
     """At `STEPS` even steps along the axis, both ends included."""
@@ -31,7 +33,7 @@ class RateAxis:
 
 
 def linear(label: str, values: Iterable[float], percent: bool = False) -> Axis:
-    """From round number to round number around the values."""
+    """Return an axis from round number to round number around the values; percentages stay in 0 to 100."""
     numbers = list(values) or [0, 100]
     low, high = min(numbers), max(numbers)
     if math.isclose(low, high, rel_tol=1e-12):
@@ -48,7 +50,7 @@ def linear(label: str, values: Iterable[float], percent: bool = False) -> Axis:
 
 
 def logarithmic(label: str, low: float, high: float) -> Axis:
-    """Positions are decimal logarithms. It runs over whole decades."""
+    """Return an axis of whole decades around `low` and `high`. Its positions are decimal logarithms."""
     first = math.floor(math.log10(low))
     last = max(math.ceil(math.log10(high)), first + 1)
     every = math.ceil((last - first + 1) / MOST_TICKS)
@@ -59,26 +61,30 @@ def logarithmic(label: str, low: float, high: float) -> Axis:
 
 
 def categorical(label: str, names: Sequence[str]) -> Axis:
+    """Return an axis with the names at 0, 1, 2 and so on. Of very many, only some get a tick."""
     ticks = list(enumerate(names))[:: math.ceil(len(names) / MOST_NAMED_CATEGORIES)]
     return Axis(label, -0.5, len(names) - 0.5, ticks, categories=True)
 
 
 def cropped(axis: Axis, low: float, high: float) -> Axis:
+    """Return the part of an axis between two positions."""
     return replace(axis, low=low, high=high, ticks=[tick for tick in axis.ticks if low <= tick[0] <= high])
 
 
 def linear_rates(label: str, lowest: float) -> RateAxis:
+    """Return a linear axis in percent, for rates from `lowest` to 1."""
     axis = linear(label, [100 * lowest, 100], percent=True)
     return RateAxis(axis, _steps(axis) / 100)
 
 
 def log_rates(label: str, lowest: float) -> RateAxis:
+    """Return a logarithmic axis in percent, for rates from `lowest` to 1."""
     axis = logarithmic(label, 100 * lowest, 100)
     return RateAxis(axis, 10 ** _steps(axis) / 100)
 
 
 def deviate_rates(label: str, lowest: float, highest: float) -> RateAxis:
-    """Normal deviates, on which normally distributed scores give a straight DET curve."""
+    """Return an axis of normal deviates around two rates. Normal scores give a straight DET curve on it."""
     start = max((rate for rate in _DEVIATE_TICKS if rate <= lowest), default=_DEVIATE_TICKS[0])
     stop = min((rate for rate in _DEVIATE_TICKS if rate >= highest), default=_DEVIATE_TICKS[-1])
     low, high = _NORMAL.inv_cdf(start), _NORMAL.inv_cdf(stop)

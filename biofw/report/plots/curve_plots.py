@@ -1,4 +1,4 @@
-"""The figures that come from tallies: ROC, DET, CMC and score distributions."""
+"""Makes the plots that come from tallies: ROC, DET, CMC and score distributions."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -48,6 +48,7 @@ class _Roc:
 
 
 def verification(systems: Sequence[Plotted]) -> Iterator[Plot]:
+    """Yield the ROC and the DET, each with a curve for every system, or nothing if there is no system."""
     rocs = [_roc(system) for system in systems]
     if not rocs:
         return
@@ -105,6 +106,7 @@ def _corners(x: Floats, y: Floats) -> Ints:
 
 
 def identification(systems: Sequence[Plotted]) -> Iterator[Plot]:
+    """Yield the CMC, with a curve for every system, or nothing if there is only one rank."""
     rates = [100 * curves.cmc(system.tally) for system in systems]
     last = max(map(len, rates), default=0)
     if last < 2:
@@ -126,6 +128,7 @@ def identification(systems: Sequence[Plotted]) -> Iterator[Plot]:
 
 
 def distribution(source: Plotted) -> Plot:
+    """Return the histograms of one system's genuine and impostor scores, in its matcher's own units."""
     bars = min(max(2 * math.isqrt(source.system["counts"]["genuine"]), FEWEST_BARS), MOST_BARS)
     bounds, genuine, impostor = curves.distributions(source.roc, bars)
     bounds = source.sign * bounds
@@ -137,9 +140,8 @@ def distribution(source: Plotted) -> Plot:
         ("genuine", Style(source.style.colour), genuine),
     ):
         heights = (100 * shares).repeat(2).tolist()
-        series.append(
-            Series(label, style, "area", corners, heights, {quantity: corners, "Trials (%)": heights})
-        )
+        readings = {quantity: corners, "Trials (%)": heights}
+        series.append(Series(label, style, "area", corners, heights, readings, is_system=False))
     x = axes.cropped(axes.linear(quantity, corners), min(corners), max(corners))
     y = axes.linear("Share of trials (%)", [0, *series[0].y, *series[1].y], percent=True)
     return Plot(f"scores-{name}", name, x, y, series, system=name)

@@ -1,4 +1,4 @@
-"""Draws figures for print with matplotlib, one column wide or two."""
+"""Draws plots as figures for a paper with matplotlib, one column wide or two."""
 
 import io
 import textwrap
@@ -42,7 +42,7 @@ _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
 def files(plot: Plot, title: str) -> dict[str, bytes]:
-    """The plot as PDF and SVG, by extension."""
+    """Return a plot, under `title`, as the bytes of a PDF and an SVG file, by extension."""
     with mpl.rc_context(SETTINGS):
         figure = _draw(plot, title)
         drawings = {}

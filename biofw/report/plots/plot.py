@@ -1,4 +1,4 @@
-"""A plot, for no particular library. Every axis is drawn as linear: scales are applied beforehand."""
+"""What a plot shows, whatever draws it. Every axis is drawn as linear: scales are applied beforehand."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ MARKERS: tuple[Marker, ...] = ("circle", "square", "triangle", "diamond")
 
 @dataclass(frozen=True)
 class Style:
+    """How a series looks."""
+
     colour: str
     dash: Sequence[float] = ()
     marker: Marker = "circle"
@@ -29,6 +31,8 @@ NEUTRAL = Style("#8c8c8c", marker="diamond")
 
 @dataclass(frozen=True)
 class Axis:
+    """A range of positions, with a (position, text) for each tick."""
+
     label: str
     low: float
     high: float
@@ -38,6 +42,8 @@ class Axis:
 
 @dataclass(frozen=True)
 class Series:
+    """One curve, histogram or set of points, at positions on the plot's axes."""
+
     label: str
     style: Style
     mark: Mark
@@ -47,26 +53,31 @@ class Series:
     """What to show of each point on hover, by label."""
     intervals: Sequence[tuple[float, float]] = ()
     """The lowest and highest y of each point."""
+    is_system: bool = True
+    """Whether the label is a system's name, so that the system's checkbox hides the series."""
 
 
 @dataclass(frozen=True)
 class Plot:
+    """Series on a pair of axes."""
+
     name: str
-    """For its files."""
+    """The stem of its files' names."""
     title: str
     x: Axis
     y: Axis
     series: Sequence[Series]
     system: str | None = None
-    """Set if the plot is about one system. Otherwise a series is labelled with its system's name."""
+    """Set if the plot is about one system."""
 
     @property
     def wide(self) -> bool:
+        """Whether the x axis has too many ticks for one column."""
         return len(self.x.ticks) > MOST_NARROW_TICKS
 
 
 def styles(names: Iterable[str]) -> dict[str, Style]:
-    """Colours, dashes and markers in turn, so that neighbours differ in greyscale too."""
+    """Return a look for each name. Colours, dashes and markers all take turns, for the sake of greyscale."""
     rounds = (divmod(index, len(COLOURS)) for index in count())
     return {
         name: Style(

@@ -1,4 +1,7 @@
-"""The figures that come from the document alone: groups, sweeps, robustness and cost."""
+"""Makes the plots that come from the results document alone: groups, sweeps, robustness and cost.
+
+Each public function takes one protocol's results, and the systems' looks by name.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,6 +22,7 @@ Point = tuple[float, str, Estimate]
 
 
 def groups(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
+    """Yield a plot for each metric, with every system's rate in each group."""
     splits = {system["name"]: system["groups"] for system in benchmark.systems if "groups" in system}
     rows = [row for split in splits.values() for row in split["rows"]]
     places = {value: place for place, value in enumerate(dict.fromkeys(row["value"] for row in rows))}
@@ -35,6 +39,7 @@ def groups(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
 
 
 def sweeps(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
+    """Yield a plot for each sweep, with every candidate's rate on the test and development sets."""
     for number, sweep in enumerate(benchmark.sweeps, 1):
         metric, candidates = sweep["metric"], sweep["candidates"]
         values = [", ".join(candidate["values"].values()) for candidate in candidates]
@@ -45,11 +50,13 @@ def sweeps(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
             point = (place, value, fair_metrics(system).get(metric, ABSENT))
             series.append(_series(system["name"], styles[system["name"]], "points", x, [point]))
             development.append((place - 0.15, value, system.get("development", {}).get(metric, ABSENT)))
-        series.append(_series("on the development set", NEUTRAL, "points", x, development))
+        beside = _series("on the development set", NEUTRAL, "points", x, development)
+        series.append(replace(beside, is_system=False))
         yield _plot(f"sweep-{number}", f"by {x.label}", x, metric, series)
 
 
 def robustness(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
+    """Yield a plot for each degradation, with every system's rate at each strength."""
     for degradation, curves in benchmark.degradations().items():
         metric, labels = robustness_metric(curves), strengths(curves[0])
         x = axes.categorical(f"{degradation}: {curves[0]['parameter']}", labels)
@@ -63,6 +70,7 @@ def robustness(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
 
 
 def cost(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
+    """Yield a plot for each kind of cost, with every system's leading metric against it."""
     metric = benchmark.leading_metric
     for index, (name, (label, _)) in enumerate(COSTS.items()):
         costs = {one["name"]: cost_values(one["cost"])[index] for one in benchmark.systems if "cost" in one}

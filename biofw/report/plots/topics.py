@@ -1,4 +1,4 @@
-"""All the figures of a run."""
+"""Makes all the plots of a run."""
 
 from biofw.report.benchmarks import ABSENT, Benchmark
 from biofw.report.plots import curve_plots, study_plots
@@ -6,15 +6,16 @@ from biofw.report.plots.plot import Plot, Style, styles
 from biofw.results.run import Run
 
 Plots = dict[str, list[Plot]]
-"""By topic."""
+"""The plots of one protocol, by the section of the report that shows them."""
 
 
 def system_styles(run: Run) -> dict[str, Style]:
-    """By name, so that a system looks the same on every protocol."""
+    """Return each system's look by its name, so that it is the same on every protocol."""
     return styles(system["name"] for system in run.document["systems"])
 
 
 def plots_by_topic(run: Run, benchmark: Benchmark) -> Plots:
+    """Return the plots of one protocol of a run, by topic. A topic without data has an empty list."""
     looks = system_styles(run)
     plotted = [
         curve_plots.Plotted(system, entry.tally, looks[system["name"]])

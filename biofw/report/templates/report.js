@@ -1,105 +1,55 @@
-// Draws the figures that the page describes in JSON, and ties them to the toggles.
+// Ties the plots to the checkboxes, and shows the readings of the point nearest to the pointer.
 "use strict";
 
-const LINE_WIDTH = 2;
-const POINT_STYLES = { circle: "circle", square: "rect", triangle: "triangle", diamond: "rectRot" };
-const TOOLTIP_LINE = /.{1,44}/gu;
+const tooltip = document.querySelector(".tooltip");
+const ring = document.querySelector(".ring");
 
-Chart.defaults.color = "#333";
-Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-
-const intervalBars = {
-  id: "intervalBars",
-  beforeDatasetDraw({ ctx, scales, data }, { index }) {
-    const { series } = data.datasets[index];
-    ctx.save();
-    ctx.strokeStyle = series.style.colour + "b0";
-    ctx.lineWidth = 1.2;
-    ctx.beginPath();
-    series.intervals.forEach(([low, high], point) => {
-      const x = scales.x.getPixelForValue(series.x[point]);
-      ctx.moveTo(x, scales.y.getPixelForValue(low));
-      ctx.lineTo(x, scales.y.getPixelForValue(high));
+function nearest(plot, pointer) {
+  let best = { distance: Infinity };
+  for (const series of plot.querySelectorAll(".series:not(.hidden)")) {
+    Array.from(series.querySelector("polyline").points).forEach(({ x, y }, index) => {
+      const distance = Math.hypot(x - pointer.x, y - pointer.y);
+      if (distance <= best.distance) best = { distance, series, index, x, y }; // a tie goes to the one on top
     });
-    ctx.stroke();
-    ctx.restore();
-  },
-};
-
-function dataset(series) {
-  const { colour, dash, marker } = series.style;
-  const area = series.mark === "area";
-  return {
-    series,
-    label: series.label,
-    data: series.x.map((x, point) => ({ x, y: series.y[point] })),
-    showLine: series.mark !== "points",
-    fill: area && "start",
-    borderColor: colour,
-    backgroundColor: area ? colour + "55" : colour,
-    borderWidth: area ? 1 : LINE_WIDTH,
-    borderDash: dash.map((length) => length * LINE_WIDTH),
-    borderJoinStyle: "round",
-    pointStyle: POINT_STYLES[marker],
-    pointRadius: series.mark.endsWith("points") ? 3.5 : 0,
-    pointHoverRadius: 5,
-    clip: false,
-  };
+  }
+  return best;
 }
 
-function scale(axis) {
-  return {
-    min: axis.low,
-    max: axis.high,
-    title: { display: true, text: axis.label },
-    grid: { color: "#e8e8e8", drawOnChartArea: !axis.categories },
-    afterBuildTicks: (built) => (built.ticks = axis.ticks.map(([value]) => ({ value }))),
-    ticks: { autoSkip: false, callback: (_, tick) => axis.ticks[tick][1] },
-  };
-}
-
-function readings({ dataset, dataIndex }) {
-  return Object.entries(dataset.series.readings)
-    .map(([label, values]) => [label, values[dataIndex]])
-    .filter(([, value]) => value !== null)
-    .map(([label, value]) => {
-      const percentage = typeof value === "number" && label.endsWith("(%)");
-      return `${label}: ${percentage ? Number(value.toPrecision(4)) : value}`;
-    });
-}
-
-function draw(element) {
-  const figure = JSON.parse(element.querySelector("script").textContent);
-  const chart = new Chart(element.querySelector("canvas"), {
-    type: "scatter",
-    data: { datasets: figure.series.map(dataset) },
-    plugins: [intervalBars],
-    options: {
-      animation: false,
-      maintainAspectRatio: false,
-      devicePixelRatio: Math.max(2, devicePixelRatio),
-      layout: { padding: { top: 8, right: 8 }, autoPadding: false },
-      interaction: { mode: "nearest", axis: "xy", intersect: false },
-      scales: { x: scale(figure.x), y: scale(figure.y) },
-      plugins: {
-        legend: { display: figure.system !== null, onClick: null, labels: { boxWidth: 14 } },
-        tooltip: {
-          displayColors: false,
-          filter: (_, place) => place === 0,
-          callbacks: { title: ([item]) => item?.dataset.label.match(TOOLTIP_LINE), label: readings },
-        },
-      },
-    },
+function readings(series, index) {
+  return JSON.parse(series.dataset.readings).flatMap(([label, values]) => {
+    const value = values[index];
+    const percentage = typeof value === "number" && label.endsWith("(%)");
+    return value === null ? [] : `${label}: ${percentage ? Number(value.toPrecision(4)) : value}`;
   });
-  return (name, shown) => {
-    if (figure.system === name) element.style.display = shown ? "" : "none";
-    if (figure.system !== null) return;
-    figure.series.forEach(({ label }, index) => label === name && chart.setDatasetVisibility(index, shown));
-    chart.update();
-  };
 }
 
-for (const article of document.querySelectorAll("article")) {
-  const switches = [...article.querySelectorAll("figure")].map(draw);
-  article.addEventListener("change", ({ target }) => switches.forEach((set) => set(target.value, target.checked)));
+function show(plot, { series, index, x, y }) {
+  tooltip.hidden = ring.hidden = !series;
+  if (!series) return;
+  tooltip.firstChild.textContent = series.dataset.label;
+  tooltip.lastChild.textContent = readings(series, index).join("\n");
+  const at = new DOMPoint(x, y).matrixTransform(plot.getScreenCTM());
+  const { offsetWidth: width, offsetHeight: height } = tooltip;
+  const left = at.x + width + 16 < document.documentElement.clientWidth ? at.x + 12 : at.x - width - 12;
+  ring.style.translate = `${at.x}px ${at.y}px`;
+  tooltip.style.translate = `${Math.max(left, 4)}px ${at.y > height + 16 ? at.y - height - 12 : at.y + 12}px`;
 }
+
+function hide() {
+  tooltip.hidden = ring.hidden = true;
+}
+
+function follow({ target, clientX, clientY }) {
+  const plot = target.closest(".plot");
+  if (!plot) return hide();
+  show(plot, nearest(plot, new DOMPoint(clientX, clientY).matrixTransform(plot.getScreenCTM().inverse())));
+}
+
+addEventListener("pointermove", follow);
+addEventListener("pointerdown", follow); // a finger does not hover
+addEventListener("scroll", hide, true);
+addEventListener("change", ({ target }) => {
+  for (const part of target.closest("article").querySelectorAll("[data-system]")) {
+    if (part.dataset.system === target.value) part.classList.toggle("hidden", !target.checked);
+  }
+});
