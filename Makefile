@@ -3,8 +3,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+LOWEST := .venv-lowest
+UV := $(LOWEST)/bin/uv --quiet pip
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test test-lowest lint bench docs
 .NOTPARALLEL:
 
 demo: .venv/has-biofw
@@ -12,6 +14,9 @@ demo: .venv/has-biofw
 
 test: .venv/has-extras .venv/has-group-test .venv/has-example
 	$(BIN)/python -m pytest --numprocesses auto --dist worksteal
+
+test-lowest: $(LOWEST)/has-biofw
+	$(LOWEST)/bin/python -m pytest --numprocesses auto --dist worksteal
 
 lint: .venv/has-extras .venv/has-group-lint
 	$(BIN)/ruff check .
@@ -49,4 +54,12 @@ docs: .venv/has-biofw
 .venv/has-group-%: .venv/has-biofw
 	$(INSTALL) 'pip>=25.1'
 	$(INSTALL) --group $*
+	@touch $@
+
+# Each dependency and extra is at its lower bound. The test tools are then added around those versions.
+$(LOWEST)/has-biofw: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check uv
+	$(UV) compile --python $(LOWEST)/bin/python --resolution lowest-direct --all-extras pyproject.toml -o $(LOWEST)/lowest.txt
+	$(UV) install --python $(LOWEST)/bin/python -r $(LOWEST)/lowest.txt --group test -e . -e plugins/example
 	@touch $@
