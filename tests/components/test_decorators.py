@@ -103,6 +103,7 @@ def test_a_clash_in_a_notebook_is_reported_once_and_then_forgotten(name):
     assert biofw.evaluate(images(), ["dct", "hog | l1"])[1].counts["genuine"] == 36
 
 
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="ufuncs have no signature yet")
 def test_a_ufunc_can_be_wrapped():
     biofw.preprocessor(np.log1p)
     assert build("log1p", Registry.load().get("log1p")).preprocess(np.zeros(1)).tolist() == [0]
