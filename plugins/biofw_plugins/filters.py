@@ -55,8 +55,25 @@ def band_pass(image: biofw.Array, inner: float, outer: float) -> biofw.Array:
     level = image.astype(np.float64)
     band = gaussian(level, inner, np.float64)
     band -= gaussian(level, outer, np.float64)
-    band *= 1 / (float(np.abs(image).max()) or 1)
-    shares = band.astype(np.float32)
+    return _share_of_peak(band, image)
+
+
+def gaussian_gradients(image: biofw.Array, sigma: float) -> tuple[biofw.Array, biofw.Array]:
+    """Derivatives of a Gaussian downwards and to the right, as shares of the image's peak; 0 where flat.
+
+    A Gaussian too narrow to reach a neighbour gives central differences, which are its limit.
+    """
+    smooth = _gaussian_taps(sigma, np.float64)
+    radius = len(smooth) // 2
+    slope = smooth * np.arange(-radius, radius + 1) / sigma**2 if radius else np.array([-0.5, 0, 0.5])
+    down, across = separable(image, slope, smooth), separable(image, smooth, slope)
+    return _share_of_peak(down, image), _share_of_peak(across, image)
+
+
+def _share_of_peak(filtered: biofw.Array, image: biofw.Array) -> biofw.Array:
+    """Scales a filtered image to float32 shares of the image's peak, and clears what is only rounding."""
+    filtered *= 1 / (float(np.abs(image).max()) or 1)
+    shares = filtered.astype(np.float32)
     shares[np.abs(shares) < _ROUNDING] = 0
     return shares
 

@@ -50,6 +50,24 @@ def test_gradientfaces_gives_the_direction_of_a_ramp(degrees):
     np.testing.assert_allclose(Gradientfaces().preprocess(ramp)[5:-5, 5:-5], angle, atol=1e-4)
 
 
+@pytest.mark.parametrize("sigma", [0.3, 0.75, 2])
+def test_gradientfaces_takes_the_derivatives_of_a_gaussian(sigma):
+    down, across = (
+        ndimage.gaussian_filter(ON_WHITE.astype(float), sigma, order, mode="nearest").round(10) + 0.0
+        for order in ((1, 0), (0, 1))
+    )
+    result = Gradientfaces(sigma).preprocess(ON_WHITE)
+    np.testing.assert_allclose(np.exp(1j * result), np.exp(1j * np.arctan2(down, across)), atol=1e-3)
+    assert not result[:, 41:].any()
+
+
+def test_gradientfaces_without_a_gaussian_takes_central_differences():
+    expected = np.arctan2(*np.gradient(IMAGE)) % (2 * np.pi)
+    np.testing.assert_allclose(
+        Gradientfaces(0).preprocess(IMAGE)[1:-1, 1:-1], expected[1:-1, 1:-1], atol=1e-5
+    )
+
+
 def test_equalize_gives_ranks_whatever_the_grey_map():
     expected = 255 * stats.rankdata(IMAGE, method="max").reshape(IMAGE.shape) / IMAGE.size
     for image in (IMAGE, IMAGE**2, IMAGE / 1000 - 5):
@@ -61,15 +79,25 @@ def test_clahe_with_one_tile_and_no_limit_is_plain_equalisation():
     np.testing.assert_allclose(result, Equalize().preprocess(IMAGE), rtol=1e-5)
 
 
-def test_clahe_clips_and_blends_the_tiles_maps():
-    image = np.zeros((8, 8))
-    image[:, 4:] = 255
-    spread = (1 - 64 / 256) / 256
-    own_tile, other_tile = 64 / 256 + spread, spread  # what level 0 maps to
-    expected = 255 * np.interp(np.arange(4), [1.5, 5.5], [own_tile, other_tile])
-    result = Clahe(tiles=2, clip=64).preprocess(image)
-    np.testing.assert_allclose(result, np.tile([*expected, 255, 255, 255, 255], (8, 1)), rtol=1e-5)
-    np.testing.assert_allclose(Clahe(tiles=2, clip=64).preprocess(image.T), result.T, rtol=1e-5)
+@pytest.mark.parametrize(
+    ("shape", "tiles", "clip", "diagonal"),
+    [
+        ((64, 64), 8, 2, [8, 84, 6, 80, 6, 80, 6, 88]),
+        ((40, 32), 3, 2, [3, 23, 81, 206, 3, 214, 84, 22]),
+        ((50, 48), 4, 9, [9, 184, 162, 214, 79, 23, 34, 118]),
+        ((256, 256), 8, 2, [3, 3, 3, 3, 3, 3, 3, 3]),
+    ],
+)
+def test_clahe_gives_the_values_of_opencv(shape, tiles, clip, diagonal):
+    """They are from `cv2.createCLAHE(clip, (tiles, tiles))` of OpenCV 5.1, which rounds twice."""
+    image = (np.arange(np.prod(shape)) ** 2 % 256).reshape(shape)
+    image[0, 1] = 255
+    result = Clahe(tiles, clip).preprocess(image)
+    np.testing.assert_allclose(result.diagonal()[:: min(shape) // 8], diagonal, atol=1)
+
+
+def test_clahe_keeps_a_flat_image_flat():
+    np.testing.assert_allclose(Clahe().preprocess(np.full((64, 64), 77)), 2 * 255 / 64, rtol=1e-6)
 
 
 @pytest.mark.parametrize("step", FILTERS, ids=repr)
