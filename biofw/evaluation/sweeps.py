@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from biofw.metrics.summary import summarise
 from biofw.metrics.types import fair_metrics
+from biofw.report.wording import listed
 from biofw.results.document import Candidate, Sweep
 from biofw.results.run import Entry
 from biofw.systems.requests import Request
@@ -46,4 +47,6 @@ def _judge(title: str, requests: list[Request], entries: Mapping[str, Entry], fm
             f"{chosen} has {criterion} of {len(requests)} candidates on the development set "
             f"({figures[chosen]:.1%}), so its evaluation figures are the sweep's result."
         )
+        if tied := [name for name in figures if name != chosen and figures[name] == figures[chosen]]:
+            sweep["verdict"] += f" It ties with {listed(tied)}, and is chosen only because it comes first."
     return sweep

@@ -2,6 +2,7 @@ import json
 import shlex
 from hashlib import sha256
 
+import numpy as np
 import polars
 import pytest
 
@@ -22,6 +23,30 @@ def test_a_sweep_is_decided_on_the_development_set():
     best = min(result.document["systems"][:3], key=lambda system: system["development"]["eer"]["value"])
     assert sweep["chosen"] == best["name"] == "coarse[height=16]"
     assert {(one["a"], one["b"]) for one in result.comparisons} == {(best["name"], "lbp | l1")}
+
+
+def test_a_sweep_keeps_its_choice_though_another_candidate_wins_on_the_evaluation_set():
+    @biofw.extractor
+    def half(embedding, which=0):
+        return embedding.reshape(2, -1)[which]
+
+    columns = with_sets(vectors(subjects=40, noise=0.3))
+    noise = np.random.default_rng(1).normal(size=(80, 8))
+    columns["embedding"][:80, :8] = columns["embedding"][80:, 8:] = noise
+    result = biofw.evaluate(columns, 'h = channel("embedding") | half(sweep(0, 1)) | l1', jobs=1)
+    (sweep,) = result.document["sweeps"]
+    assert result[0].metrics["eer"]["value"] < 0.1 < result[1].metrics["eer"]["value"]
+    assert sweep["chosen"] == result[1].name
+    assert "ties" not in sweep["verdict"]
+
+
+def test_a_tie_for_the_best_candidate_is_told():
+    result = biofw.evaluate(with_sets(images(noise=0.1)), "c = resize(sweep(1, 8, 16), 1) | l1")
+    errors = [system.document["development"]["eer"]["value"] for system in result]
+    assert errors[0] > errors[1] == errors[2] == 0
+    (sweep,) = result.document["sweeps"]
+    assert sweep["chosen"] == "c[height=8]"
+    assert "It ties with c[height=16], and is chosen only because it comes first." in sweep["verdict"]
 
 
 def test_a_candidate_that_is_also_named_alone_stays_in_its_sweep():
