@@ -7,7 +7,6 @@ import numpy as np
 from biofw.metrics.sides import Binned
 from biofw.metrics.spread import Figure, Figures, by_cluster, count_subjects, proportion
 from biofw.metrics.types import Counts
-from biofw.tally.bins import FAILED
 from biofw.tally.impostors import cluster_of
 from biofw.tally.model import Tally
 
@@ -24,24 +23,24 @@ def failed_share(tally: Tally) -> float:
 
 def count_trials(tally: Tally, group: int | None = None) -> Counts:
     """`genuine` and `impostor` are the trials that have a score."""
-    cast, scores, cells = tally.cast, tally.genuine.score, tally.impostors.by_cell
-    taking_part = [cast.probe_subject, cast.template_subject]
+    cast, scores, impostors = tally.cast, tally.genuine.score, tally.impostors_of(group)
+    probes, taking_part = len(cast.probes), [cast.probe_subject, cast.template_subject]
     if group is not None:
         chosen = cast.probe_group == group
-        scores, cells, taking_part = (
+        scores, probes, taking_part = (
             scores[chosen[tally.genuine.probe]],
-            cells[[group]],
-            [cast.probe_subject[chosen]],
+            int(chosen.sum()),
+            [cast.members(group)],
         )
-    failed_genuine, failed_impostor = int(np.count_nonzero(np.isnan(scores))), int(cells[:, FAILED].sum())
+    failed_genuine = int(np.count_nonzero(np.isnan(scores)))
     return Counts(
         subjects=None if cast.anonymous else count_subjects(*taking_part),
-        probes=len(taking_part[0]) if cast.names("probes") else None,
+        probes=probes if cast.names("probes") else None,
         templates=len(cast.templates) if cast.names("templates") else None,
         genuine=len(scores) - failed_genuine,
-        impostor=int(cells.sum()) - failed_impostor,
+        impostor=impostors.total - impostors.failed,
         failed_genuine=failed_genuine,
-        failed_impostor=failed_impostor,
+        failed_impostor=impostors.failed,
     )
 
 

@@ -31,13 +31,17 @@ def shared_threshold(roc: Roc, fmrs: Sequence[float], where: str) -> Shared:
 def group_rates(tally: Tally, column: str, shared: Shared, *, distance: bool) -> Groups:
     (threshold, rule), failures = shared, has_failures(tally)
     rows = []
-    for group in np.flatnonzero(np.bincount(tally.cast.probe_group)).tolist():
+    cast = tally.cast
+    for group in np.unique(
+        cast.template_group if cast.group_rule == "claimed" else cast.probe_group
+    ).tolist():
         metrics = estimates(_figures(tally, group, threshold, False), distance=distance)
-        rows.append(Group(value=tally.cast.groups[group], counts=count_trials(tally, group), metrics=metrics))
+        rows.append(Group(value=cast.groups[group], counts=count_trials(tally, group), metrics=metrics))
         if failures:
             rows[-1]["generalised"] = estimates(_figures(tally, group, threshold, True), distance=distance)
     return Groups(
         column=column,
+        impostors=cast.group_rule,
         threshold=own_units(threshold, distance)
         if threshold is not None and np.isfinite(threshold)
         else None,

@@ -57,18 +57,15 @@ class Binned:
     """A tally's impostors, of one group or of all, whose clusters are known only on its grid."""
 
     def __init__(self, tally: Tally, group: int | None, *, generalised: bool) -> None:
-        cast, counts = tally.cast, tally.impostors
-        which = slice(None) if group is None else slice(group, group + 1)
-        self.cells = counts.by_cell[which].sum(axis=0)
+        cast, counts = tally.cast, tally.impostors_of(group)
+        self.cells = counts.by_cell.sum(axis=0)
         self._slots = np.zeros((MAX_CLUSTERS, counts.bins.slots))
-        self._slots[: counts.clusters] = counts.by_cluster[which].sum(axis=0)
+        self._slots[: counts.clusters] = counts.by_cluster.sum(axis=0)
         if not generalised:
             self.cells[FAILED] = self._slots[:, FAILED] = 0
         self._starts = counts.bins.slot_bounds[:-1]
         self._totals = np.add.reduceat(self.cells, self._starts)
-        subjects = count_subjects(
-            cast.probe_subject[slice(None) if group is None else cast.probe_group == group]
-        )
+        subjects = count_subjects(cast.probe_subject if group is None else cast.members(group))
         sizes = self._slots.sum(axis=1).astype(np.int64)
         self.population = Population(cast, sizes, int(self._totals.sum()), subjects)
 

@@ -2,6 +2,8 @@
 
 from typing import NotRequired, TypedDict
 
+from biofw.tally.groups import GroupRule
+
 
 class Estimate(TypedDict):
     """A figure and its 95% interval, or None and the `reason` why the data cannot support it."""
@@ -46,6 +48,8 @@ class Disparity(TypedDict):
 
 class Groups(TypedDict):
     column: str
+    impostors: NotRequired[GroupRule]
+    """Which impostor trials count in a group. Older runs lack it, and have the rule "probe"."""
     threshold: float | None
     threshold_rule: str
     """How the shared threshold was chosen, in words."""

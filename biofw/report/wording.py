@@ -30,9 +30,14 @@ def condition_label(condition: str) -> str:
     """What follows the @ in a metric's name."""
     kind, _, value = condition.partition("=")
     if kind == "threshold":
-        return f"threshold {float(value):.10g}"
+        return f"threshold {threshold_text(float(value))}"
     where = " in development" if kind.startswith("dev_") else ""
     return f"{100 * float(value):g}% {metric_label(kind.removeprefix('dev_'))}{where}"
+
+
+def threshold_text(threshold: float) -> str:
+    """Writes a threshold in full. It is often a score itself, so any rounding could change its rates."""
+    return repr(float(threshold)).removesuffix(".0")
 
 
 def percent_decimals(estimates: Iterable[Estimate]) -> int:

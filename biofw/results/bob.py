@@ -57,14 +57,20 @@ def _frames(tally: Tally, scores: Trials, by: str | None) -> Iterator["pl.DataFr
             "probe_subject_id": subjects[cast.probe_subject],
         }
     )
-    if by is not None and (column := f"probe_{normalise(by)}") not in probes:
-        probes = probes.with_columns(pl.Series(column, _as_text(cast.groups))[cast.probe_group])
     templates = pl.DataFrame(
         {
             "bio_ref_template_id": _as_text(numbered(cast.templates, _REPEAT)),
             "bio_ref_subject_id": subjects[cast.template_subject],
         }
     )
+    if by is not None and cast.group_rule in ("probe", "within"):
+        groups, name = pl.Series(_as_text(cast.groups)), normalise(by)
+        if f"probe_{name}" not in probes:
+            probes = probes.with_columns(groups[cast.probe_group].alias(f"probe_{name}"))
+        if f"bio_ref_{name}" not in templates:
+            # Left empty, it tells a reader that the probes' values are not their subjects'.
+            known = groups[cast.template_group] if cast.group_rule == "within" else pl.lit(None, pl.String)
+            templates = templates.with_columns(known.alias(f"bio_ref_{name}"))
     trials = scores if pairs is None else pairs.trials
     for start in range(0, len(trials.score), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)

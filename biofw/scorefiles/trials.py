@@ -8,11 +8,10 @@ import polars as pl
 import xxhash
 
 from biofw.arrays import Bools, Floats, Ints
-from biofw.errors import InputError, counted, some, unknown
-from biofw.read.tables import normalise, with_decimal_points
+from biofw.errors import InputError, counted, some
+from biofw.scorefiles.groups import group_trials, row_groups
 from biofw.scorefiles.identities import (
     Side,
-    in_groups,
     linked_subjects,
     make_cast,
     misspelt_subject,
@@ -23,7 +22,6 @@ from biofw.scorefiles.identities import (
 from biofw.scorefiles.labels import check_against_subjects, read_labels
 from biofw.scorefiles.table import Names, ScoreTable
 from biofw.scorefiles.vocabulary import Roles
-from biofw.tally.groups import group_values
 from biofw.tally.lists import anonymous_trials, tally_list
 from biofw.tally.model import Cast, Tally, Trials
 from biofw.tally.store import listing_of
@@ -38,7 +36,8 @@ class TrialList:
     """All that a file says but for its scores."""
 
     genuine: Bools
-    groups: Names | None
+    groups: Names | None = None
+    """The group of each row, if the file names nobody."""
     named: tuple[Cast, Ints, Ints] | None = None
     """The cast, and each trial's probe and template; None if the file names nobody."""
     ranks: bool = False
@@ -75,24 +74,21 @@ def list_trials(table: ScoreTable, roles: Roles, by: str | None, true_pairs: Tru
                 f"{table.name} holds the scores of several systems ({some(names.to_list())}) in the column "
                 f"{column!r}. Give each system a file of its own."
             )
-    groups = None if by is None else _groups(table, by)
     genuine, people = _identify(table, roles, true_pairs)
     if people is None:
-        return TrialList(genuine, groups, fold=_folds(table))
+        return TrialList(genuine, None if by is None else row_groups(table, roles, by), fold=_folds(table))
     cast, probe, template = make_cast(*people)
     known = {"probes": roles.probe, "templates": roles.template_subject or (roles.probe and roles.template)}
     named = replace(cast, unnamed=[side for side, column in known.items() if not column]), probe, template
     reason = why_no_ranks(*named) if roles.probe else "the file does not name its probes"
-    if groups:
-        named = in_groups(*named, groups)
+    if by is not None:
+        named = group_trials(table, roles, by, *named)
         if len(named[0].probes) > len(cast.probes):
             reason = reason or f"{by} differs among the trials of one probe"
     if reason is None:
-        trials = TrialList(genuine, groups, named, ranks=True)
+        trials = TrialList(genuine, named=named, ranks=True)
     else:
-        trials = TrialList(
-            genuine, groups, named, fold=_folds(table), notes=[f"There are no ranks: {reason}."]
-        )
+        trials = TrialList(genuine, named=named, fold=_folds(table), notes=[f"There are no ranks: {reason}."])
     if roles.probe and roles.template:
         own = self_comparisons(*people[1:], genuine, lambda: table.scores(roles.scores[0]))
         if len(own):
@@ -164,16 +160,6 @@ def _listed(
     width = len(templates.values)
     wanted = [probe_code[probe] * width + template_code[template] for probe, template in pairs]
     return np.isin(probes.codes * width + templates.codes, wanted)
-
-
-def _groups(table: ScoreTable, by: str) -> Names:
-    column = next((it for it in (normalise(by), f"probe_{normalise(by)}") if it in table.columns), None)
-    if column is None:
-        raise unknown(f"column of {table.name}", by, table.columns)
-    values, codes = table.names(column, may_be_empty=True)
-    respelt = with_decimal_points(values.to_list(), table.sheet.delimiter if table.sheet else "")
-    groups, group = group_values(respelt)
-    return Names(pl.Series(groups), group[codes])
 
 
 def _folds(table: ScoreTable) -> Ints | None:

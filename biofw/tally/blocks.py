@@ -12,6 +12,7 @@ import numpy as np
 from biofw.arrays import Array, Floats, Ints
 from biofw.jit import kernel
 from biofw.tally.bins import FAILED, Bins
+from biofw.tally.groups import NO_GROUP
 from biofw.tally.impostors import ImpostorCounts, cluster_of
 from biofw.tally.lookup import Lookup
 
@@ -23,7 +24,6 @@ _STRETCH = 512
 class _Rows(NamedTuple):
     subject: Array
     cluster: Array
-    group: Array
     first_column: Array
     mate_score: Array
 
@@ -35,34 +35,48 @@ def count_block(
     counts: ImpostorCounts,
     scores: Floats,
     probe_subject: Ints,
-    probe_group: Ints,
     template_subject: Ints,
     mate_score: Floats,
     first_column: Ints,
 ) -> tuple[Ints, Floats, Ints]:
-    if counts.bins not in _tables:
-        _tables[counts.bins] = _tables_for(counts.bins)
     beaten_by, top_column = np.zeros((2, len(scores)), np.int64)
     top_score = np.empty(len(scores))
     _count(
-        _plain(scores, np.float32 if scores.dtype == np.float32 else np.float64),
+        _plain_scores(scores),
         _Rows(
             _plain(probe_subject, np.int64),
             cluster_of(probe_subject),
-            _plain(probe_group, np.int64),
             _plain(first_column, np.int64),
             _plain(mate_score, np.float64),
         ),
         _plain(template_subject, np.int64),
         cluster_of(template_subject),
-        *_tables[counts.bins],
-        counts.by_cell,
-        counts.by_cluster,
+        *_tables_for(counts.bins),
+        counts.by_cell[0],
+        counts.by_cluster[0],
         beaten_by,
         top_score,
         top_column,
     )
     return beaten_by, top_score, top_column
+
+
+def count_groups(
+    counts: ImpostorCounts, scores: Floats, probe_subject: Ints, template_subject: Ints, group: Ints
+) -> None:
+    _count_groups(
+        _plain_scores(scores),
+        _plain(group, np.int16),
+        cluster_of(probe_subject),
+        cluster_of(template_subject),
+        *_tables_for(counts.bins),
+        counts.by_cell,
+        counts.by_cluster,
+    )
+
+
+def _plain_scores(scores: Floats) -> Array:
+    return _plain(scores, np.float32 if scores.dtype == np.float32 else np.float64)
 
 
 def _plain(array: Array, dtype: type) -> Array:
@@ -72,11 +86,12 @@ def _plain(array: Array, dtype: type) -> Array:
 
 def _tables_for(bins: Bins) -> tuple[Lookup, Ints]:
     """To find a score's cell, and a cell's slot."""
-    # Most edges may be genuine scores, far above the impostors. The grid follows the impostors.
-    lookup = Lookup.of(
-        bins.edges, min(_BUCKETS_AN_EDGE * len(bins.edges), _MAX_BUCKETS), bins.edges[bins.grid]
-    )
-    return lookup, np.repeat(np.arange(bins.slots, dtype=np.uint16), np.diff(bins.slot_bounds))
+    if bins not in _tables:
+        # Most edges may be genuine scores, far above the impostors. The grid follows the impostors.
+        buckets = min(_BUCKETS_AN_EDGE * len(bins.edges), _MAX_BUCKETS)
+        slot_of_cell = np.repeat(np.arange(bins.slots, dtype=np.uint16), np.diff(bins.slot_bounds))
+        _tables[bins] = Lookup.of(bins.edges, buckets, bins.edges[bins.grid]), slot_of_cell
+    return _tables[bins]
 
 
 @kernel()
@@ -88,19 +103,19 @@ def _count(
     lookup: Lookup,
     slot_of_cell: Array,
     by_cell: Array,
-    by_cluster: Array,
+    clusters: Array,
     beaten_by: Array,
     top_score: Array,
     top_column: Array,
 ) -> None:
-    slots, columns = by_cluster.shape[2], scores.shape[1]
+    slots, columns = clusters.shape[1], scores.shape[1]
     own, buckets, cells = (
         np.empty(slots, np.int64),
         np.empty(_STRETCH, np.uint32),
         np.empty(_STRETCH, np.uint32),
     )
     for row in range(len(scores)):
-        clusters, cluster = by_cluster[rows.group[row]], rows.cluster[row]
+        cluster = rows.cluster[row]
         for slot in range(slots):
             own[slot] = clusters[cluster, slot]
         start, top_score[row], top_column[row] = max(rows.first_column[row], 0), np.nan, -1
@@ -112,19 +127,35 @@ def _count(
             beaten_by[row] += beaten
             if best >= 0:
                 top_score[row], top_column[row] = stretch[best], start + best
-            _add(
-                cells,
-                template_cluster[start:stop],
-                slot_of_cell,
-                by_cell[rows.group[row]],
-                own,
-                clusters,
-            )
+            _add(cells, template_cluster[start:stop], slot_of_cell, by_cell, own, clusters)
             start = stop
             while start < columns and template_subject[start] == rows.subject[row]:
                 start += 1
         for slot in range(slots):  # overwriting makes a trial within the probe's cluster count once
             clusters[cluster, slot] = own[slot]
+
+
+@kernel()
+def _count_groups(
+    scores: Array,
+    groups: Array,
+    probe_cluster: Array,
+    template_cluster: Array,
+    lookup: Lookup,
+    slot_of_cell: Array,
+    by_cell: Array,
+    by_cluster: Array,
+) -> None:
+    buckets, cells = np.empty(scores.shape[1], np.uint32), np.empty(scores.shape[1], np.uint32)
+    for row in range(len(scores)):
+        _find_cells(scores[row], lookup, buckets, cells)
+        for column in range(len(cells)):
+            group, cell = groups[row, column], cells[column]
+            if group != NO_GROUP:
+                own, other, slot = probe_cluster[row], template_cluster[column], slot_of_cell[cell]
+                by_cell[group, cell] += 1
+                by_cluster[group, own, slot] += 1
+                by_cluster[group, other, slot] += other != own
 
 
 @kernel()

@@ -1,7 +1,8 @@
-"""The groups that the cells of a metadata column stand for."""
+"""The groups that the cells of a metadata column stand for, and which trials count in each."""
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +11,26 @@ from biofw.protocols.text import encode, natural_key, tidy
 
 EMPTY = "(empty)"
 """The group of the trials that have no value."""
+NO_GROUP = -1
+
+GroupRule = Literal["probe", "within", "claimed", "either"]
+"""An impostor trial counts in its probe's group; in the group that both its subjects are within, if any; in
+the claimed subject's; or in that of either subject. A genuine trial always counts in its probe's group."""
+
+
+def impostor_groups(rule: GroupRule, probe: Ints, template: Ints) -> list[Ints]:
+    """The group of each impostor trial, given those of its two sides: one array for each time it counts."""
+    if rule == "within":
+        return [np.where(probe == template, probe, NO_GROUP)]
+    return {"probe": [probe], "claimed": [template], "either": [probe, template]}[rule]
+
+
+def subject_values(subjects: int, subject: Ints, group: Ints, groups: Sequence[str]) -> list[str] | None:
+    """Each subject's value, given the subject and the group of some rows. None if any subject has two."""
+    own = np.full(subjects, len(groups))
+    own[subject] = group
+    values = [*groups, EMPTY]
+    return [values[index] for index in own.tolist()] if np.array_equal(own[subject], group) else None
 
 
 def group_values(cells: Sequence[str]) -> tuple[list[str], Ints]:

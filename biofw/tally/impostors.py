@@ -21,7 +21,7 @@ def cluster_of(subject: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class ImpostorCounts:
-    """Impostor trials by the probe's group. Counts with the same bins merge with `+`."""
+    """Impostor trials by group, or all in one. Counts with the same bins merge with `+`."""
 
     bins: Bins
     by_cell: Ints
@@ -30,8 +30,8 @@ class ImpostorCounts:
     """(groups, clusters, slots). A trial counts in both of its subjects' clusters; once if they are one."""
 
     @classmethod
-    def zeros(cls, bins: Bins, subjects: int, groups: int) -> "ImpostorCounts":
-        groups, clusters = max(groups, 1), min(max(subjects, 1), MAX_CLUSTERS)
+    def zeros(cls, bins: Bins, subjects: int, groups: int = 1) -> "ImpostorCounts":
+        clusters = min(max(subjects, 1), MAX_CLUSTERS)
         most = max(min(MAX_GROUPS, MAX_COUNTERS // bins.cells), 1)
         if groups > most:
             raise InputError(
@@ -62,7 +62,6 @@ class ImpostorCounts:
         self,
         scores: Floats,
         probe_subject: Ints,
-        probe_group: Ints,
         template_subject: Ints,
         mate_score: Floats,
         first_column: Ints | None = None,
@@ -75,4 +74,10 @@ class ImpostorCounts:
         from biofw.tally.blocks import count_block  # numba is slow to import, and only searches need it
 
         first = np.zeros(len(scores), np.int64) if first_column is None else first_column
-        return count_block(self, scores, probe_subject, probe_group, template_subject, mate_score, first)
+        return count_block(self, scores, probe_subject, template_subject, mate_score, first)
+
+    def add_to_groups(self, scores: Floats, probe_subject: Ints, template_subject: Ints, group: Ints) -> None:
+        """Counts each score of a block in place, in the `group` given for it, unless that is `NO_GROUP`."""
+        from biofw.tally.blocks import count_groups
+
+        count_groups(self, scores, probe_subject, template_subject, group)

@@ -6,6 +6,7 @@ import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints
 from biofw.tally.bins import FAILED, Bins, count_cells, sorted_scores
+from biofw.tally.groups import NO_GROUP, impostor_groups
 from biofw.tally.impostors import MAX_CLUSTERS, ImpostorCounts, cluster_of
 from biofw.tally.lookup import Lookup
 from biofw.tally.model import WORST_ERRORS, Cast, PairList, Searches, Tally, Trials
@@ -36,15 +37,20 @@ def tally_list(
         failed_probes = _always_failed(trials.probe, failed, len(cast.probes))
     if failed_templates is None:
         failed_templates = _always_failed(trials.template, failed, len(cast.templates))
+    rising = sorted_scores(others.score)
+    bins = Bins.from_sorted(sorted_scores(mates.score), rising, pinned)
+    impostors = ImpostorCounts.zeros(bins, len(cast.subjects))
+    _add(impostors, 0, cast, others, rising)
     return Tally(
         cast,
         mates,
-        _count_impostors(cast, mates, others, pinned),
+        impostors,
         _false_matches(others, top),
         failed_probes,
         failed_templates,
         _searches(mates, others, top) if ranks else None,
         None if fold is None else PairList(trials, genuine, fold),
+        group_impostors=_count_groups(cast, others, bins) if cast.groups else None,
     )
 
 
@@ -66,37 +72,29 @@ def anonymous_trials(
     return cast, Trials(hand if group is None else hand + MAX_CLUSTERS * group.astype(np.int32), hand, scores)
 
 
-def _count_impostors(cast: Cast, mates: Trials, others: Trials, pinned: Sequence[float]) -> ImpostorCounts:
-    rising = sorted_scores(others.score)
-    bins = Bins.from_sorted(sorted_scores(mates.score), rising, pinned)
+def _count_groups(cast: Cast, others: Trials, bins: Bins) -> ImpostorCounts:
     counts = ImpostorCounts.zeros(bins, len(cast.subjects), len(cast.groups))
-    if len(cast.groups) <= 1:
-        counts.by_cell[0] = count_cells(bins.edges, rising, len(others.score) - len(rising))
-    else:
-        group = cast.probe_group.astype(np.uint16)[others.probe]
-        for cells, scores in zip(counts.by_cell, _split(others.score, group, len(cast.groups)), strict=True):
-            rising = sorted_scores(scores)
-            cells[:] = count_cells(bins.edges, rising, len(scores) - len(rising))
-    _count_by_cluster(counts, cast, others)
+    probe, template = cast.probe_group.astype(np.int16), cast.template_group.astype(np.int16)
+    for groups in impostor_groups(cast.group_rule, probe[others.probe], template[others.template]):
+        sizes = np.bincount(groups - NO_GROUP)
+        _, *parts = np.split(np.argsort(groups, kind="stable"), sizes.cumsum()[:-1])
+        for group, part in enumerate(map(others.select, parts)):
+            _add(counts, group, cast, part, sorted_scores(part.score))
     return counts
 
 
-def _split(scores: Floats, key: Ints, keys: int) -> list[Floats]:
-    return np.split(scores[np.argsort(key, kind="stable")], np.bincount(key, minlength=keys).cumsum()[:-1])
-
-
-def _count_by_cluster(counts: ImpostorCounts, cast: Cast, others: Trials) -> None:
-    bins, flat = counts.bins, counts.by_cluster.reshape(-1)
+def _add(counts: ImpostorCounts, group: int, cast: Cast, others: Trials, rising: Floats) -> None:
+    """Counts impostor trials in one group. `rising` is their scores, sorted and without the failures."""
+    bins, flat = counts.bins, counts.by_cluster[group].reshape(-1)
+    counts.by_cell[group] += count_cells(bins.edges, rising, len(others.score) - len(rising))
     lookup, slots = Lookup.of(bins.edges[bins.grid], _BUCKETS), np.int64(bins.slots)
-    group_start = cast.probe_group.astype(np.int64) * counts.by_cluster[0].size
     probe_cluster, template_cluster = cluster_of(cast.probe_subject), cluster_of(cast.template_subject)
     for start in range(0, len(others.score), _CACHED_TRIALS):
         some = others.select(slice(start, start + _CACHED_TRIALS))
         slot = np.where(np.isnan(some.score), FAILED, FAILED + 1 + lookup.edges_reached(some.score))
-        place = group_start.take(some.probe) + slot
         first, second = probe_cluster.take(some.probe), template_cluster.take(some.template)
-        np.add.at(flat, place + first * slots, 1)
-        np.add.at(flat, (place + second * slots)[first != second], 1)
+        np.add.at(flat, slot + first * slots, 1)
+        np.add.at(flat, (slot + second * slots)[first != second], 1)
 
 
 def _best(trials: Trials, probes: int) -> Floats:

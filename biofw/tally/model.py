@@ -1,13 +1,14 @@
 """What is kept of one system's scores. Higher is more alike throughout, and NaN is a failure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints
 from biofw.tally.bins import distinct
+from biofw.tally.groups import GroupRule, group_values
 from biofw.tally.impostors import ImpostorCounts
 
 WORST_ERRORS = 20
@@ -31,6 +32,29 @@ class Cast:
     """Nobody is named: subjects and probes only deal the trials out by position, and each stands alone."""
     unnamed: Sequence[str] = ()
     """Holds "probes" or "templates" where a score file names none, and their subjects stand in for them."""
+    group_rule: GroupRule = "probe"
+    subject_group: Ints | None = None
+    """Indices into `groups`, if these are groups of subjects."""
+
+    def with_subject_groups(self, values: Sequence[str], rule: GroupRule) -> "Cast":
+        """The same cast, with each subject in the group of their value."""
+        groups, group = group_values(values)
+        return replace(
+            self, groups=groups, group_rule=rule, subject_group=group, probe_group=group[self.probe_subject]
+        )
+
+    @property
+    def template_group(self) -> Ints:
+        """Indices into `groups`; all 0 unless these are groups of subjects."""
+        if self.subject_group is None:
+            return np.zeros_like(self.template_subject)
+        return self.subject_group[self.template_subject]
+
+    def members(self, group: int) -> Ints:
+        """The subjects of a group, some of them perhaps several times."""
+        if self.subject_group is None:
+            return self.probe_subject[self.probe_group == group]
+        return np.flatnonzero(self.subject_group == group)
 
     def names(self, side: str) -> bool:
         """Whether the "probes", or the "templates", are known one by one."""
@@ -94,3 +118,12 @@ class Tally:
     pairs: PairList | None = None
     listing: Ints | None = None
     """A checksum of who meets whom in a score file, since impostor trials are kept only as counts."""
+    group_impostors: ImpostorCounts | None = None
+    """The impostor trials of each group. They need not add up to `impostors`: see `GroupRule`."""
+
+    def impostors_of(self, group: int | None) -> ImpostorCounts:
+        """The counts of one group's impostor trials, or of all."""
+        if group is None:
+            return self.impostors
+        counts = self.group_impostors or self.impostors  # older run folders keep the groups there
+        return replace(counts, by_cell=counts.by_cell[[group]], by_cluster=counts.by_cluster[[group]])

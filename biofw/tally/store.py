@@ -21,12 +21,17 @@ _PARTS: dict[str, type] = {
     "genuine": Trials,
     "impostors": ImpostorCounts,
     "impostors.bins": Bins,
+    "group_impostors": ImpostorCounts,
+    "group_impostors.bins": Bins,
     "false_matches": Trials,
     "searches": Searches,
     "pairs": PairList,
     "pairs.trials": Trials,
 }
-_JSON = {"cast.subjects", "cast.probes", "cast.templates", "cast.groups", "cast.anonymous", "cast.unnamed"}
+_JSON = {
+    f"cast.{name}"
+    for name in ("subjects", "probes", "templates", "groups", "group_rule", "anonymous", "unnamed")
+}
 _CACHED_TRIALS = 2**15
 
 

@@ -55,11 +55,11 @@ def brute_eer(genuine, impostor):
     return np.interp(0, fnmr - fmr, fnmr)
 
 
-def count_blocks(bins, scores, subject, group, mate_score):
+def count_blocks(bins, scores, subject, mate_score):
     gallery, subjects = np.arange(scores.shape[1]), max(subject.max() + 1, scores.shape[1])
-    halves = [ImpostorCounts.zeros(bins, subjects, group.max() + 1) for _ in range(2)]
+    halves = [ImpostorCounts.zeros(bins, subjects) for _ in range(2)]
     found = [
-        half.add_block(scores[:, start::2], subject, group, gallery[start::2], mate_score)
+        half.add_block(scores[:, start::2], subject, gallery[start::2], mate_score)
         for start, half in enumerate(halves)
     ]
     return halves[0] + halves[1], found[0][0] + found[1][0], np.fmax(found[0][1], found[1][1])
@@ -120,11 +120,21 @@ def test_cmc(case):
 @given(searches())
 def test_blocks_count_as_a_list_does(case):
     listed = tally_matrix(*case[:2], group=case[2])
-    counts, beaten_by, top = count_blocks(listed.impostors.bins, *case, listed.searches.mate_score)
+    counts, beaten_by, top = count_blocks(listed.impostors.bins, *case[:2], listed.searches.mate_score)
     np.testing.assert_array_equal(counts.by_cell, listed.impostors.by_cell)
     np.testing.assert_array_equal(counts.by_cluster, listed.impostors.by_cluster)
     np.testing.assert_array_equal(beaten_by, np.maximum(listed.searches.rank - 1, 0))
     np.testing.assert_array_equal(top, listed.searches.top_impostor)
+
+
+@given(searches())
+def test_blocks_count_groups_as_a_list_does(case):
+    scores, subject, group = case
+    listed, gallery = tally_matrix(scores, subject, group=group).group_impostors, np.arange(scores.shape[1])
+    counts = ImpostorCounts.zeros(listed.bins, listed.clusters, group.max() + 1)
+    counts.add_to_groups(scores, subject, gallery, np.where(subject[:, None] == gallery, -1, group[:, None]))
+    np.testing.assert_array_equal(counts.by_cell, listed.by_cell)
+    np.testing.assert_array_equal(counts.by_cluster, listed.by_cluster)
 
 
 @given(lists, lists, st.integers(1, 50))
@@ -137,7 +147,9 @@ def test_a_lookup_finds_what_a_search_does(edges, scores, buckets):
 @given(searches(), lists)
 def test_no_figure_depends_on_the_pilot(case, pilot):
     listed = tally_matrix(*case[:2], group=case[2])
-    counts, _, _ = count_blocks(Bins.choose(listed.genuine.score, pilot), *case, listed.searches.mate_score)
+    counts, _, _ = count_blocks(
+        Bins.choose(listed.genuine.score, pilot), *case[:2], listed.searches.mate_score
+    )
     summaries = [summarise(tally, fmrs=[0.5]) for tally in (listed, replace(listed, impostors=counts))]
     for part in {"metrics", "generalised"} & set(summaries[0]):
         expected, found = ({name: each["value"] for name, each in s[part].items()} for s in summaries)

@@ -110,12 +110,13 @@ def test_spellings_of_a_value_are_one_group_and_no_value_is_no_part_of_the_dispa
     assert groups["disparity"]["fnmr"] == disparity(rates[:2]) != disparity(rates)
 
 
-def test_groups_of_templates_give_no_ranks_within_part_of_the_gallery():
-    result = measure(
-        TABLE | {"sensor": [int(name[1:]) % 2 for name in TABLE["bio_ref_template_id"]]}, by="sensor"
-    )
+def test_groups_of_trials_give_no_ranks_within_part_of_the_gallery():
+    sensor = [(row + row // 12) % 2 for row in range(432)]
+    result = measure(TABLE | {"sensor": sensor}, by="sensor")
     assert "rank1" not in result[0].metrics
-    assert [row["counts"]["genuine"] for row in result[0].document["groups"]["rows"]] == [18, 18]
+    assert [row["counts"]["genuine"] for row in result[0].document["groups"]["rows"]] == np.bincount(
+        np.array(sensor)[LABELS]
+    ).tolist()
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def lifted_tallies(scores, subject, lifts):
     pilot = scores[subject[:, None] != gallery][:: scores.size // PILOT + 1]
     on_the_roc = np.concatenate([mate for (metric, _), mate in mates.items() if metric != "rank1"])
     counts = ImpostorCounts.zeros(Bins.choose(on_the_roc, pilot), len(gallery), 1)
-    _, top, column = counts.add_block(scores, subject, cast.probe_group, gallery, np.zeros(len(rows)))
+    _, top, column = counts.add_block(scores, subject, gallery, np.zeros(len(rows)))
     others = scores.copy()
     others[rows, subject] = others[rows, column] = -np.inf
     second = others.max(axis=1)  # ranks past the third make no difference here

@@ -8,6 +8,7 @@ import numpy as np
 from biofw.arrays import Bools, Floats, Ints
 from biofw.engine.score.rounds import Rounds
 from biofw.engine.score.scorers import FusionScorer, Scorer, scorers_in
+from biofw.tally.groups import NO_GROUP, GroupRule, impostor_groups
 from biofw.tally.model import Trials
 
 _BANDS = 16
@@ -24,22 +25,32 @@ class Matrix:
     first_probe: int
     first_template: int
     probe_subject: Ints
-    probe_group: Ints
     template_subject: Ints
+    probe_group: Ints
+    template_group: Ints
+    group_rule: GroupRule
     upper_half: bool
     """All pairs of one list: only the cells right of the diagonal are trials."""
 
     @classmethod
     def of(cls, rounds: Rounds, fold: int, scorer: Scorer) -> "Matrix":
         cast, probes, templates = rounds.cast, rounds.probes_of(fold), rounds.templates_of(fold)
-        members = cast.probe_subject[probes], cast.probe_group[probes], cast.template_subject[templates]
-        return cls(scorer, probes.start, templates.start, *members, rounds.kind == "all_pairs")
+        subjects = cast.probe_subject[probes], cast.template_subject[templates]
+        groups = cast.probe_group[probes], cast.template_group[templates], cast.group_rule
+        return cls(scorer, probes.start, templates.start, *subjects, *groups, rounds.kind == "all_pairs")
 
     def is_trial(self, rows: range, columns: range) -> Bools | bool:
         return np.less.outer(indices(rows), indices(columns)) if self.upper_half else True
 
     def is_genuine(self, rows: range, columns: range) -> Bools:
         return np.equal.outer(self.probe_subject[indices(rows)], self.template_subject[indices(columns)])
+
+    def impostor_groups(self, rows: range, columns: range) -> list[Ints]:
+        """The group of each cell of a tile, for each time it counts. Only impostor trials have one."""
+        impostor = ~self.is_genuine(rows, columns) & self.is_trial(rows, columns)
+        probe = self.probe_group[indices(rows), None].astype(np.int16)
+        template = self.template_group[indices(columns)].astype(np.int16)
+        return [np.where(impostor, it, NO_GROUP) for it in impostor_groups(self.group_rule, probe, template)]
 
     def trials(self, rows: range, columns: range, scores: Floats, chosen: Bools | bool) -> Trials:
         row, column = np.divmod(np.flatnonzero(np.broadcast_to(chosen, scores.shape)), len(columns))

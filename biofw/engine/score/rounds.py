@@ -7,7 +7,7 @@ import numpy as np
 
 from biofw.arrays import Bools, Ints
 from biofw.protocols.model import Fold, Protocol, Samples, Templates
-from biofw.tally.groups import group_values
+from biofw.tally.groups import group_values, subject_values
 from biofw.tally.model import Cast
 
 
@@ -32,16 +32,22 @@ class Rounds:
         present, subject = np.unique(
             samples.subject_numbers[np.append(probes, templates)], return_inverse=True
         )
-        groups, group = _groups(samples, probes, by)
         cast = Cast(
             subjects=[samples.subject_names[number] for number in present.tolist()],
             probes=[name for fold in folds for name in template_names(samples, fold.probes)],
             probe_subject=subject[: len(probes)],
-            probe_group=group,
+            probe_group=np.zeros(len(probes), np.int64),
             templates=[name for fold in folds for name in template_names(samples, fold.gallery)],
             template_subject=subject[len(probes) :],
-            groups=groups,
         )
+        if by == "subject":  # of all pairs, neither sample is more the claimed one than the other
+            cast = cast.with_subject_groups(
+                cast.subjects, "either" if protocol.kind == "all_pairs" else "claimed"
+            )
+        elif by is not None:
+            rows = np.concatenate([side.rows for fold in folds for side in (fold.probes, fold.gallery)])
+            owners = np.searchsorted(present, samples.subject_numbers[rows])
+            cast = _grouped(cast, samples.metadata[by], probes, rows, owners)
         probe_starts = np.cumsum([0, *(len(fold.probes) for fold in folds)])
         return cls(
             protocol.kind, folds, cast, probe_starts, np.cumsum([0, *(len(fold.gallery) for fold in folds)])
@@ -74,11 +80,13 @@ def group_columns(samples: Samples) -> dict[str, Sequence[str]]:
     return {**samples.metadata, "subject": samples.subjects}
 
 
-def _groups(samples: Samples, rows: Ints, by: str | None) -> tuple[list[str], Ints]:
-    if by is None:
-        return [], np.zeros(len(rows), np.int64)
-    column = group_columns(samples)[by]
-    return group_values([column[row] for row in rows.tolist()])
+def _grouped(cast: Cast, column: Sequence[str], probes: Ints, rows: Ints, owners: Ints) -> Cast:
+    """Groups the subjects if each has one value in all the `rows` that are compared, and else the probes."""
+    groups, group = group_values([column[row] for row in rows.tolist()])
+    if values := subject_values(len(cast.subjects), owners, group, groups):
+        return cast.with_subject_groups(values, "within")
+    groups, group = group_values([column[row] for row in probes.tolist()])
+    return replace(cast, groups=groups, probe_group=group)
 
 
 def _by_subject(fold: Fold, subject: Ints) -> Fold:

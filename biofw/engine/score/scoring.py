@@ -16,10 +16,9 @@ from biofw.components.kinds import releases_gil
 from biofw.engine.score.layout import Matrix, Strip, bands, cells, dealt, mated_tiles
 from biofw.engine.score.rounds import Rounds
 from biofw.engine.score.scorers import BranchScorer, FusionScorer, Scorer, score_pairs, scorers_in
-from biofw.engine.score.tiles import CountImpostors, FindGenuine, Standing
+from biofw.engine.score.tiles import Counted, CountImpostors, FindGenuine, Standing
 from biofw.engine.workers import Workers
 from biofw.tally.bins import Bins
-from biofw.tally.impostors import ImpostorCounts
 from biofw.tally.lists import tally_list
 from biofw.tally.model import WORST_ERRORS, Searches, Tally, Trials
 
@@ -110,11 +109,19 @@ class Scoring:
         genuine, bins, known = self._find_genuine()
         mate_score = np.full(len(cast.probes), np.nan)
         np.fmax.at(mate_score, genuine.probe, genuine.score)
-        impostors, standing, scores = self._count_impostors(bins, mate_score, known)
+        counted = self._count_impostors(bins, mate_score, known)
+        standing, scores = counted.standing, _joined(counted.trials) if counted.trials else None
         rank = np.where(np.isnan(mate_score), 0, standing.beaten_by + 1)
         searches = Searches(self.rounds.mated, mate_score, rank, standing.top_score, standing.top_template)
         failed = self._failed(0), self._failed(1)
-        tally = Tally(cast, genuine, impostors, _false_matches(standing), *failed)
+        tally = Tally(
+            cast,
+            genuine,
+            counted.impostors,
+            _false_matches(standing),
+            *failed,
+            group_impostors=counted.groups,
+        )
         return Outcome(replace(tally, searches=searches) if self.rounds.kind == "search" else tally, scores)
 
     def _find_genuine(self) -> tuple[Trials, Bins, _Known]:
@@ -134,9 +141,7 @@ class Scoring:
         genuine = _joined(parts)
         return genuine, Bins.choose(genuine.score, np.concatenate(pilot), self.pinned), known
 
-    def _count_impostors(
-        self, bins: Bins, mate_score: Floats, known: _Known
-    ) -> tuple[ImpostorCounts, Standing, Trials | None]:
+    def _count_impostors(self, bins: Bins, mate_score: Floats, known: _Known) -> Counted:
         cast, strips = self.rounds.cast, []
         for strip in dealt(self._bands, self.workers.width):
             scored = {
@@ -145,16 +150,14 @@ class Scoring:
             strips.append(replace(strip, known=scored, mate_score=mate_score[self._probes(strip)]))
         keep = self._keeps(cells(strips))
         task = CountImpostors(self._matrices, bins, len(cast.subjects), len(cast.groups), keep)
-        impostors, standing, kept = task.zeros(), Standing.empty(len(cast.probes)), []
+        total = task.nothing_counted(len(cast.probes))
         no_plugin_runs = all(len(strip.known) == len(strip.tiles) for strip in strips)
         outputs = self.workers.map(
             task, strips, self.label, releases_gil=no_plugin_runs or self._releases_gil
         )
         for strip, counted in zip(strips, outputs, strict=True):
-            impostors += counted.impostors
-            standing.add(self._probes(strip), counted.standing)
-            kept += counted.trials
-        return impostors, standing, _joined(kept) if keep else None
+            total.add(self._probes(strip), counted)
+        return total
 
     def _probes(self, strip: Strip) -> slice:
         first = self.rounds.probe_starts[strip.fold]

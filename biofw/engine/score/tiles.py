@@ -67,8 +67,16 @@ class Standing:
 @dataclass
 class Counted:
     impostors: ImpostorCounts
+    groups: ImpostorCounts | None
     standing: Standing
     trials: list[Trials] = field(default_factory=list)
+
+    def add(self, probes: slice, other: "Counted") -> None:
+        self.impostors += other.impostors
+        if self.groups and other.groups:
+            self.groups += other.groups
+        self.standing.add(probes, other.standing)
+        self.trials += other.trials
 
 
 @dataclass(frozen=True)
@@ -81,24 +89,27 @@ class CountImpostors:
     groups: int
     keep_scores: bool
 
-    def zeros(self) -> ImpostorCounts:
-        return ImpostorCounts.zeros(self.bins, self.subjects, self.groups)
+    def nothing_counted(self, probes: int) -> Counted:
+        groups = ImpostorCounts.zeros(self.bins, self.subjects, self.groups) if self.groups else None
+        return Counted(ImpostorCounts.zeros(self.bins, self.subjects), groups, Standing.empty(probes))
 
     def __call__(self, strip: Strip) -> Counted:
         matrix, rows = self.matrices[strip.fold], strip.rows
-        counted = Counted(impostors=self.zeros(), standing=Standing.empty(len(rows)))
+        counted = self.nothing_counted(len(rows))
         for columns in strip.tiles:
             scores = _tile(matrix, strip, columns)
+            subjects = matrix.probe_subject[indices(rows)], matrix.template_subject[indices(columns)]
             beaten_by, top_score, top_column = counted.impostors.add_block(
                 scores,
-                matrix.probe_subject[indices(rows)],
-                matrix.probe_group[indices(rows)],
-                matrix.template_subject[indices(columns)],
+                *subjects,
                 strip.mate_score,
                 np.maximum(indices(rows) + 1 - columns.start, 0) if matrix.upper_half else None,
             )
             top_template = top_column + columns.start + matrix.first_template
             counted.standing.add(slice(None), Standing(beaten_by, top_score, top_template))
+            if counted.groups:
+                for group in matrix.impostor_groups(rows, columns):
+                    counted.groups.add_to_groups(scores, *subjects, group)
             if self.keep_scores:
                 counted.trials.append(matrix.trials(rows, columns, scores, matrix.is_trial(rows, columns)))
         return counted

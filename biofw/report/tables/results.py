@@ -26,6 +26,7 @@ from biofw.report.wording import (
     sentence,
     significant,
     size_sentence,
+    threshold_text,
 )
 from biofw.results.document import SystemResult
 
@@ -119,7 +120,8 @@ def thresholds(benchmark: Benchmark) -> Iterator[Table]:
         title = condition_label(metric.partition("@")[2]) if "@" in metric else metric_label(metric)
         if any(value is not None for value in values) and "@threshold" not in metric:
             title = "EER in development" if metric in ("fmr", "fnmr", "hter") else title
-            columns.setdefault(title, number_column(title, values, ".7g"))
+            texts = [threshold_text(value or 0) for value in values]
+            columns.setdefault(title, number_column(title, values, texts))
     if columns:
         rules = ["distance <=" if system["direction"] == "distance" else "score >=" for system in systems]
         names = [names_column(systems), text_column("Accept if", rules)]

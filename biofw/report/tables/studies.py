@@ -15,8 +15,15 @@ from biofw.report.tables.model import (
     text_column,
 )
 from biofw.report.tables.results import GENERALISED_NOTE, accuracy_columns, has_failures
-from biofw.report.wording import metric_label, percent_decimals, sentence
+from biofw.report.wording import metric_label, percent_decimals, sentence, threshold_text
 from biofw.results.document import Robustness, SystemResult
+
+_IMPOSTORS = {
+    "probe": "A trial is in the group of its probe, or of its row, so impostors may be of any group.",
+    "within": "Impostors are within the group: a trial counts only if both subjects are known to be in it.",
+    "claimed": "A subject's impostor trials are those against their own templates.",
+    "either": "A subject's impostor trials are all those that they take part in.",
+}
 
 
 def groups(benchmark: Benchmark) -> Iterator[Table]:
@@ -43,8 +50,9 @@ def groups(benchmark: Benchmark) -> Iterator[Table]:
 
 
 def _group_notes(split: Groups) -> Iterator[str]:
+    yield _IMPOSTORS[split.get("impostors", "probe")]
     if split["threshold"] is not None:
-        yield sentence(f"FMR and FNMR are at {split['threshold']:.7g}, {split['threshold_rule']}")
+        yield sentence(f"FMR and FNMR are at {threshold_text(split['threshold'])}, {split['threshold_rule']}")
     else:
         yield sentence(f"No shared threshold: {split['threshold_rule']}")
     for metric, disparity in split["disparity"].items():
