@@ -65,7 +65,7 @@ def lfw(setting):
         )
         for subject in subjects:
             shutil.copytree(subject, folder / subject.name)
-    row = _against_the_script(setting, "lbp_hist on the LFW folder", [folder], folder, "*.jpg", rounds=1)
+    row = _against_the_script(setting, "lbp_hist on LFWcrop", [folder], folder, "*.jpg", rounds=1)
     yield replace(row, least_ratio=20, most_bytes=700e6)
 
 
