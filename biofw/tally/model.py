@@ -53,7 +53,7 @@ class Cast:
     def members(self, group: int) -> Ints:
         """The subjects of a group, some of them perhaps several times."""
         if self.subject_group is None:
-            return self.probe_subject[self.probe_group == group]
+            return self.probe_subject.compress(self.probe_group == group)
         return np.flatnonzero(self.subject_group == group)
 
     def names(self, side: str) -> bool:

@@ -36,8 +36,9 @@ class Matrix:
     def of(cls, rounds: Rounds, fold: int, scorer: Scorer) -> "Matrix":
         cast, probes, templates = rounds.cast, rounds.probes_of(fold), rounds.templates_of(fold)
         subjects = cast.probe_subject[probes], cast.template_subject[templates]
-        groups = cast.probe_group[probes], cast.template_group[templates], cast.group_rule
-        return cls(scorer, probes.start, templates.start, *subjects, *groups, rounds.kind == "all_pairs")
+        groups = cast.probe_group[probes], cast.template_group[templates]
+        upper_half = rounds.kind == "all_pairs"
+        return cls(scorer, probes.start, templates.start, *subjects, *groups, cast.group_rule, upper_half)
 
     def is_trial(self, rows: range, columns: range) -> Bools | bool:
         return np.less.outer(indices(rows), indices(columns)) if self.upper_half else True
