@@ -64,6 +64,7 @@ class ImpostorCounts:
         probe_subject: Ints,
         template_subject: Ints,
         mate_score: Floats,
+        *,
         first_column: Ints | None = None,
     ) -> tuple[Ints, Floats, Ints]:
         """Counts a probes x templates block in place, but for genuine cells and those before `first_column`.

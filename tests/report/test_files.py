@@ -115,7 +115,7 @@ def test_fifteen_systems_of_forty_million_scores_stay_under_five_megabytes(make_
     mates = rng.normal(4, 1, size)
     counts = ImpostorCounts.zeros(Bins.choose(mates, rng.normal(size=100_000)), size, 1)
     found = [
-        counts.add_block(rng.standard_normal((band, size), np.float32), rows, 0 * rows, people, mates[rows])
+        counts.add_block(rng.standard_normal((band, size), np.float32), rows, people, mates[rows])
         for rows in people.reshape(-1, band)
     ]
     beaten_by, top, column = map(np.concatenate, zip(*found, strict=True))

@@ -12,7 +12,9 @@ from tests.tallies import search, tally_matrix
 def count(bins, scores, subject, first_column=None):
     counts = ImpostorCounts.zeros(bins, scores.shape[1], 1)
     gallery = np.arange(scores.shape[1])
-    return counts, counts.add_block(scores, subject, gallery, np.zeros(len(scores)), first_column)
+    return counts, counts.add_block(
+        scores, subject, gallery, np.zeros(len(scores)), first_column=first_column
+    )
 
 
 def test_all_pairs_skips_the_columns_before_the_first():

@@ -103,7 +103,7 @@ class CountImpostors:
                 scores,
                 *subjects,
                 strip.mate_score,
-                np.maximum(indices(rows) + 1 - columns.start, 0) if matrix.upper_half else None,
+                first_column=np.maximum(indices(rows) + 1 - columns.start, 0) if matrix.upper_half else None,
             )
             top_template = top_column + columns.start + matrix.first_template
             counted.standing.add(slice(None), Standing(beaten_by, top_score, top_template))
