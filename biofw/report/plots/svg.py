@@ -133,10 +133,11 @@ def _wrap(text: str, width: float) -> list[str]:
 
 def _readings(series: Series) -> list[tuple[str, list[float | str | None]]]:
     """Return a series' readings for JSON, with no more digits than a tooltip can use."""
-    return [(label, [*map(_reading, values)]) for label, values in series.readings.items()]
+    return [(label, [_reading(label, it) for it in values]) for label, values in series.readings.items()]
 
 
-def _reading(value: float | str | None) -> float | str | None:
+def _reading(label: str, value: float | str | None) -> float | str | None:
     if isinstance(value, float):
-        return float(f"{value:.6g}") if math.isfinite(value) else None
+        shown = value if label == "Threshold" else float(f"{value:.6g}")  # rounded, it would give other rates
+        return shown if math.isfinite(value) else None
     return value
