@@ -28,7 +28,7 @@ bench: .venv/has-extras .venv/has-group-peers
 	$(BIN)/python -m tests.benchmarks
 
 docs: .venv/has-biofw
-	$(BIN)/python -m biofw.authoring.reference docs/components.md
+	$(BIN)/python docs/generate.py
 
 .venv/has-python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \

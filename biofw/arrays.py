@@ -1,6 +1,9 @@
 """Array types for annotations, and the array helpers that several stages share."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +14,69 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 
 
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """Arrays whose first axis varies in length, as a plugin with `variable_length=True` gets them.
+
+    It has a length, and can be indexed and iterated like a list of arrays. A compiled loop can use its two
+    fields instead: array i is `values[offsets[i] : offsets[i + 1]]`.
+    """
+
+    values: Array
+    """All the arrays, joined along their first axis."""
+    offsets: Ints
+    """Where each array begins in `values`, and where the last one ends."""
+
+    @classmethod
+    def of(cls, arrays: Sequence[Array]) -> "Ragged":
+        """Join arrays that agree in all but their first axis. An empty one may have any shape and type."""
+        filled = [array for array in arrays if array.size] or [np.asarray(array[:0]) for array in arrays[:1]]
+        lengths = [len(array) if array.size else 0 for array in arrays]
+        return cls(np.concatenate(filled) if filled else np.empty(0), np.cumsum([0, *lengths]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self.values[start:stop] for start, stop in pairwise(self.offsets.tolist()))
+
+    @overload
+    def __getitem__(self, index: int) -> Array: ...
+    @overload
+    def __getitem__(self, index: slice | Ints | list[int]) -> "Ragged": ...
+    def __getitem__(self, index: Any) -> Any:
+        starts, stops = self.offsets[:-1][index], self.offsets[1:][index]
+        if np.ndim(starts) == 0:
+            return self.values[starts:stops]
+        positions, offsets = spans(starts, stops - starts)
+        return Ragged(self.values[positions], offsets)
+
+    def copy(self) -> "Ragged":
+        """Return the same arrays in memory of their own."""
+        return Ragged(self.values.copy(), self.offsets.copy())
+
+
+Stack = Array | Ragged
+"""An array for each of several samples: dense where they have one shape."""
+
+
+def stack(arrays: Sequence[Array], ragged: bool) -> Stack:
+    """Return a copy of some arrays as one: a `Ragged`, or else a dense array with a new first axis."""
+    return Ragged.of(arrays) if ragged else np.array(arrays)
+
+
+def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+    """Return the positions in some spans, one span after another, and where each span begins among them."""
+    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets
+
+
 def evenly(count: int, most: int) -> Ints:
-    """Up to `most` indices below `count`, evenly spaced from the first to the last."""
+    """Return up to `most` indices below `count`, evenly spaced from the first to the last."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 
 def as_run(indices: Ints) -> Ints | slice:
-    """Consecutive indices as a slice, which needs no copy."""
+    """Return consecutive indices as a slice, which needs no copy, and any others as they are."""
     consecutive = len(indices) > 0 and bool((np.diff(indices) == 1).all())
     return slice(indices[0], indices[-1] + 1) if consecutive else indices

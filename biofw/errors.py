@@ -53,3 +53,9 @@ def bullets(lines: Sequence[str], most: int | None = None) -> str:
     """Lines as an indented list to end a message with, cut after `most` of them."""
     bullet = "\n  - "
     return bullet + some(lines, most, bullet) if lines else ""
+
+
+def check_limit(count: int, limit: int, unit: str) -> None:
+    """Raise `InputError` if a file has more of something than the limit allows."""
+    if count > limit:
+        raise InputError(f"it has {count:,} {unit}, and the limit is {limit:,}")

@@ -47,9 +47,9 @@ def write_plugin(path, source):
 
 
 def score_matrix(result, index=0):
-    """Probes x templates in the cast's order, higher being more alike."""
+    """Probes x templates in the index's order, higher being more alike."""
     entry = result.run.entries[index]
-    matrix = np.full((len(entry.tally.cast.probes), len(entry.tally.cast.templates)), np.nan)
+    matrix = np.full((len(entry.tally.index.probes), len(entry.tally.index.templates)), np.nan)
     matrix[entry.scores.probe, entry.scores.template] = entry.scores.score
     return matrix
 

@@ -1,24 +1,49 @@
 """Writes and reads images and scans. The writers owe nothing to the code under test."""
 
 import struct
+import tempfile
 import zlib
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from biofw.read.decode import decode, read_bytes
-from biofw.read.options import ReadOptions
+from biofw.components.boundaries import Channel
+from biofw.components.registry import Registry
+from biofw.data.formats import read_lists
+from biofw.data.reading import Readers
+from biofw.data.stores import Files
 
-RANGE = ReadOptions("range")
+RANGE = Channel(kind="range")
+REGISTRY = Registry.load()
+READERS = Readers.of(REGISTRY)
 
 
-def read(path, options=None):
-    return decode(read_bytes(str(path))[0], str(path), options or ReadOptions())
+def fetch(path, channel=None):
+    return Files([str(path)], channel or Channel(), READERS).fetch(0)
 
 
-def decoded(data, options=None):
-    return decode(data, "sample.bin", options or ReadOptions())
+def read(path, channel=None):
+    return fetch(path, channel).decode().array
+
+
+def decoded(data, channel=None, name="sample.bin"):
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, name)).write_bytes(data)
+        return read(path, channel)
+
+
+def is_sample(path):
+    return READERS.reader_name(str(path)) is not None
+
+
+def read_stack(path, **options):
+    """The file's samples, and its table."""
+    (table,) = read_lists(
+        REGISTRY.build("stack", (), {"needs_labels": False, **options}, "format"), Path(path)
+    )
+    return next(iter(table.arrays.values())), table
 
 
 def encoded(picture, form, **options):

@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from biofw.tally.lists import anonymous_trials, tally_list
-from biofw.tally.model import Cast, Trials
+from biofw.trials.list_tally import anonymous_index, tally_list
+from biofw.trials.tally import TrialIndex, Trials
 
 
 def tally_scores(genuine, impostor, **options):
     """Of scores that name nobody."""
     scores = np.concatenate([genuine, impostor]).astype(float)
     mated = np.arange(len(scores)) < len(genuine)
-    return tally_list(*anonymous_trials(scores, mated), mated, **options)
+    index, probe, template = anonymous_index(mated)
+    return tally_list(index, Trials(probe, template, scores), mated, **options)
 
 
-def cast_of(probe_subject, template_subject, group=None, probes=None):
+def index_of(probe_subject, template_subject, group=None, probes=None):
     probe_subject, template_subject = np.asarray(probe_subject), np.asarray(template_subject)
     subjects = max(probe_subject.max(), template_subject.max()) + 1
-    return Cast(
+    return TrialIndex(
         subjects=[f"s{index:04}" for index in range(subjects)],
         probes=probes or [f"p{index}" for index in range(len(probe_subject))],
         probe_subject=probe_subject,
@@ -31,10 +32,10 @@ def tally_matrix(scores, probe_subject, template_subject=None, group=None, probe
     """Of a search: probes x templates. By default template i is of subject i."""
     scores = np.asarray(scores)
     gallery = np.arange(scores.shape[1]) if template_subject is None else template_subject
-    cast = cast_of(probe_subject, gallery, group, probes)
+    index = index_of(probe_subject, gallery, group, probes)
     probe, template = np.indices(scores.shape).reshape(2, -1)
-    genuine = cast.probe_subject[probe] == cast.template_subject[template]
-    return tally_list(cast, Trials(probe, template, scores.ravel()), genuine, ranks=True, **options)
+    genuine = index.probe_subject[probe] == index.template_subject[template]
+    return tally_list(index, Trials(probe, template, scores.ravel()), genuine, ranks=True, **options)
 
 
 def search(seed=0, subjects=30, each=5, separation=2.0):

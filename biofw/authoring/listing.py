@@ -1,28 +1,41 @@
-"""The table of all components and named systems. It imports none of the lazy ones."""
+"""The tables of all plugins, for `biofw plugins`. None of the lazy ones is imported."""
 
+import tomllib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import get_args
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from biofw.components.hook import Kind
+from biofw.components.hooks import NamedProtocol
+from biofw.components.kinds import Kind
 from biofw.components.registry import Entry, Registry
-from biofw.systems.named import named_systems
+
+CLASS_KINDS: list[Kind] = [kind for kind in get_args(Kind) if kind not in ("protocol", "system")]
+"""The kinds whose plugins are classes."""
 
 _ROOM_FOR_ALL_COLUMNS = 120
 
 
 def listing(registry: Registry) -> str:
+    """Return the tables that list every plugin, of every kind."""
     console = Console()
     if not console.is_terminal:
         console.width = 1000  # a line for each component, for grep
-    entries = [entry for kind in get_args(Kind) for entry in of_kind(registry.entries.values(), kind)]
+    entries = [entry for kind in CLASS_KINDS for entry in of_kind(registry.all(), kind)]
     layout = _one_table if console.width >= _ROOM_FOR_ALL_COLUMNS else _table_for_each_package
-    systems = [(name, named.summary) for name, named in named_systems().items()]
+    named = [
+        _table(
+            [title, "Package", "Summary"],
+            [(e.name, e.package, _summary(e)) for e in registry.all() if e.kind == kind],
+        )
+        for title, kind in (("Protocol", "protocol"), ("Named system", "system"))
+    ]
     with console.capture() as printed:
-        for table in (*layout(entries + registry.broken), _table(["Named system", "Summary"], systems)):
+        for table in (*layout(entries + registry.broken), *named):
             console.print(table, "")
     lines = [line.rstrip() for line in printed.get().splitlines()]
     return "\n".join([*lines, "For parameters and details: biofw plugins show NAME"])
@@ -34,7 +47,7 @@ def of_kind(entries: Iterable[Entry], kind: Kind) -> list[Entry]:
 
 def _one_table(entries: Sequence[Entry]) -> Iterator[Table]:
     rows = [(e.name, e.kind or "", e.package, e.version, _summary(e)) for e in entries]
-    yield _table(["Component", "Kind", "Package", "Version", "Summary"], rows)
+    yield _table(["Plugin", "Kind", "Package", "Version", "Summary"], rows)
 
 
 def _table_for_each_package(entries: Sequence[Entry]) -> Iterator[Table]:
@@ -44,6 +57,13 @@ def _table_for_each_package(entries: Sequence[Entry]) -> Iterator[Table]:
 
 
 def _summary(entry: Entry) -> str | Text:
+    if (
+        isinstance(entry.source, NamedProtocol)
+        and not entry.summary
+        and isinstance(entry.source.settings, Path)
+    ):
+        with suppress(OSError, ValueError):
+            return str(tomllib.loads(entry.source.settings.read_text("utf-8-sig")).get("description", ""))
     return Text(f"unavailable: {entry.unavailable}", "red") if entry.unavailable else entry.summary
 
 

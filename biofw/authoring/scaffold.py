@@ -6,15 +6,14 @@ from pathlib import Path
 from string import Template
 
 from biofw.components.registry import Registry
-from biofw.errors import InputError
-from biofw.systems.named import named_systems
+from biofw.errors import InputError, unknown
 
 MAX_NAME_LENGTH = 64
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _FILES = {
     "init.py.in": "src/biofw_$name/__init__.py",
-    "components.py.in": "src/biofw_$name/components.py",
+    "kinds/$kind.py.in": "src/biofw_$name/components.py",
     "tests.py.in": "tests/test_$name.py",
     "pyproject.toml.in": "pyproject.toml",
     "README.md.in": "README.md",
@@ -23,22 +22,45 @@ _FILES = {
 _RESERVED = {"baselines", "channel", "sides", "sweep", "biofw", "np", "plugins", "protocols"}
 
 
-def write_package(name: str, parent: Path) -> Path:
-    """Writes the folder `name` in `parent`, and returns the path of its module."""
+_TRY: dict[str, str] = {
+    "preprocessor": 'biofw evaluate -s lbp_hist -s "$name | lbp_hist"',
+    "extractor": 'biofw evaluate -s lbp_hist -s "resize(64, 64) | $name | l1"',
+    "projector": 'biofw evaluate -s dct -s "resize(64, 64) | block_dct | $name | l1"',
+    "matcher": 'biofw evaluate -s dct -s "resize(64, 64) | block_dct | $name"',
+    "fuser": 'biofw evaluate -s dct -s "$name(dct, lbp_dct)"',
+    "reader": "biofw evaluate FOLDER -s euclidean",
+    "format": "biofw evaluate LIST --format $name",
+    "metric": "biofw evaluate --metric $name",
+    "protocol": "biofw evaluate $name --data FOLDER",
+    "system": "biofw evaluate -s lbp_hist -s $name",
+}
+
+
+def write_package(name: str, parent: Path, kind: str = "extractor") -> Path:
+    """Write a package with one plugin, as the folder `name` in `parent`. Return its module's path."""
+    if kind not in _TRY:
+        raise unknown("kind", kind, _TRY)
     component = _component_name(name)
-    values = {"name": component, "package": f"biofw-{component}".replace("_", "-")}
+    values = {"name": component, "package": f"biofw-{component}".replace("_", "-"), "kind": kind}
+    values["command"] = Template(_TRY[kind]).substitute(values)
     folder = parent / name
-    paths = {source: folder / Template(target).substitute(values) for source, target in _FILES.items()}
+    paths = {
+        Template(source).substitute(values): folder / Template(target).substitute(values)
+        for source, target in _FILES.items()
+    }
     try:
         folder.mkdir()
         for source, path in paths.items():
+            text = (_TEMPLATES / source).read_text("utf-8")
+            if source == "tests.py.in" and kind != "extractor":  # its second test is of an extractor
+                text = text.rpartition("\n\ndef ")[0]
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(Template((_TEMPLATES / source).read_text("utf-8")).substitute(values), "utf-8")
+            path.write_text(Template(text).substitute(values), "utf-8")
     except FileExistsError:
         raise InputError(f"{folder} exists already. Choose another name, or move it away.") from None
     except OSError as error:
         raise InputError(f"Cannot write {folder}: {error.strerror}.") from None
-    return paths["components.py.in"]
+    return paths[f"kinds/{kind}.py.in"]
 
 
 def _component_name(name: str) -> str:
@@ -51,8 +73,7 @@ def _component_name(name: str) -> str:
     component = name.lower().replace("-", "_").removeprefix("biofw_")
     if not component.isidentifier() or keyword.iskeyword(component) or component in _RESERVED:
         raise InputError(f"{component} cannot stand in a system line. Choose another name.")
-    taken = Registry.load().entries.get(component)
-    if component in named_systems() or (taken and taken.package == "biofw"):
+    if any(entry.name == component and entry.package == "biofw" for entry in Registry.load().all()):
         raise InputError(
             f"The name {component} is taken; see biofw plugins show {component}. Choose another."
         )

@@ -7,7 +7,7 @@ app = typer.Typer(help="Show the feature cache, or clear it.")
 
 @app.callback(invoke_without_command=True)
 def show(context: typer.Context) -> None:
-    from biofw.engine.cache import Cache
+    from biofw.engine.cache.store import Cache
 
     if context.invoked_subcommand is None:
         cache = Cache.open()
@@ -22,7 +22,7 @@ def show(context: typer.Context) -> None:
 @app.command()
 def clear() -> None:
     """Delete all cached features."""
-    from biofw.engine.cache import Cache
+    from biofw.engine.cache.store import Cache
 
     cache = Cache.open()
     before = sum(cache.sizes().values())

@@ -1,15 +1,12 @@
 """`biofw evaluate`."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from biofw.cli.output import finish
+from biofw.cli.options import Format, MetricCalls, PluginFiles, White
+from biofw.cli.output import finish, output_to_stderr
 from biofw.errors import InputError
 
 
@@ -18,7 +15,7 @@ def evaluate(
         list[str] | None,
         Argument(
             metavar="[PROTOCOL]...",
-            help="A bundled name, a TOML file, a CSV manifest, a stack, or a folder. Without one, demo runs.",
+            help="A protocol's name, a TOML file, a list, a stack or a folder. Without one, demo runs.",
         ),
     ] = None,
     systems: Annotated[
@@ -31,15 +28,16 @@ def evaluate(
     pattern: Annotated[
         str | None, Option(help="File names that give the subject, such as '{subject}_{pose}.jpg'.")
     ] = None,
-    plugin: Annotated[
-        list[Path] | None, Option(metavar="FILE.py", help="Load components from a file.")
-    ] = None,
+    list_format: Format = None,
+    white: White = None,
+    plugin: PluginFiles = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run folder. By default, under runs/.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print results.json, and no table.")] = False,
-    seed: Annotated[int, Option(metavar="N", help="Fixes random splits and degradations.")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="Fixes all that is random.")] = 0,
     fmr: Annotated[list[float] | None, Option(metavar="RATE", help="A target FMR, as a fraction.")] = None,
+    metric: MetricCalls = None,
     by: Annotated[str | None, Option(metavar="COLUMN", help="Rates for each value of a column.")] = None,
     degrade: Annotated[
         list[str] | None,
@@ -57,17 +55,20 @@ def evaluate(
     """Run systems on protocols, and compare them."""
     import biofw
     from biofw.metrics.summary import DEFAULT_FMRS
-    from biofw.results.folder import check_writable
+    from biofw.runs.placement import check_writable
 
     if not protocols and (data or pattern):
         raise InputError("Name a protocol for your data. A folder of subjects is one: biofw evaluate DIR.")
     check_writable(out)
-    with _output_to_stderr():
+    with output_to_stderr():
         result = biofw.evaluate(
             protocols or "demo",
             systems or (),
             data=_folders(data or []),
             pattern=pattern,
+            format=list_format,
+            white=white,
+            metric=metric or (),
             plugins=plugin or (),
             seed=seed,
             fmr=fmr or DEFAULT_FMRS,
@@ -81,19 +82,6 @@ def evaluate(
             cache=not no_cache,
         )
     finish(result, out, as_json)
-
-
-@contextmanager
-def _output_to_stderr() -> Iterator[None]:
-    """What a plugin prints, in Python or in a library, must not end up in the JSON."""
-    saved = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        os.dup2(saved, 1)
-        os.close(saved)
 
 
 def _folders(given: list[str]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from biofw.cli.options import PluginFiles, White
 from biofw.errors import InputError
 
 FORMATS = (".png", ".pdf", ".svg")
@@ -14,9 +15,8 @@ FORMATS = (".png", ".pdf", ".svg")
 def inspect(
     system: Annotated[str, typer.Argument(metavar="SYSTEM", help="A name or a line.", show_default=False)],
     image: Annotated[Path, typer.Argument(metavar="IMAGE", help="One sample's file.", show_default=False)],
-    plugins: Annotated[
-        list[Path] | None, typer.Option("--plugin", metavar="FILE.py", help="A file of your own components.")
-    ] = None,
+    plugins: PluginFiles = None,
+    white: White = None,
     channel: Annotated[
         str | None, typer.Option(metavar="NAME", help="The sample's channel. By default, the probes'.")
     ] = None,
@@ -37,7 +37,7 @@ def inspect(
     if out.resolve() == image.resolve():
         raise InputError(f"--out would replace the sample itself, {image}.")
     known = dict(map(_name_and_value, metadata or ()))
-    biofw.inspect(system, image, plugins=plugins or (), channel=channel, metadata=known, out=out)
+    biofw.inspect(system, image, plugins=plugins or (), channel=channel, white=white, metadata=known, out=out)
     print(f"Saved in {out}")
 
 

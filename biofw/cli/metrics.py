@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from biofw.cli.output import finish
+from biofw.cli.options import Format, MetricCalls, PluginFiles
+from biofw.cli.output import finish, output_to_stderr
 
 
 def _option(name: str, metavar: str, text: str) -> Any:
@@ -32,6 +33,9 @@ def metrics(
     fmr: Annotated[
         list[float] | None, _option("--fmr", "RATE", "A target false match rate, such as 0.001. Repeatable.")
     ] = None,
+    metric: MetricCalls = None,
+    list_format: Format = None,
+    plugin: PluginFiles = None,
     development: Annotated[
         list[Path] | None,
         _option("--dev", "FILE", "Development scores to fix thresholds on, one for each FILE."),
@@ -51,22 +55,26 @@ def metrics(
     as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
 ) -> None:
     """Evaluate scores from bob, pyeer or any CSV."""
+    from biofw.api.measurement import measure
     from biofw.metrics.summary import DEFAULT_FMRS
-    from biofw.results.folder import check_writable
-    from biofw.scorefiles import measure
+    from biofw.runs.placement import check_writable
 
     check_writable(out)
-    result = measure(
-        files or None,
-        genuine=genuine or None,
-        impostor=impostor or None,
-        true_pairs=true_pairs,
-        development=development or None,
-        threshold=threshold or (),
-        distance=distance,
-        by=by,
-        fmr=fmr or DEFAULT_FMRS,
-        score_column=score or (),
-        label_column=label,
-    )
+    with output_to_stderr():
+        result = measure(
+            files or None,
+            genuine=genuine or None,
+            impostor=impostor or None,
+            true_pairs=true_pairs,
+            development=development or None,
+            threshold=threshold or (),
+            distance=distance,
+            by=by,
+            fmr=fmr or DEFAULT_FMRS,
+            metric=metric or (),
+            format=list_format,
+            plugins=plugin or (),
+            score_column=score or (),
+            label_column=label,
+        )
     finish(result, out, as_json)

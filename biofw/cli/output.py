@@ -1,13 +1,16 @@
 """How the commands that make a run end."""
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from biofw.errors import BiofwError
 
 if TYPE_CHECKING:
-    from biofw.result import Result
+    from biofw.api.result import Result
 
 
 def finish(result: "Result", out: Path | None, as_json: bool) -> None:
@@ -32,3 +35,16 @@ def show(result: "Result", as_json: bool) -> None:
         from rich.console import Console
 
         Console().print(result)
+
+
+@contextmanager
+def output_to_stderr() -> Iterator[None]:
+    """What a plugin prints, in Python or in a library, must not end up in the JSON."""
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)

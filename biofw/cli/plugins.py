@@ -6,11 +6,9 @@ from typing import Annotated
 
 import typer
 
-app = typer.Typer(help="List the components and named systems, or show, create or check a plugin.")
+from biofw.cli.options import PluginFiles
 
-PluginFiles = Annotated[
-    list[Path] | None, typer.Option("--plugin", metavar="FILE.py", help="A plugin file to load too.")
-]
+app = typer.Typer(help="List the plugins of every kind, or show, create or check one.")
 
 
 @app.callback(invoke_without_command=True)
@@ -26,10 +24,10 @@ def plugins(context: typer.Context, plugin: PluginFiles = None) -> None:
 @app.command()
 def show(
     context: typer.Context,
-    name: Annotated[str, typer.Argument(help="A component or a named system.")],
+    name: Annotated[str, typer.Argument(help="A plugin's name.")],
     plugin: PluginFiles = None,
 ) -> None:
-    """Show a component's parameters and documentation, or a named system's line."""
+    """Show a plugin's parameters and documentation, or a named system's line."""
     from biofw.authoring.description import describe
     from biofw.components.registry import Registry
 
@@ -37,11 +35,21 @@ def show(
 
 
 @app.command()
-def new(name: Annotated[str, typer.Argument(help="The component's name, such as edge_histogram.")]) -> None:
+def new(
+    name: Annotated[str, typer.Argument(help="The plugin's name, such as edge_histogram.")],
+    kind: Annotated[
+        str,
+        typer.Option(
+            metavar="KIND",
+            help="preprocessor, extractor, projector, matcher, fuser, reader, format, metric, protocol or "
+            "system.",
+        ),
+    ] = "extractor",
+) -> None:
     """Write an installable plugin package, with tests, in a new folder called NAME."""
     from biofw.authoring.scaffold import write_package
 
-    module = write_package(name, Path())
+    module = write_package(name, Path(), kind)
     print(f"Wrote {name}/. Put your code in {module}, then install and test it:\n")
     print(f'  pip install -e "./{name}[test]"\n  pytest {name}')
 
@@ -51,17 +59,21 @@ def check(
     context: typer.Context,
     target: Annotated[
         str,
-        typer.Argument(
-            help='A component, such as lbp or "lbp(radius=3)"; a .py file; or an installed package.'
-        ),
+        typer.Argument(help='A plugin, such as lbp or "lbp(radius=3)"; a .py file; or an installed package.'),
     ],
     plugin: PluginFiles = None,
+    samples: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH", exists=True, help="A file or folder to try a reader, format or protocol on."
+        ),
+    ] = None,
 ) -> None:
-    """Run the conformance suite. The exit status is 1 if a component fails it."""
+    """Run the conformance suite. The exit status is 1 if a plugin fails it."""
     from biofw.authoring.checking import check_target
 
     counts = Counter({"passed": 0, "failed": 0})
-    for outcome in check_target(target, [*context.obj, *(plugin or [])]):
+    for outcome in check_target(target, [*context.obj, *(plugin or [])], samples or ()):
         print(f"{outcome}\n", flush=True)
         counts["not checked" if isinstance(outcome, str) else "passed" if outcome.passed else "failed"] += 1
     print(", ".join(f"{count} {verdict}" for verdict, count in counts.items()))

@@ -5,25 +5,25 @@ import shutil
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from biofw.cli.options import Format, PluginFiles, White
 from biofw.errors import InputError, bullets, counted, unknown
 
-app = typer.Typer(help="List the bundled protocols, check a protocol's data, or download a public set.")
+if TYPE_CHECKING:
+    from biofw.protocols.schema import Spec
+
+app = typer.Typer(help="List the named protocols, check a protocol's data, or download a public set.")
 
 
 @app.callback(invoke_without_command=True)
-def protocols(context: typer.Context) -> None:
+def protocols(context: typer.Context, plugin: PluginFiles = None) -> None:
     if context.invoked_subcommand is not None:
         return
-    from biofw.protocols.bundled import bundled_protocols
-    from biofw.protocols.schema import read_spec
-
     rows = []
-    for name, path in bundled_protocols().items():
-        spec = read_spec(path)
+    for name, spec in _named_specs(plugin).items():
         rows.append((name, spec.description))
         if spec.needs:
             rows.append(("", f"--data: {spec.needs}"))
@@ -34,21 +34,28 @@ def protocols(context: typer.Context) -> None:
 @app.command()
 def check(
     protocol: Annotated[
-        str, typer.Argument(help="A bundled name, a TOML file, a list, a stack or a folder.")
+        str, typer.Argument(help="A protocol's name, a TOML file, a list, a stack or a folder.")
     ],
     data: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the samples are.")] = None,
     pattern: Annotated[str | None, typer.Option(help="File names that give the subject.")] = None,
+    list_format: Format = None,
+    white: White = None,
+    plugin: PluginFiles = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Fixes random splits.")] = 0,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Cores to use. By default, all.")
     ] = None,
 ) -> None:
     """Count each role, and list every missing, unreadable, duplicate or leaking file. Nothing is scored."""
-    from biofw.engine.checks import check_protocol
-    from biofw.protocols.counts import count_table
+    from biofw.components.registry import Registry
+    from biofw.engine.file_checks import check_protocol
     from biofw.protocols.load import load_protocol
+    from biofw.protocols.role_counts import count_table
 
-    loaded = load_protocol(protocol, data=data, seed=seed, pattern=pattern)
+    registry = Registry.load(plugin or ())
+    loaded = load_protocol(
+        protocol, registry, data=data, seed=seed, pattern=pattern, format=list_format, white=white
+    )
     _print_rows([("protocol", loaded.name + " (synthetic)" * loaded.synthetic), *count_table(loaded)])
     findings = check_protocol(loaded, jobs)
     if notes := [*loaded.notes, *findings.notes]:
@@ -68,10 +75,9 @@ def fetch(
 ) -> None:
     """Show a public set's terms, download it, and verify its checksums."""
     from biofw.protocols import fetch as downloads
-    from biofw.protocols.bundled import bundled_protocols
     from biofw.protocols.schema import read_spec
 
-    specs = {key: read_spec(path) for key, path in bundled_protocols().items()}
+    specs = _named_specs()
     offered = [key for key, spec in specs.items() if spec.download]
     spec = read_spec(Path(name)) if name.lower().endswith(".toml") else specs.get(name)
     if spec is None:
@@ -83,6 +89,18 @@ def fetch(
     _print_rows([("Terms:", spec.download.terms)])
     downloads.fetch(spec.download, folder, lambda line: print(line, flush=True))
     print(f"Done. Next: {shlex.join(['biofw', 'evaluate', name, '--data', str(folder)])}")
+
+
+def _named_specs(plugins: Sequence[Path] | None = None) -> dict[str, "Spec"]:
+    from biofw.components.registry import Registry
+    from biofw.protocols.load import named_spec
+
+    registry = Registry.load(plugins or ())
+    return {
+        name: named_spec(name, registry)
+        for name, it in registry.entries["protocol"].items()
+        if not it.unavailable
+    }
 
 
 def _print_rows(rows: Sequence[tuple[str, str]]) -> None:

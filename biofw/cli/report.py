@@ -14,7 +14,7 @@ def report(
 ) -> None:
     """Rebuild a run's report, and export its figures and tables for a paper."""
     import biofw
-    from biofw.results.folder import run_folder
+    from biofw.runs.run_folder import run_folder
 
     folder = out or run_folder(run)
     biofw.load(run).export(folder)

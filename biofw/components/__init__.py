@@ -1,1 +1,1 @@
-"""What a component is, and how components are found and built."""
+"""What a plugin is: its interfaces and traits, and how it is declared, found, built and called."""

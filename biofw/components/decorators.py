@@ -1,100 +1,190 @@
-"""Decorators that make a component of a function or a class, and register it."""
+"""The decorators that make a plugin of a function or a class, and register it.
+
+Each returns what it was given, so that its author can still call and test that as usual.
+"""
 
 import inspect
 import keyword
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, overload
+from pathlib import Path
+from typing import Any, Protocol, TypeVar, Unpack, overload
 
 from biofw.components.functions import class_from
-from biofw.components.hook import DEFINITIONS, Definition, Kind
-from biofw.components.kinds import default_name, kind_of
-from biofw.errors import PluginError
+from biofw.components.hooks import DEFINITIONS, Definition, NamedProtocol, NamedSystem
+from biofw.components.kinds import Kind, decorator_of, default_name, kind_of, namespace_of
+from biofw.components.traits import DECLARABLE, Declared
+from biofw.errors import PluginError, unknown
 
 Target = TypeVar("Target", bound=Callable[..., Any])
 Decorator = Callable[[Target], Target]
 
 
-@overload
-def preprocessor(target: Target, /, *, name: str | None = None) -> Target: ...
-@overload
-def preprocessor(*, name: str | None = None, accepts_holes: bool | None = None) -> Decorator[Target]: ...
-def preprocessor(target: Any = None, /, *, name: str | None = None, accepts_holes: bool | None = None) -> Any:
-    """Registers `f(image, **parameters) -> image`. With `accepts_holes`, the image may hold NaN."""
-    return _decorate(target, "preprocessor", name, accepts_holes=accepts_holes)
+class Declaration(Protocol):
+    """The type of a decorator that may be written with keywords or without."""
+
+    @overload
+    def __call__(self, target: Target, /, **traits: Unpack[Declared]) -> Target: ...
+    @overload
+    def __call__(self, **traits: Unpack[Declared]) -> Decorator[Target]: ...
 
 
-@overload
-def extractor(target: Target, /, *, name: str | None = None, batch: bool = False) -> Target: ...
-@overload
-def extractor(*, name: str | None = None, batch: bool = False) -> Decorator[Target]: ...
-def extractor(target: Any = None, /, *, name: str | None = None, batch: bool = False) -> Any:
-    """Registers `f(image, **parameters) -> features`; with `batch`, from a stack to a stack."""
-    return _decorate(target, "extractor", name, batch)
+def _with_or_without_keywords(decorator: Callable[..., Any]) -> Declaration:
+    return decorator
 
 
-@overload
-def projector(target: Target, /, *, name: str | None = None) -> Target: ...
-@overload
-def projector(*, name: str | None = None) -> Decorator[Target]: ...
-def projector(target: Any = None, /, *, name: str | None = None) -> Any:
-    """Registers `f(training, **parameters)`, which returns a map of stacked features, or one a side."""
-    return _decorate(target, "projector", name)
+@_with_or_without_keywords
+def preprocessor(target: Any = None, /, **traits: Any) -> Any:
+    """Register `f(image, **parameters)`, which returns another array, or a class with `preprocess`.
+
+    Keywords: `name`, `cache`, `accepts_holes`, `needs_white`, `variable_length` and `strengths`.
+    """
+    return _decorate(target, "preprocessor", traits)
 
 
-Direction = Literal["distance", "similarity"]
+@_with_or_without_keywords
+def extractor(target: Any = None, /, **traits: Any) -> Any:
+    """Register `f(image, **parameters)`, which returns features, or a class with `extract`.
+
+    With `batch=True`, the function takes a stack of samples and returns a stack of features. Other keywords:
+    `name`, `cache`, `accepts_holes`, `needs_white` and `variable_length`.
+    """
+    return _decorate(target, "extractor", traits)
 
 
-@overload
-def matcher(target: Target, /, *, direction: Direction | None = None, name: str | None = None) -> Target: ...
-@overload
-def matcher(*, direction: Direction, name: str | None = None, batch: bool = False) -> Decorator[Target]: ...
-def matcher(
-    target: Any = None, /, *, direction: Direction | None = None, name: str | None = None, batch: bool = False
-) -> Any:
-    """Registers `f(probe, gallery, **parameters) -> score`; with `batch`, from two stacks to a matrix."""
-    return _decorate(target, "matcher", name, batch, direction=direction)
+@_with_or_without_keywords
+def projector(target: Any = None, /, **traits: Any) -> Any:
+    """Register `f(training, **parameters)`, or a class with `fit`.
+
+    The function returns a map of stacked features, or two: the gallery's and the probes'. Keywords: `name`,
+    `cache`, `variable_length` and `releases_gil`.
+    """
+    return _decorate(target, "projector", traits)
 
 
-@overload
-def fuser(target: Target, /, *, name: str | None = None) -> Target: ...
-@overload
-def fuser(*, name: str | None = None, gallery_dependent: bool | None = None) -> Decorator[Target]: ...
-def fuser(target: Any = None, /, *, name: str | None = None, gallery_dependent: bool | None = None) -> Any:
-    """Registers `f(scores, **parameters)`, from (branches, probes, gallery) to (probes, gallery)."""
-    return _decorate(target, "fuser", name, gallery_dependent=gallery_dependent)
+@_with_or_without_keywords
+def matcher(target: Any = None, /, **traits: Any) -> Any:
+    """Register `f(probe, gallery, **parameters)`, which returns a score, or a class with `compare`.
+
+    `direction` is required: "distance" or "similarity". With `batch=True`, the function takes two stacks and
+    returns a (probes, gallery) matrix. Other keywords: `name`, `variable_length` and `releases_gil`.
+    """
+    return _decorate(target, "matcher", traits)
 
 
-def _decorate(target: Any, kind: Kind, name: str | None, batch: bool = False, **declared: object) -> Any:
-    attributes = {key: value for key, value in declared.items() if value is not None}
+@_with_or_without_keywords
+def fuser(target: Any = None, /, **traits: Any) -> Any:
+    """Register `f(scores, **parameters)`, or a class with `fuse`.
+
+    It takes (branches, probes, gallery) and returns (probes, gallery). Keywords: `name`, `gallery_dependent`
+    and `releases_gil`.
+    """
+    return _decorate(target, "fuser", traits)
+
+
+def reader(*suffixes: str, **traits: Any) -> Decorator[Target]:
+    """Register `f(path)`, or a class with `read`, for the samples whose file names end in these suffixes.
+
+    It returns an array, or an array and a mapping of facts that reach `context.metadata`. Keywords: `name`,
+    `cache` and `recognises`.
+    """
+    if not all(isinstance(suffix, str) and suffix.startswith(".") for suffix in suffixes):
+        raise PluginError('@biofw.reader takes the suffixes of its files, as in @biofw.reader(".dat").')
+    register: Decorator[Target] = _decorate(None, "reader", {**traits, "suffixes": suffixes or None})
+    return register
+
+
+@_with_or_without_keywords
+def list_format(target: Any = None, /, **traits: Any) -> Any:
+    """Register `f(path, **parameters)`, or a class with `read_list`, which `--format` then names.
+
+    It returns columns with known names: a row for each sample, or for each trial. Keywords: `name`,
+    `suffixes`, `recognises` and `scores`.
+    """
+    return _decorate(target, "format", traits)
+
+
+@_with_or_without_keywords
+def metric(target: Any = None, /, **traits: Any) -> Any:
+    """Register `f(roc, **parameters)`, which returns one number, or a class with `measure`.
+
+    `better` is required: "lower" or "higher". With `per_trial=True`, the function takes the trials and
+    returns a value for each. Other keywords: `name`, `label` and `unit`. biofw adds the interval and the
+    paired tests.
+    """
+    return _decorate(target, "metric", traits)
+
+
+@_with_or_without_keywords
+def protocol(target: Any = None, /, *, name: str | None = None) -> Any:
+    """Register `f()`, which returns the path of a protocol file, or a mapping with the keys of one.
+
+    The first line of the function's docstring is the protocol's summary.
+    """
+
+    def describe(settings: Any, summary: str) -> NamedProtocol:
+        return NamedProtocol(Path(settings) if isinstance(settings, str) else settings, summary)
+
+    return _decorate_value(target, "protocol", name, describe)
+
+
+@_with_or_without_keywords
+def system(target: Any = None, /, *, name: str | None = None, baseline: bool = False) -> Any:
+    """Register `f()`, which returns a system line, as a named system.
+
+    The first line of the function's docstring is its summary. With `baseline=True`, `-s baselines` runs it.
+    """
+    return _decorate_value(target, "system", name, lambda line, summary: NamedSystem(line, summary, baseline))
+
+
+def _decorate(target: Any, kind: Kind, given: dict[str, Any]) -> Any:
+    traits = {key: value for key, value in given.items() if value is not None}
+    name = traits.pop("name", None)
+    for key in traits.keys() - DECLARABLE[kind]:
+        raise PluginError(f"{decorator_of(kind)}: {unknown('keyword', key, ['name', *DECLARABLE[kind]])}")
+
+    def define(target: Any, module: str) -> tuple[str, type]:
+        if kind == "fuser" and not hasattr(target, "gallery_dependent"):
+            traits.setdefault("gallery_dependent", False)
+        if isinstance(target, type):
+            cls = _complete_class(target, traits)
+        else:
+            cls = class_from(target, kind, traits)
+            cls.__module__ = module
+        if (found := kind_of(cls)) != kind:
+            raise PluginError(f"{cls.__name__} is decorated as a {kind}, but has the methods of a {found}.")
+        return name or (default_name(cls) if cls is target else cls.__name__), cls
+
+    return _register(target, kind, define)
+
+
+def _decorate_value(target: Any, kind: Kind, name: str | None, describe: Callable[[Any, str], Any]) -> Any:
+    def define(function: Any, _: str) -> tuple[str, Any]:
+        summary = (inspect.getdoc(function) or "").partition("\n")[0]
+        return name or function.__name__, describe(function(), summary)
+
+    return _register(target, kind, define)
+
+
+def _register(target: Any, kind: Kind, define: Callable[[Any, str], tuple[str, Any]]) -> Any:
     # The caller's module, not the target's: a library's function belongs to the plugin that wraps it.
     module = _calling_module()
 
     def register(target: Target) -> Target:
-        given = {"gallery_dependent": False} if kind == "fuser" else {}
-        if isinstance(target, type):
-            cls = _complete_class(
-                target, {k: v for k, v in given.items() if not hasattr(target, k)} | attributes
-            )
-        else:
-            cls = class_from(target, kind, batch, {**given, **attributes})
-            cls.__module__ = module
-        if (found := kind_of(cls)) != kind:
-            raise PluginError(f"{cls.__name__} is decorated as a {kind}, but has the methods of a {found}.")
-        chosen = name or (default_name(cls) if cls is target else cls.__name__)
-        if not chosen.isidentifier() or keyword.iskeyword(chosen):
-            raise PluginError(f'{chosen!r} cannot stand in a system line: give the {kind} a name="...".')
-        DEFINITIONS[module, chosen] = Definition(target, cls)
+        name, source = define(target, module)
+        if kind != "protocol" and (not name.isidentifier() or keyword.iskeyword(name)):
+            raise PluginError(f'{name!r} cannot stand in a system line: give the {kind} a name="...".')
+        DEFINITIONS[module, namespace_of(kind), name] = Definition(target, source)
         return target
 
     if target is not None and not callable(target):
-        raise PluginError(f"@biofw.{kind} takes its options by keyword, as in name={target!r}.")
+        raise PluginError(f"{decorator_of(kind)} takes its options by keyword, as in name={target!r}.")
     return register if target is None else register(target)
 
 
-def _complete_class(cls: type, attributes: dict[str, object]) -> type:
-    for key, value in attributes.items():
-        setattr(cls, key, value)
+def _complete_class(cls: type, traits: dict[str, Any]) -> type:
+    for key, value in traits.items():
+        setattr(cls, key, staticmethod(value) if callable(value) else value)
     return cls if "__dataclass_fields__" in vars(cls) else dataclass(frozen=True)(cls)
 
 

@@ -1,4 +1,4 @@
-"""Builds a component class around a plain function. Its other parameters become the class's fields."""
+"""Builds a plugin's class around a plain function, whose further arguments become the class's fields."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -9,53 +9,60 @@ from typing import Any
 import numpy as np
 
 from biofw.arrays import Array, Floats
-from biofw.components.hook import Kind
-from biofw.components.interfaces import Context, Training
+from biofw.components.interfaces import Training
+from biofw.components.kinds import Kind
 from biofw.components.parameters import values_of
-from biofw.errors import PluginError
+from biofw.components.traits import OPTIONAL_ARGUMENTS
+from biofw.errors import AcquisitionError, PluginError
 
-_DATA = {
+_LEADING_ARGUMENTS: dict[Kind, list[str]] = {
     "preprocessor": ["image"],
     "extractor": ["image"],
     "projector": ["training"],
     "matcher": ["probe", "gallery"],
     "fuser": ["scores"],
+    "reader": ["path"],
+    "format": ["path"],
+    "metric": ["roc"],
 }
 
 
 @dataclass(frozen=True)
-class Maps:
-    """A projection made of plain functions."""
+class FunctionProjection:
+    """A projection that is made of plain functions."""
 
     project_gallery: Callable[[Array], Array]
     project_probe: Callable[[Array], Array]
 
 
-def class_from(function: Callable[..., Any], kind: Kind, batch: bool, attributes: dict[str, object]) -> type:
+def class_from(function: Callable[..., Any], kind: Kind, traits: Mapping[str, Any]) -> type:
+    """Return a frozen dataclass that has the interface of `kind` and the `traits`, and calls `function`."""
     name = getattr(function, "__name__", type(function).__name__)
-    signature = _signature(function)
-    data = _DATA[kind]
+    signature, leading = _signature(function), _LEADING_ARGUMENTS[kind]
     declared = [p for p in signature.parameters.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    if len(declared) < len(data):
-        raise PluginError(f"The {kind} {name} must take {' and '.join(data)} first.")
+    if len(declared) < len(leading):
+        raise PluginError(f"The {kind} {name} must take {' and '.join(leading)} first.")
     if kind == "fuser" and any(p.default is p.empty and p.kind != p.KEYWORD_ONLY for p in declared[1:]):
         raise PluginError(
             f"The fuser {name} gets all branches in one array: write {name}(scores), and use scores[0]."
         )
-    takes_context = "context" in signature.parameters
-    if takes_context and (batch or data != ["image"]):
+    further = {parameter.name: parameter for parameter in declared[len(leading) :]}
+    optional = set() if traits.get("batch") else further.keys() & OPTIONAL_ARGUMENTS.get(kind, ())
+    if "context" in further.keys() - optional:
         raise PluginError(f"{name} cannot take a context: only a step on one sample at a time has one.")
+    for clash in further.keys() & traits.keys():
+        raise PluginError(f"{name} declares {clash}, so none of its parameters can have that name.")
 
     def reduce(self: object) -> tuple[object, ...]:
-        return _restore, (function, kind, batch, attributes, values_of(self))
+        return _restore, (function, kind, traits, values_of(self))
 
     namespace = {
-        **_methods(function, kind, batch, signature.parameters),
-        **attributes,
+        **_methods(function, kind, traits, further, optional),
+        **{key: staticmethod(value) if callable(value) else value for key, value in traits.items()},
         "__doc__": inspect.getdoc(function),
         "__reduce__": reduce,
     }
-    fields = [_field(parameter) for parameter in declared[len(data) :] if parameter.name != "context"]
+    fields = [_field(parameter) for key, parameter in further.items() if key not in optional]
     cls = make_dataclass(name, fields, namespace=namespace, frozen=True, kw_only=True)
     cls.__qualname__ = getattr(function, "__qualname__", name)
     return cls
@@ -78,37 +85,52 @@ def _field(parameter: inspect.Parameter) -> tuple[str, Any, Any]:
 
 
 def _methods(
-    function: Callable[..., Any], kind: Kind, batch: bool, parameters: Mapping[str, inspect.Parameter]
+    function: Callable[..., Any],
+    kind: Kind,
+    traits: Mapping[str, Any],
+    parameters: Mapping[str, inspect.Parameter],
+    optional: set[str],
 ) -> dict[str, Any]:
     def bound(self: object) -> Callable[..., Any]:
         # Defaults stay out: some library functions refuse their own.
         given = {key: value for key, value in vars(self).items() if value is not parameters[key].default}
         return partial(function, **given)
 
-    def call(self: object, *data: object) -> Any:
-        return bound(self)(*data)
+    def call(self: object, *data: object, **extras: object) -> Any:
+        return bound(self)(*data, **extras)
 
-    def call_with_context(self: object, image: Array, context: Context) -> Any:
-        return bound(self)(image, context=context)
+    # The traits are read from this signature, so it names the optional arguments that the function takes.
+    extras = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in sorted(optional)]
+    positional = list(inspect.signature(call).parameters.values())[:2]
+    vars(call)["__signature__"] = inspect.Signature([*positional, *extras])
 
-    def fit(self: object, training: Training) -> Maps:
+    def fit(self: object, training: Training) -> FunctionProjection:
         maps = call(self, training)
         sides = maps if isinstance(maps, tuple) else (maps, maps)
         if len(sides) != 2 or not all(map(callable, sides)):
             raise TypeError(f"it must return a function of features, or two, not {type(maps).__name__}")
-        return Maps(*sides)
+        return FunctionProjection(*sides)
 
     def compare_each(self: object, probes: Array, gallery: Array) -> Floats:
-        score = bound(self)
-        return np.array([[_number(score(probe.copy(), one.copy())) for one in gallery] for probe in probes])
+        score, scores = bound(self), np.zeros((len(probes), len(gallery)))
+        failed = np.zeros(scores.shape, bool)
+        for row, probe in enumerate(probes):
+            for column, template in enumerate(gallery):
+                try:
+                    scores[row, column] = _number(score(probe.copy(), template.copy()))
+                except AcquisitionError:
+                    failed[row, column] = True
+        return np.ma.array(scores, mask=failed) if failed.any() else scores
 
-    on_sample = call_with_context if "context" in parameters else call
     methods: dict[Kind, dict[str, Any]] = {
-        "preprocessor": {"preprocess": on_sample},
-        "extractor": {"extract_batch" if batch else "extract": on_sample},
+        "preprocessor": {"preprocess": call},
+        "extractor": {"extract_batch" if traits.get("batch") else "extract": call},
         "projector": {"fit": fit},
-        "matcher": {"compare": call if batch else compare_each},
+        "matcher": {"compare": call if traits.get("batch") else compare_each},
         "fuser": {"fuse": call},
+        "reader": {"read": call},
+        "format": {"read_list": call},
+        "metric": {"measure_trials" if traits.get("per_trial") else "measure": call},
     }
     return methods[kind]
 
@@ -121,10 +143,6 @@ def _number(score: Any) -> float:
 
 
 def _restore(
-    function: Callable[..., Any],
-    kind: Kind,
-    batch: bool,
-    attributes: dict[str, object],
-    values: dict[str, Any],
+    function: Callable[..., Any], kind: Kind, traits: Mapping[str, Any], values: dict[str, Any]
 ) -> object:
-    return class_from(function, kind, batch, attributes)(**values)
+    return class_from(function, kind, traits)(**values)

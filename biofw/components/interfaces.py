@@ -17,8 +17,9 @@ class Context:
     name: str = "sample"
     """The sample's path within its data set, with forward slashes."""
     channel: str = "image"
+    """The column that the sample is from."""
     metadata: Mapping[str, str] = field(default_factory=dict)
-    """The sample's cells in the manifest, as text, without its subject and role."""
+    """The sample's cells in the manifest, without its subject and role, and its reader's facts, as text."""
     seed: int = 0
     """The sample's own seed, fixed by its name and the run's seed."""
 
@@ -26,9 +27,8 @@ class Context:
 class Preprocessor(Protocol):
     """Turns one sample's array into another.
 
-    The first step gets a grey float32 image: from 0 to 255 for a picture file of any bit depth, while range
-    images, float files and arrays keep their values. Holes in a range image are NaN, and reach only steps
-    that set `accepts_holes = True`.
+    The first step gets a picture as grey float32 from 0 to 255, and any other array with its own shape and
+    type. Holes in a range image are NaN, and reach only steps that set `accepts_holes = True`.
     """
 
     def preprocess(self, image: Array, /) -> Array: ...
@@ -36,6 +36,8 @@ class Preprocessor(Protocol):
 
 class Extractor(Protocol):
     """Turns one sample's array into features, of one shape for all samples, such as (regions, bins).
+
+    The first axis may vary, as with minutiae or frames, if what follows sets `variable_length = True`.
 
     With `extract_batch(images)`, it gets stacks of equally shaped arrays instead, and returns a stack.
     """
@@ -74,9 +76,11 @@ class Projector(Protocol):
 class Matcher(Protocol):
     """Scores (probes, *shape) against (gallery, *shape) as a (probes, gallery) matrix.
 
+    To fail one comparison, it raises `AcquisitionError`, or masks that score in a `numpy.ma` array.
+
     Optional: `compare_pairs(probes, gallery)` scores row i against row i, which is quicker for pair lists;
-    `fit(training)` returns the matcher to use, unless `needs_training` is False; and `releases_gil = True`,
-    here or on a projector or fuser, lets several threads call it at once.
+    `fit(training)` returns the matcher to use, unless `needs_training` is False; and `enrol(samples)` makes
+    one model of a template's stacked features, so that `compare` gets a list of models as its gallery.
     """
 
     direction: ClassVar[Literal["distance", "similarity"]]

@@ -14,8 +14,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 import msgspec
 
-from biofw.components.blame import blaming
-from biofw.components.watch import watching
+from biofw.components.plugin_errors import plugin_errors
 from biofw.errors import InputError, unknown
 
 _UNIONS = (typing.Union, types.UnionType)
@@ -38,6 +37,11 @@ def parameters(cls: type) -> list[Parameter]:
     return [Parameter(field.name, _describe(hints[field.name]), _default(field)) for field in _fields(cls)]
 
 
+def has_defaults(cls: type) -> bool:
+    """Tell whether a plugin's class can be built with no values."""
+    return all(_default(field) is not None for field in _fields(cls))
+
+
 def build(name: str, cls: type, args: Sequence[object] = (), kwargs: Mapping[str, object] = {}) -> Any:
     """An instance of a component, from values that a user wrote."""
     hints = _hints(cls)
@@ -47,7 +51,7 @@ def build(name: str, cls: type, args: Sequence[object] = (), kwargs: Mapping[str
         if field.name not in checked:  # converted alike, so that writing a default out changes nothing
             with suppress(InputError):
                 checked[field.name] = _convert(name, field.name, _default_value(field), hints[field.name])
-    with blaming(name, input_errors=ValueError), watching(cls):
+    with plugin_errors(name, input_errors=ValueError):
         return cls(**checked)
 
 

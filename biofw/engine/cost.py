@@ -4,27 +4,27 @@ import time
 
 import numpy as np
 
-from biofw.arrays import Bools, Ints
-from biofw.engine.extract.rehearsal import Rehearsal
+from biofw.arrays import Ints
+from biofw.engine.plan import Plan
 from biofw.engine.score.scorers import BranchScorer, Scorer, scorers_in
-from biofw.metrics.types import Cost
-from biofw.systems.model import Chain, System, branches
+from biofw.metrics.estimates import Cost
+from biofw.systems.system_tree import System, branches
 
 _BLOCK_SIDES = 8, 32, 128, 256, 512
 _LONG_ENOUGH_SECONDS = 0.008
 
 
-def measure_cost(system: System, scorer: Scorer, rehearsal: Rehearsal, probes: Bools) -> Cost:
-    """A step or a template that branches share counts once."""
+def measure_cost(system: System, scorer: Scorer, plan: Plan) -> Cost:
+    """Measure a fitted system's size and speed. A step or a template that branches share counts once."""
     fitted = [node for node in scorers_in(scorer) if isinstance(node, BranchScorer)]
-    stages = {
-        Chain(branch.probe.channel, branch.probe.steps[:end])
-        for branch in branches(system)
-        for end in range(1, len(branch.probe.steps) + 1)
+    seconds = {
+        (chain.channel, chain.steps[:end]): taken
+        for chain in (branch.probe for branch in branches(system))
+        for end, taken in enumerate(plan.dry_runner.run(chain, plan.wanted[chain]).seconds, 1)
     }
     return Cost(
         template_bytes=sum(features.sample_bytes for features in {node.gallery.features for node in fitted}),
-        extraction_seconds=sum(rehearsal.of(chain, probes).seconds for chain in stages)
+        extraction_seconds=sum(seconds.values())
         + sum(features.seconds for features in {node.probes.features for node in fitted}),
         comparisons_per_second=_comparisons_per_second(scorer, fitted[0]),
     )
@@ -36,7 +36,7 @@ def _comparisons_per_second(scorer: Scorer, branch: BranchScorer) -> float:
     if not all(map(len, usable)):
         return 0.0
     sizes = [
-        1 if branch.rule == "mean_feature" else side.templates.sizes[indices].mean()
+        side.templates.sizes[indices].mean()
         for side, indices in zip((branch.probes, branch.gallery), usable, strict=True)
     ]
     best = 0.0

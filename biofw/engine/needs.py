@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from biofw.arrays import Bools, Ints
-from biofw.engine.fit.calibration import learns
+from biofw.components.steps import Step
 from biofw.errors import InputError, bullets
-from biofw.protocols.model import Fold, Protocol, Templates
-from biofw.systems.model import Chain, Fusion, Step, System, branches, nodes
+from biofw.protocols.protocol import Fold, Protocol, Templates
+from biofw.systems.system_tree import Chain, Fusion, System, branches, learns, nodes
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class Needs:
     @cached_property
     def roles(self) -> dict[str, Bools]:
         return {
-            "gallery": self._mask([fold.gallery.rows for fold in self.protocol.all_folds]),
-            "probe": self._mask([fold.probes.rows for fold in self.protocol.all_folds]),
+            "gallery": self._mask([fold.gallery.rows for fold in self.protocol.scored_folds]),
+            "probe": self._mask([fold.probes.rows for fold in self.protocol.scored_folds]),
             "train": self._mask([fold.train for fold in self.protocol.all_folds]),
         }
 
@@ -61,17 +61,19 @@ class Needs:
     def check(self, system: System) -> None:
         """Raises InputError if the system does not suit the protocol."""
         for branch in branches(system):
-            self._check(branch.gallery.channel, "gallery", [fold.gallery for fold in self.protocol.all_folds])
-            self._check(branch.probe.channel, "probe", [fold.probes for fold in self.protocol.all_folds])
+            self._check(
+                branch.gallery.channel, "gallery", [fold.gallery for fold in self.protocol.scored_folds]
+            )
+            self._check(branch.probe.channel, "probe", [fold.probes for fold in self.protocol.scored_folds])
         if (reason := self.ranks_only(system)) and not self.is_closed_set:
             raise InputError(f"{reason}, which is valid only for ranks in a closed set.")
 
     def ranks_only(self, system: System) -> str | None:
         """Why the system's scores are valid for closed-set ranks alone, if so."""
         for fuser in [node.fuser for node in nodes(system) if isinstance(node, Fusion)]:
-            if fuser.component.gallery_dependent:
+            if fuser.traits.gallery_dependent:
                 return f"{fuser.name} makes each score depend on the rest of the gallery"
-            if hasattr(fuser.component, "probe_statistics") and any(
+            if "probe" in fuser.traits.cohort_sides and any(
                 map(self._trains_on_probed, self.protocol.all_folds)
             ):
                 return f"the cohort of {fuser.name} holds the probes' own subjects"

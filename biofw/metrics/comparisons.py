@@ -1,24 +1,22 @@
 """Paired differences between systems that ran the same trials."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import combinations
 from math import comb, floor, isinf, log10
 
 import numpy as np
 
+from biofw.metrics.catalogue import PERCENT, Catalogue
 from biofw.metrics.counts import failed_share, has_failures
 from biofw.metrics.differences import Difference, corrected, paired_difference
-from biofw.metrics.spread import Figure, Figures
+from biofw.metrics.estimates import Comparison
 from biofw.metrics.summary import measure
-from biofw.metrics.types import Comparison
-from biofw.tally.model import Tally
+from biofw.metrics.variance import Statistic, Statistics
+from biofw.trials.tally import Tally
 
 MAX_ALL_PAIRS = 20
 """With more systems, each is compared with the best alone; the correction is still for all pairs."""
-
-_HIGHER_IS_BETTER = {"rank1", "accuracy"}
-_WORDS = {"rank1": "rank-1", "accuracy": "accuracy", "eer": "EER", "hter": "HTER"}
-_AT_A_TARGET = {"fnmr@fmr": "FNMR at {:g}% FMR", "fnir@fpir": "FNIR at {:g}% FPIR"}
 
 
 def compare_systems(
@@ -29,20 +27,29 @@ def compare_systems(
     fmrs: Sequence[float],
     developments: Sequence[Tally | None] | None = None,
     baselines: Collection[int] = (),
+    catalogue: Catalogue = Catalogue(),  # noqa: B008 (frozen)
+    measured: Sequence[Statistics] = (),
 ) -> list[Comparison]:
-    """The p-values are corrected for all the comparisons together: every pair of systems, on every metric.
+    """Return the paired tests between some systems, of which `measured` has the plugins' metrics.
+
+    The p-values are corrected for all the comparisons together: every pair of systems, on every metric.
 
     Beside other systems, `baselines` are not compared with one another, which would only cost power.
     """
     if len(tallies) < 2:
         return []
     generalised = any(map(has_failures, tallies))
-    systems = [
-        _compared(measure(tally, fmrs, fixing, {}, "ranks only" if only else None, generalised=generalised))
+    built_in = [
+        measure(tally, fmrs, fixing, {}, "ranks only" if only else None, generalised=generalised)
         for tally, only, fixing in zip(
             tallies, ranks_only, developments or [None] * len(tallies), strict=True
         )
     ]
+    supported = (
+        {name: it for name, it in (own | more).items() if isinstance(it, Statistic)}
+        for own, more in zip(built_in, measured or [{}] * len(tallies), strict=True)
+    )
+    systems = [{name: found[name] for name in catalogue.compared(found)} for found in supported]
     contests = {
         metric: {index: system[metric] for index, system in enumerate(systems) if metric in system}
         for metric in dict.fromkeys(metric for system in systems for metric in system)
@@ -56,7 +63,7 @@ def compare_systems(
     matches = [
         (metric, *pair)
         for metric, pairs in family.items()
-        for pair in _shown(metric, contests[metric], pairs)
+        for pair in _shown(catalogue.sign(metric), contests[metric], pairs)
     ]
     differences = corrected(
         [
@@ -67,44 +74,41 @@ def compare_systems(
     )
     failed = dict(zip(names, map(failed_share, tallies), strict=True))
     return [
-        _with_failures(_comparison(protocol, metric, names[a], names[b], difference, generalised), failed)
+        _with_failures(
+            _comparison(protocol, metric, names[a], names[b], difference, catalogue, generalised), failed
+        )
         for (metric, a, b), difference in zip(matches, differences, strict=True)
     ]
-
-
-def _compared(figures: Figures) -> dict[str, Figure]:
-    """The headline figures, with the first target of each kind that the data support."""
-    supported = {name: figure for name, figure in figures.items() if isinstance(figure, Figure)}
-    firsts = [next((name for name in supported if name.startswith(kind)), "") for kind in _AT_A_TARGET]
-    return {name: figure for name, figure in supported.items() if name in _WORDS or name in firsts}
 
 
 def _lost_its_order(tally: Tally) -> bool:
     """Scores that name nobody are paired by position, which means nothing once they have been sorted."""
     scores = tally.genuine.score[~np.isnan(tally.genuine.score)]
-    return tally.cast.anonymous and bool(
+    return tally.index.anonymous and bool(
         (scores[1:] >= scores[:-1]).all() or (scores[1:] <= scores[:-1]).all()
     )
 
 
-def _shown(metric: str, figures: dict[int, Figure], pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    best = (max if metric in _HIGHER_IS_BETTER else min)(figures, key=lambda index: figures[index].value)
+def _shown(sign: int, figures: dict[int, Statistic], pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    best = max(figures, key=lambda index: sign * figures[index].value)
     return [pair for pair in pairs if len(pairs) <= comb(MAX_ALL_PAIRS, 2) or best in pair]
 
 
 def _comparison(
-    protocol: str, metric: str, a: str, b: str, found: Difference, generalised: bool
+    protocol: str, metric: str, a: str, b: str, found: Difference, catalogue: Catalogue, generalised: bool
 ) -> Comparison:
-    what = _in_words(metric, generalised)
+    what, unit = catalogue.in_a_sentence(metric, generalised), catalogue[metric]["unit"]
+    amount, units = partial(_amount, unit=unit), " points" if unit == PERCENT else f" {unit}".rstrip()
     winner, (low, high) = None, found.interval
     if low > 0 or high < 0:
-        winner, loser = (a, b) if (found.value > 0) == (metric in _HIGHER_IS_BETTER) else (b, a)
-        gain, least, most = map(_points, [abs(found.value), *sorted([abs(low), abs(high)])])
-        verdict = f"{winner} beats {loser} by {gain} points of {what}, interval {least} to {most}."
+        winner, loser = (a, b) if found.value * catalogue.sign(metric) > 0 else (b, a)
+        gain, least, most = map(amount, [abs(found.value), *sorted([abs(low), abs(high)])])
+        lead = f"{gain}{units} {'of' if units else 'in'} {what}"
+        verdict = f"{winner} beats {loser} by {lead}, interval {least} to {most}."
     else:
-        gain, least, most = map(_points, [found.value, low, high])
+        gain, least, most = map(amount, [found.value, low, high])
         detail = "too few subjects to tell" if isinf(found.error) else f"interval {least} to {most}"
-        verdict = f"No evidence of a difference between {a} and {b} in {what}: {gain} points, {detail}."
+        verdict = f"No evidence of a difference between {a} and {b} in {what}: {gain}{units}, {detail}."
     return Comparison(
         protocol=protocol,
         a=a,
@@ -131,13 +135,9 @@ def _with_failures(comparison: Comparison, failed: dict[str, float]) -> Comparis
     return {**comparison, "verdict": f"{comparison['verdict']} {caution}", "caution": caution}
 
 
-def _in_words(metric: str, generalised: bool) -> str:
-    kind, _, target = metric.partition("=")
-    words = _AT_A_TARGET[kind].format(100 * float(target)) if target else _WORDS[metric]
-    return f"generalised {words}" if generalised and kind not in ("rank1", "fnir@fpir") else words
-
-
-def _points(fraction: float) -> str:
-    """In percentage points, with enough decimals that it is not rounded to zero."""
-    decimals = max(-floor(log10(abs(100 * fraction))), 1) if abs(fraction) > 1e-12 else 1
-    return f"{100 * fraction:z.{decimals}f}"
+def _amount(difference: float, unit: str) -> str:
+    """Return a difference of rates in points, and any other to three digits, never rounded to zero."""
+    if unit != PERCENT:
+        return f"{difference:z.3g}"
+    decimals = max(-floor(log10(abs(100 * difference))), 1) if abs(difference) > 1e-12 else 1
+    return f"{100 * difference:z.{decimals}f}"

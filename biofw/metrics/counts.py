@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from biofw.metrics.sides import Binned
-from biofw.metrics.spread import Figure, Figures, by_cluster, count_subjects, proportion
-from biofw.metrics.types import Counts
-from biofw.tally.impostors import cluster_of
-from biofw.tally.model import Tally
+from biofw.metrics.estimates import Counts
+from biofw.metrics.roc_sides import BinnedSide
+from biofw.metrics.variance import Statistic, Statistics, by_cluster, count_subjects, proportion
+from biofw.trials.impostors import cluster_of
+from biofw.trials.tally import Tally
 
 
 def has_failures(tally: Tally) -> bool:
@@ -23,20 +23,20 @@ def failed_share(tally: Tally) -> float:
 
 def count_trials(tally: Tally, group: int | None = None) -> Counts:
     """`genuine` and `impostor` are the trials that have a score."""
-    cast, scores, impostors = tally.cast, tally.genuine.score, tally.impostors_of(group)
-    probes, taking_part = len(cast.probes), [cast.probe_subject, cast.template_subject]
+    index, scores, impostors = tally.index, tally.genuine.score, tally.impostors_of(group)
+    probes, taking_part = len(index.probes), [index.probe_subject, index.template_subject]
     if group is not None:
-        chosen = cast.probe_group == group
+        chosen = index.probe_group == group
         scores, probes, taking_part = (
             scores[chosen[tally.genuine.probe]],
             int(chosen.sum()),
-            [cast.members(group)],
+            [index.members(group)],
         )
     failed_genuine = int(np.count_nonzero(np.isnan(scores)))
     return Counts(
-        subjects=None if cast.anonymous else count_subjects(*taking_part),
-        probes=probes if cast.names("probes") else None,
-        templates=len(cast.templates) if cast.names("templates") else None,
+        subjects=None if index.anonymous else count_subjects(*taking_part),
+        probes=probes if index.names("probes") else None,
+        templates=len(index.templates) if index.names("templates") else None,
         genuine=len(scores) - failed_genuine,
         impostor=impostors.total - impostors.failed,
         failed_genuine=failed_genuine,
@@ -44,23 +44,25 @@ def count_trials(tally: Tally, group: int | None = None) -> Counts:
     )
 
 
-def failure_rates(tally: Tally) -> Figures:
+def failure_rates(tally: Tally) -> Statistics:
     """Of templates, of probes, and of trials; without named probes, each trial is one acquisition."""
-    cast = tally.cast
-    figures: Figures = {}
-    if cast.names("templates") and len(cast.templates):
-        enrolment = replace(cast, probes=cast.templates, probe_subject=cast.template_subject)  # own repeats
-        figures["fte"] = proportion(enrolment, tally.failed_templates, cast.template_subject)
-    if cast.names("probes") and len(cast.probes):
-        figures["fta"] = proportion(cast, tally.failed_probes, cast.probe_subject)
+    index = tally.index
+    figures: Statistics = {}
+    if index.names("templates") and len(index.templates):
+        enrolment = replace(
+            index, probes=index.templates, probe_subject=index.template_subject
+        )  # own repeats
+        figures["fte"] = proportion(enrolment, tally.failed_templates, index.template_subject)
+    if index.names("probes") and len(index.probes):
+        figures["fta"] = proportion(index, tally.failed_probes, index.probe_subject)
     if has_failures(tally):
-        figures["failed_trials" if cast.names("probes") else "fta"] = _failed_trials(tally)
+        figures["failed_trials" if index.names("probes") else "fta"] = _failed_trials(tally)
     return figures
 
 
-def _failed_trials(tally: Tally) -> Figure:
-    cast, others = tally.cast, Binned(tally, None, generalised=True)
-    cluster, failed = cluster_of(cast.probe_subject)[tally.genuine.probe], np.isnan(tally.genuine.score)
+def _failed_trials(tally: Tally) -> Statistic:
+    index, others = tally.index, BinnedSide(tally, None, generalised=True)
+    cluster, failed = cluster_of(index.probe_subject)[tally.genuine.probe], np.isnan(tally.genuine.score)
     people = others.population
     everyone = replace(people, sizes=people.sizes + by_cluster(cluster), total=people.total + len(failed))
     sums = others.lowest(tally.impostors.failed) + by_cluster(cluster[failed])

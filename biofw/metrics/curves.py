@@ -6,7 +6,7 @@ import numpy as np
 
 from biofw.arrays import Floats, Ints
 from biofw.metrics.rates import Roc
-from biofw.tally.model import Tally
+from biofw.trials.tally import Tally
 
 _HIDDEN_TAIL = 0.0005
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import inf, sqrt
+from math import inf, isfinite, sqrt
+from sys import float_info
 
 import numpy as np
 
 from biofw.metrics.intervals import ALPHA, FEW_SUBJECTS, whole_degrees
-from biofw.metrics.spread import Figure, Spread
 from biofw.metrics.student import critical_value, two_sided_p
+from biofw.metrics.variance import JackknifeVariance, Statistic
 
 
 @dataclass(frozen=True)
@@ -17,26 +18,34 @@ class Difference:
     error: float
     """The standard error; infinite with too few subjects to measure it."""
     degrees: int
+    limit: float = 1.0
+    """No difference of the metric can be larger."""
     correction: float = 1.0
     """The factor on the p-value. The interval's level is raised to match, so the two always agree."""
 
     @property
     def p_value(self) -> float:
-        return min(two_sided_p(self.value / self.error, self.degrees) * self.correction, 1.0)
+        return min(two_sided_p(min(abs(self.value) / self.error, 1e100), self.degrees) * self.correction, 1.0)
 
     @property
     def interval(self) -> tuple[float, float]:
         margin = critical_value(ALPHA / self.correction, self.degrees) * self.error
-        return max(self.value - margin, -1.0), min(self.value + margin, 1.0)
+        return max(self.value - margin, -self.limit), min(self.value + margin, self.limit)
 
 
-def paired_difference(first: Figure, second: Figure, *, paired: bool = True) -> Difference:
-    a, b, value = first.spread, second.spread, first.value - second.value
-    if min(a.subjects, b.subjects) < FEW_SUBJECTS:
-        return Difference(value, inf, 1)
-    variance, degrees = _paired_variance(a, b) if paired else (a.variance + b.variance, _degrees(a, b))
+def paired_difference(first: Statistic, second: Statistic, *, paired: bool = True) -> Difference:
+    a, b, value = first.jackknife, second.jackknife, first.value - second.value
     # Two more trials on which the systems disagree: to have seen none is no proof that there are none.
-    return Difference(value, sqrt(variance + 2 / min(a.trials, b.trials) ** 2), degrees)
+    unseen, limit = 2 / min(a.trials, b.trials) ** 2, 1.0
+    if first.scale and second.scale:
+        unseen = max(
+            (first.scale.pull**2 + second.scale.pull**2) * min(a.subjects / a.trials, 1) / 4, float_info.min
+        )
+        limit = inf if None in first.scale else 1.0
+    if min(a.subjects, b.subjects) < FEW_SUBJECTS or not isfinite(a.variance + b.variance):
+        return Difference(value, inf, 1, limit)
+    variance, degrees = _paired_variance(a, b) if paired else (a.variance + b.variance, _degrees(a, b))
+    return Difference(value, sqrt(variance + unseen), degrees, limit)
 
 
 def corrected(differences: Sequence[Difference], tests: int) -> list[Difference]:
@@ -49,7 +58,7 @@ def corrected(differences: Sequence[Difference], tests: int) -> list[Difference]
     return result
 
 
-def _paired_variance(a: Spread, b: Spread) -> tuple[float, int]:
+def _paired_variance(a: JackknifeVariance, b: JackknifeVariance) -> tuple[float, int]:
     """With its degrees of freedom. Without dyads what is there twice stays in, which errs wide."""
     squares = float(np.square(a.shifts - b.shifts).sum())
     if not squares or a.dyads is None or b.dyads is None:
@@ -58,5 +67,5 @@ def _paired_variance(a: Spread, b: Spread) -> tuple[float, int]:
     return kept * squares, _degrees(a, b, kept**2)  # what is left has all the noise of the whole
 
 
-def _degrees(a: Spread, b: Spread, share: float = 1) -> int:
+def _degrees(a: JackknifeVariance, b: JackknifeVariance, share: float = 1) -> int:
     return whole_degrees(share * min(a.degrees, b.degrees, len(a.shifts) - 1))

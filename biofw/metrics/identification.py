@@ -6,37 +6,39 @@ from dataclasses import replace
 import numpy as np
 
 from biofw.arrays import Bools, Ints
-from biofw.metrics.sides import Listed
-from biofw.metrics.spread import Figure, Figures, Spread, by_dyad, proportion
+from biofw.metrics.roc_sides import ListedSide
+from biofw.metrics.variance import JackknifeVariance, Statistic, Statistics, by_dyad, proportion
 from biofw.metrics.verification import Verification
-from biofw.tally.impostors import cluster_of
-from biofw.tally.model import Cast, Searches
+from biofw.trials.impostors import cluster_of
+from biofw.trials.tally import Searches, TrialIndex
 
 FPIRS = (0.1, 0.01)
 
 
-def rank1(cast: Cast, searches: Searches, among: Bools | None = None) -> Figure | str:
+def rank1(index: TrialIndex, searches: Searches, among: Bools | None = None) -> Statistic | str:
     """The share of mated probes whose mate comes first."""
     chosen = searches.mated if among is None else searches.mated & among
     if not chosen.any():
         return "undefined: no probe has a mate in the gallery"
-    figure = proportion(cast, searches.rank[chosen] == 1, cast.probe_subject[chosen])
+    figure = proportion(index, searches.rank[chosen] == 1, index.probe_subject[chosen])
     # A probe whose mate comes second would be a hit without the one template that beats it.
     probes = np.flatnonzero(chosen)
     return replace(
-        figure, spread=_with_gallery(figure.spread, cast, searches, probes, searches.rank[probes] == 2)
+        figure, jackknife=_with_gallery(figure.jackknife, index, searches, probes, searches.rank[probes] == 2)
     )
 
 
-def open_set(cast: Cast, searches: Searches, thresholds: Sequence[tuple[str, float]] = ()) -> Figures:
+def open_set(
+    index: TrialIndex, searches: Searches, thresholds: Sequence[tuple[str, float]] = ()
+) -> Statistics:
     """FNIR at each FPIR, and both at each labelled threshold; nothing if the set is closed."""
     mated = searches.mated
     if mated.all() or not mated.any():
         return {}
     found = np.where(searches.rank == 1, searches.mate_score, np.nan)
     alarms = Verification.of_lists(
-        Listed(cast, found[mated], cast.probe_subject[mated], generalised=True),
-        _Strangers(cast, searches),
+        ListedSide(index, found[mated], index.probe_subject[mated], generalised=True),
+        _Strangers(index, searches),
     )
     figures = {f"fnir@fpir={fpir}": alarms.fnmr_at(fpir, "probes without a mate") for fpir in FPIRS}
     for label, threshold in thresholds:
@@ -45,25 +47,29 @@ def open_set(cast: Cast, searches: Searches, thresholds: Sequence[tuple[str, flo
     return figures
 
 
-class _Strangers(Listed):
+class _Strangers(ListedSide):
     """The best scores of the probes without a mate. An alarm is also the doing of its template."""
 
-    def __init__(self, cast: Cast, searches: Searches) -> None:
+    def __init__(self, index: TrialIndex, searches: Searches) -> None:
         unmated = np.flatnonzero(~searches.mated)
-        super().__init__(cast, searches.top_impostor[unmated], cast.probe_subject[unmated], generalised=True)
+        super().__init__(
+            index, searches.top_impostor[unmated], index.probe_subject[unmated], generalised=True
+        )
         self._searches, self._probes = searches, unmated[self.order]
 
-    def rejection_spread(self, rate: float) -> Spread:
+    def rejection_jackknife(self, rate: float) -> JackknifeVariance:
         alarms = np.arange(len(self._probes)) >= max(round(rate * len(self._probes)), self.failed)
-        spread = super().rejection_spread(rate)
-        return _with_gallery(spread, self.population.cast, self._searches, self._probes, alarms)
+        jackknife = super().rejection_jackknife(rate)
+        return _with_gallery(jackknife, self.population.index, self._searches, self._probes, alarms)
 
 
-def _with_gallery(spread: Spread, cast: Cast, searches: Searches, probes: Ints, spoilt: Bools) -> Spread:
+def _with_gallery(
+    jackknife: JackknifeVariance, index: TrialIndex, searches: Searches, probes: Ints, spoilt: Bools
+) -> JackknifeVariance:
     """The gallery is a draw of subjects too, and some spoil more than their share of the searches."""
-    probe, gallery = cluster_of(cast.probe_subject[probes]), cluster_of(cast.template_subject)
-    blame = by_dyad(cast, probe[spoilt], gallery[searches.top_template[probes[spoilt]]])
+    probe, gallery = cluster_of(index.probe_subject[probes]), cluster_of(index.template_subject)
+    blame = by_dyad(index, probe[spoilt], gallery[searches.top_template[probes[spoilt]]])
     share = np.bincount(gallery, minlength=len(blame)) / len(gallery)
     pulls = (np.outer(blame.sum(axis=1), share) - blame) / len(probes)
-    shifts = spread.shifts + np.pad(pulls.sum(axis=0), (0, len(spread.shifts) - len(pulls)))
-    return replace(spread, shifts=shifts).with_dyads(pulls)
+    shifts = jackknife.shifts + np.pad(pulls.sum(axis=0), (0, len(jackknife.shifts) - len(pulls)))
+    return replace(jackknife, shifts=shifts).with_dyads(pulls)

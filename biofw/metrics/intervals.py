@@ -1,10 +1,10 @@
 """95% intervals that allow for the trials of one subject being alike."""
 
-from math import sqrt
+from math import inf, isfinite, sqrt
 
-from biofw.metrics.spread import Figure, Figures, Spread
+from biofw.metrics.estimates import Estimate, Metrics
 from biofw.metrics.student import critical_value
-from biofw.metrics.types import Estimate, Metrics
+from biofw.metrics.variance import JackknifeVariance, OwnScale, Statistic, Statistics
 
 ALPHA = 0.05
 FEW_SUBJECTS = 5
@@ -13,16 +13,18 @@ FEW_SUBJECTS = 5
 _MOST_DEGREES = 1000
 
 
-def estimates(figures: Figures, *, distance: bool = False) -> Metrics:
+def estimates(figures: Statistics, *, distance: bool = False) -> Metrics:
     return {name: estimate(figure, distance=distance) for name, figure in figures.items()}
 
 
-def estimate(figure: Figure | str, *, distance: bool = False) -> Estimate:
+def estimate(figure: Statistic | str, *, distance: bool = False) -> Estimate:
     if isinstance(figure, str):
         return Estimate(value=None, low=None, high=None, reason=figure)
     result = Estimate(value=figure.value, low=None, high=None)
-    if figure.spread.subjects > 1 or figure.spread.anonymous:
-        result["low"], result["high"] = interval(figure.value, figure.spread)
+    if figure.scale is not None:
+        result |= _on_its_own_scale(figure.value, figure.jackknife, figure.scale)
+    elif figure.jackknife.subjects > 1 or figure.jackknife.anonymous:
+        result["low"], result["high"] = interval(figure.value, figure.jackknife)
     else:
         result["reason"] = "no interval: the trials are of a single subject"
     if figure.count is not None and figure.total is not None:
@@ -37,22 +39,39 @@ def own_units(score: float, distance: bool) -> float:
     return 0.0 - score if distance else score
 
 
-def interval(value: float, spread: Spread) -> tuple[float, float]:
+def interval(value: float, jackknife: JackknifeVariance) -> tuple[float, float]:
     """Wilson's interval, for as many independent trials as would vary as much as these subjects do."""
     if value > 0.5:
-        low, high = interval(1 - value, spread)
+        low, high = interval(1 - value, jackknife)
         return min(1 - high, value), max(1 - low, value)
-    if spread.subjects < FEW_SUBJECTS:
-        return _wilson(value, spread.subjects, spread.subjects, critical_value(ALPHA, _MOST_DEGREES))
+    if jackknife.subjects < FEW_SUBJECTS:
+        return _wilson(value, jackknife.subjects, jackknife.subjects, critical_value(ALPHA, _MOST_DEGREES))
     # A design effect is how many trials are worth one independent trial.
-    measured = assumed = sqrt(max(spread.trials / spread.subjects, 1))
-    if value and spread.variance:
-        measured = spread.variance * spread.trials / (value * (1 - value))
+    measured = assumed = sqrt(max(jackknife.trials / jackknife.subjects, 1))
+    if value and jackknife.variance:
+        measured = jackknife.variance * jackknife.trials / (value * (1 - value))
     # Few errors may only mean that the hardest subjects were not drawn, so one more error is assumed.
-    errors = value * spread.trials / measured
+    errors = value * jackknife.trials / measured
     cautious = max(measured, (errors * measured + assumed) / (errors + 1))
-    t = critical_value(ALPHA, whole_degrees(spread.degrees))
-    return _wilson(value, spread.trials / measured, spread.trials / cautious, t)
+    t = critical_value(ALPHA, whole_degrees(jackknife.degrees))
+    return _wilson(value, jackknife.trials / measured, jackknife.trials / cautious, t)
+
+
+def _on_its_own_scale(value: float, jackknife: JackknifeVariance, scale: OwnScale) -> Estimate:
+    """Return Agresti and Coull's interval, carried over to a metric that need not be a rate."""
+    if jackknife.subjects < FEW_SUBJECTS:
+        reason = f"no interval: this metric needs {FEW_SUBJECTS} subjects or more for one"
+        return Estimate(value=value, low=None, high=None, reason=reason)
+    if not isfinite(jackknife.variance):
+        return Estimate(
+            value=value, low=None, high=None, reason="no interval: it is not finite on similar scores"
+        )
+    margin = critical_value(ALPHA, whole_degrees(jackknife.degrees)) * sqrt(
+        jackknife.variance + scale.pull**2 / 2
+    )
+    low = max(value + scale.pull - margin, -inf if scale.least is None else scale.least)
+    high = min(value + scale.pull + margin, inf if scale.most is None else scale.most)
+    return Estimate(value=value, low=min(low, value), high=max(high, value))
 
 
 def whole_degrees(degrees: float) -> int:

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from biofw.arrays import Floats, Ints
 from biofw.errors import InputError
-from biofw.tally.bins import FAILED, allowed, count_before, count_cells, run_starts, sorted_scores
-from biofw.tally.model import Tally
+from biofw.trials.bins import FAILED, allowed, count_before, count_cells, run_starts, sorted_scores
+from biofw.trials.tally import Tally
 
 FEWEST_ERRORS = 3
 """A target rate that allows fewer false matches than this is not reported."""

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from biofw.metrics.accuracy import accuracy
+from biofw.metrics.attack_rates import attack_rates
 from biofw.metrics.counts import count_trials, failure_rates, has_failures
-from biofw.metrics.groups import Shared, group_rates, shared_threshold
+from biofw.metrics.estimates import Mistake, Summary
+from biofw.metrics.group_rates import Shared, group_rates, shared_threshold
 from biofw.metrics.identification import open_set, rank1
 from biofw.metrics.intervals import FEW_SUBJECTS, estimates, own_units
-from biofw.metrics.pairs import accuracy
+from biofw.metrics.plugin_metrics import Measured
 from biofw.metrics.rates import Roc, why_too_rare
-from biofw.metrics.spread import Figure, Figures
-from biofw.metrics.types import Mistake, Summary
+from biofw.metrics.variance import Statistic, Statistics
 from biofw.metrics.verification import Verification, half_total_error
-from biofw.tally.model import WORST_ERRORS, Cast, Tally, Trials
+from biofw.trials.tally import WORST_ERRORS, Tally, TrialIndex, Trials
 
 DEFAULT_FMRS = (0.01, 0.001, 0.0001)
 
@@ -27,8 +29,11 @@ def summarise(
     ranks_only: str | None = None,
     by: str | None = None,
     thresholds: Sequence[float] = (),
+    measured: Measured = Measured(),  # noqa: B008 (frozen)
 ) -> Summary:
-    """`ranks_only` is the reason why only closed-set ranks are valid, if so.
+    """Return every figure of a tally, with its interval. `measured` has those of the plugins' metrics.
+
+    `ranks_only` is the reason why only closed-set ranks are valid, if so.
 
     `thresholds` are in the matcher's own units. They, like `development_thresholds`, must have been pinned
     in the tally, where distances are negated.
@@ -36,18 +41,24 @@ def summarise(
     chosen = {f"@threshold={float(value)}": own_units(value, distance) for value in thresholds}
     figures = measure(tally, fmrs, development, chosen, ranks_only, generalised=False)
     summary = Summary(
-        metrics=estimates(figures | failure_rates(tally), distance=distance),
+        metrics=estimates(figures | measured.plain | failure_rates(tally), distance=distance),
         counts=count_trials(tally),
-        false_matches=_mistakes(tally.cast, tally.false_matches, distance),
-        misses=_mistakes(tally.cast, _lowest(tally.genuine), distance),
+        false_matches=_mistakes(tally.index, tally.false_matches, distance),
+        misses=_mistakes(tally.index, _lowest(tally.genuine), distance),
         notes=_notes(tally, figures),
     )
+    if tally.attacks is not None:
+        summary["counts"]["attack"] = len(tally.attacks.score)
+        rates = attack_rates(tally.attacks, figures)
+        summary["attacks"] = {
+            species: estimates(found, distance=distance) for species, found in rates.items()
+        }
     if has_failures(tally):
         figures = measure(tally, fmrs, development, chosen, ranks_only, generalised=True)
-        summary["generalised"] = estimates(figures, distance=distance)
-    if by is not None and len(tally.cast.groups):
+        summary["generalised"] = estimates(figures | measured.fair, distance=distance)
+    if by is not None and len(tally.index.groups):
         shared = (None, ranks_only) if ranks_only else _shared(tally, development, fmrs)
-        summary["groups"] = group_rates(tally, by, shared, distance=distance)
+        summary["groups"] = group_rates(tally, by, shared, measured, distance=distance)
     return summary
 
 
@@ -64,22 +75,24 @@ def measure(
     ranks_only: str | None,
     *,
     generalised: bool,
-) -> Figures:
+) -> Statistics:
     """Every figure of recognition. The keys of `chosen` end the names of the rates at those thresholds."""
-    cast, searches = tally.cast, tally.searches
-    ranks: Figures = {} if searches is None else {"rank1": rank1(cast, searches)}
-    figures: Figures = {}
+    index, searches = tally.index, tally.searches
+    ranks: Statistics = {} if searches is None else {"rank1": rank1(index, searches)}
+    figures: Statistics = {}
     if tally.pairs is not None:
         fixing = None if development is None else development.pairs
-        figures["accuracy"] = accuracy(cast, tally.pairs, fixing, generalised=generalised)
+        figures["accuracy"] = accuracy(index, tally.pairs, fixing, generalised=generalised)
     verification = Verification.of(tally, generalised=generalised)
     figures |= {"eer": verification.eer(), "auc": verification.auc()}
     figures |= {f"fnmr@fmr={float(fmr)}": verification.fnmr_at(fmr) for fmr in fmrs}
     for label, value in {**({} if development is None else _fixed_on(development, fmrs)), **chosen}.items():
-        rates: Figures = {"fmr": value, "fnmr": value} if isinstance(value, str) else verification.at(value)
+        rates: Statistics = (
+            {"fmr": value, "fnmr": value} if isinstance(value, str) else verification.at(value)
+        )
         figures |= {name + label: rate for name, rate in (rates | {"hter": half_total_error(rates)}).items()}
     if searches is not None:
-        figures |= open_set(cast, searches, list(chosen.items()))
+        figures |= open_set(index, searches, list(chosen.items()))
     return ranks | (dict.fromkeys(figures, ranks_only) if ranks_only else figures)
 
 
@@ -109,34 +122,36 @@ def _lowest(genuine: Trials) -> Trials:
     return genuine.select(low[np.argsort(scores[low], kind="stable")])
 
 
-def _mistakes(cast: Cast, trials: Trials, distance: bool) -> list[Mistake]:
-    if cast.anonymous:
+def _mistakes(index: TrialIndex, trials: Trials, distance: bool) -> list[Mistake]:
+    if index.anonymous:
         return []
     shown = (column[:WORST_ERRORS].tolist() for column in (trials.probe, trials.template, trials.score))
     return [
         Mistake(
-            probe=cast.probes[probe],
-            probe_subject=cast.subjects[cast.probe_subject[probe]],
-            template=cast.templates[template],
-            template_subject=cast.subjects[cast.template_subject[template]],
+            probe=index.probes[probe],
+            probe_subject=index.subjects[index.probe_subject[probe]],
+            template=index.templates[template],
+            template_subject=index.subjects[index.template_subject[template]],
             score=own_units(score, distance),
         )
         for probe, template, score in zip(*shown, strict=True)
     ]
 
 
-def _notes(tally: Tally, figures: Figures) -> list[str]:
-    if tally.cast.anonymous:
+def _notes(tally: Tally, figures: Statistics) -> list[str]:
+    if tally.index.anonymous:
         return [
             "The scores name no subjects, so the intervals assume independent trials. "
             "They are too narrow if a person takes part more than once."
         ]
     notes = []
-    if any(isinstance(each, Figure) and each.spread.subjects < FEW_SUBJECTS for each in figures.values()):
+    if any(
+        isinstance(each, Statistic) and each.jackknife.subjects < FEW_SUBJECTS for each in figures.values()
+    ):
         notes.append(f"Intervals on fewer than {FEW_SUBJECTS} subjects count each subject as a single trial.")
-    if tally.cast.repeats > 1:
+    if tally.index.repeats > 1:
         notes.append(
-            f"A probe is used {tally.cast.repeats:.3g} times on average. The counts include the repeats; "
+            f"A probe is used {tally.index.repeats:.3g} times on average. The counts include the repeats; "
             "the intervals do not treat them as new evidence."
         )
     return notes

@@ -1,4 +1,4 @@
-"""The figures of an ROC, each with its spread."""
+"""The figures of an ROC, each with its jackknife."""
 
 from bisect import bisect_left
 from dataclasses import dataclass, replace
@@ -8,10 +8,10 @@ import numpy as np
 
 from biofw.arrays import Floats, Ints
 from biofw.metrics.rates import Roc, why_too_rare
-from biofw.metrics.sides import Binned, Listed, Side
-from biofw.metrics.spread import Figure, Figures, Spread
-from biofw.tally.bins import count_cells, distinct
-from biofw.tally.model import Tally
+from biofw.metrics.roc_sides import BinnedSide, ListedSide, RocSide
+from biofw.metrics.variance import JackknifeVariance, Statistic, Statistics
+from biofw.trials.bins import count_cells, distinct
+from biofw.trials.tally import Tally
 
 _NOT_COUNTED = "the impostor scores were not counted at this threshold"
 
@@ -19,43 +19,45 @@ _NOT_COUNTED = "the impostor scores were not counted at this threshold"
 @dataclass(frozen=True)
 class Verification:
     roc: Roc
-    genuine: Side
-    impostors: Side
+    genuine: RocSide
+    impostors: RocSide
 
     @classmethod
     def of(cls, tally: Tally, *, generalised: bool = False, group: int | None = None) -> "Verification":
-        cast, trials, edges = tally.cast, tally.genuine, tally.impostors.bins.edges
+        index, trials, edges = tally.index, tally.genuine, tally.impostors.bins.edges
         if group is not None:
-            trials = trials.select((cast.probe_group == group)[trials.probe])
-        mates = Listed(cast, trials.score, cast.probe_subject[trials.probe], generalised=generalised)
-        others = Binned(tally, group, generalised=generalised)
+            trials = trials.select((index.probe_group == group)[trials.probe])
+        mates = ListedSide(index, trials.score, index.probe_subject[trials.probe], generalised=generalised)
+        others = BinnedSide(tally, group, generalised=generalised)
         return cls(
             Roc.from_cells(edges, count_cells(edges, mates.rising, mates.failed), others.cells), mates, others
         )
 
     @classmethod
-    def of_lists(cls, mates: Listed, others: Listed) -> "Verification":
+    def of_lists(cls, mates: ListedSide, others: ListedSide) -> "Verification":
         edges = distinct(np.sort(np.concatenate([mates.rising, others.rising, [np.inf]])))
         cells = (count_cells(edges, side.rising, side.failed) for side in (mates, others))
         return cls(Roc.from_cells(edges, *cells), mates, others)
 
-    def eer(self) -> Figure | str:
+    def eer(self) -> Statistic | str:
         if reason := self.roc.why_undefined():
             return reason
         value, slope = self.roc.eer(), self._slope(self.roc.crossing())
-        spread = self._fnmr_spread(value).mean_with(self._fmr_spread(value), slope / (1 + slope))
-        return Figure(value, spread, threshold=self.roc.equal_error_threshold())
+        jackknife = self._fnmr_jackknife(value).mean_with(self._fmr_jackknife(value), slope / (1 + slope))
+        return Statistic(value, jackknife, threshold=self.roc.equal_error_threshold())
 
-    def auc(self) -> Figure | str:
+    def auc(self) -> Statistic | str:
         if reason := self.roc.why_undefined():
             return reason
         value, mates, others = self.roc.auc(), self.roc.rejected_genuine, self.roc.rejected_impostors
         beating = _placed(self.genuine, mates, _midpoints(others), value)
         beaten = _placed(self.impostors, others, 1 - _midpoints(mates), value)
-        return Figure(value, replace(beating.plus(1, beaten, 1), trials=min(beating.trials, beaten.trials)))
+        return Statistic(
+            value, replace(beating.plus(1, beaten, 1), trials=min(beating.trials, beaten.trials))
+        )
 
-    def fnmr_at(self, fmr: float, what: str = "impostor scores") -> Figure | str:
-        """Its spread includes that of the threshold, which was found on these same subjects."""
+    def fnmr_at(self, fmr: float, what: str = "impostor scores") -> Statistic | str:
+        """Its jackknife includes that of the threshold, which was found on these same subjects."""
         roc = self.roc
         too_rare = why_too_rare(fmr, roc.impostors, what)
         if reason := roc.why_undefined() or too_rare:
@@ -64,30 +66,30 @@ class Verification:
         misses = roc.misses(point)
         value = misses / roc.genuine
         slope = self._slope(point) * value * (1 - value) / (fmr * (1 - fmr)) if fmr < 1 else 0
-        spread = self._fnmr_spread(value).plus(1, self._fmr_spread(fmr), slope)
-        return Figure(value, spread, misses, roc.genuine, roc.threshold(point))
+        jackknife = self._fnmr_jackknife(value).plus(1, self._fmr_jackknife(fmr), slope)
+        return Statistic(value, jackknife, misses, roc.genuine, roc.threshold(point))
 
-    def at(self, threshold: float) -> Figures:
+    def at(self, threshold: float) -> Statistics:
         """FMR and FNMR at a threshold that was fixed beforehand."""
         roc, point = self.roc, self.roc.point_at(threshold)
-        figures: Figures = {"fmr": "there are no impostor scores", "fnmr": "there are no genuine scores"}
+        figures: Statistics = {"fmr": "there are no impostor scores", "fnmr": "there are no genuine scores"}
         if point is None:
             return dict.fromkeys(figures, _NOT_COUNTED)
         if roc.impostors:
             count = roc.false_matches(point)
             value = count / roc.impostors
-            figures["fmr"] = Figure(value, self._fmr_spread(value), count, roc.impostors, threshold)
+            figures["fmr"] = Statistic(value, self._fmr_jackknife(value), count, roc.impostors, threshold)
         if roc.genuine:
             count = roc.misses(point)
             value = count / roc.genuine
-            figures["fnmr"] = Figure(value, self._fnmr_spread(value), count, roc.genuine, threshold)
+            figures["fnmr"] = Statistic(value, self._fnmr_jackknife(value), count, roc.genuine, threshold)
         return figures
 
-    def _fnmr_spread(self, rate: float) -> Spread:
-        return self.genuine.rejection_spread(rate)
+    def _fnmr_jackknife(self, rate: float) -> JackknifeVariance:
+        return self.genuine.rejection_jackknife(rate)
 
-    def _fmr_spread(self, rate: float) -> Spread:
-        return self.impostors.rejection_spread(1 - rate).opposite()
+    def _fmr_jackknife(self, rate: float) -> JackknifeVariance:
+        return self.impostors.rejection_jackknife(1 - rate).opposite()
 
     def _slope(self, point: int) -> float:
         """How fast the log odds of FNMR rise as those of FMR fall: on these axes an ROC bends little."""
@@ -107,14 +109,16 @@ class Verification:
         return (rise + reach / 20) / (fall + reach / 20)
 
 
-def half_total_error(rates: Figures) -> Figure | str:
+def half_total_error(rates: Statistics) -> Statistic | str:
     """The mean of the FMR and the FNMR in `rates`."""
     fmr, fnmr = rates["fmr"], rates["fnmr"]
     if isinstance(fmr, str):
         return fmr
     if isinstance(fnmr, str):
         return fnmr
-    return Figure((fmr.value + fnmr.value) / 2, fnmr.spread.mean_with(fmr.spread), threshold=fmr.threshold)
+    return Statistic(
+        (fmr.value + fnmr.value) / 2, fnmr.jackknife.mean_with(fmr.jackknife), threshold=fmr.threshold
+    )
 
 
 def _log_odds(count: int, total: int) -> float:
@@ -126,8 +130,8 @@ def _midpoints(rejected: Ints) -> Floats:
     return np.asarray((rejected[1:] + rejected[:-1]) / (2 * rejected[-1]))
 
 
-def _placed(side: Side, rejected: Ints, placement: Floats, auc: float) -> Spread:
-    """One side's part in the spread of the AUC, which is the mean of its trials' placements."""
+def _placed(side: RocSide, rejected: Ints, placement: Floats, auc: float) -> JackknifeVariance:
+    """One side's part in the jackknife of the AUC, which is the mean of its trials' placements."""
     counts = np.diff(rejected)
     variance = float((counts * np.square(placement - auc)).sum()) / side.population.total
-    return side.population.spread(side.sums(counts, placement), auc, variance)
+    return side.population.jackknife(side.sums(counts, placement), auc, variance)

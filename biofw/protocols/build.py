@@ -1,4 +1,4 @@
-"""The one path from a listing and a protocol's settings to its folds."""
+"""The one path from a table and a protocol's settings to its folds."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,43 +8,51 @@ from typing import Literal
 import numpy as np
 
 from biofw.arrays import Bools
+from biofw.data.columns import attack_column
+from biofw.data.names import Names
+from biofw.data.samples import Samples
+from biofw.data.tables import Table
 from biofw.errors import InputError
-from biofw.protocols.counts import check_counts
+from biofw.protocols.attacks import with_attacks
+from biofw.protocols.channels import Channels, has_one_source, make_samples
 from biofw.protocols.filters import add_columns
-from biofw.protocols.listing import Listing
-from biofw.protocols.model import Fold, Protocol, Samples
+from biofw.protocols.folds import FoldRows, column_folds, split_folds
 from biofw.protocols.notes import describe_chosen_roles, note_strangers, note_unused
-from biofw.protocols.pairs import Side, pair_folds
+from biofw.protocols.pair_folds import Nameable, pair_folds
+from biofw.protocols.protocol import Fold, Protocol, Templates
+from biofw.protocols.role_counts import check_counts
 from biofw.protocols.roles import Roles, assign_roles, divide_sets, has_stated_roles, refuse_misspelt_subjects
-from biofw.protocols.rounds import Round, column_rounds, split_rounds
-from biofw.protocols.samples import has_one_source, make_samples
 from biofw.protocols.schema import Spec
 from biofw.protocols.templates import Grouper, describe_trial
+from biofw.trials.classes import is_attack, species_in
 
 Kind = Literal["search", "pairs", "all_pairs"]
 
 
 def build_protocol(
-    name: str, spec: Spec, listing: Listing, pair_lists: Sequence[Listing], seed: int
+    name: str, spec: Spec, table: Table, pair_lists: Sequence[Table], channels: Channels, seed: int
 ) -> Protocol:
-    add_columns(listing, spec.columns)
+    """Return the protocol that `spec` describes, on a table of samples and any pair lists that name them."""
+    add_columns(table, spec.columns)
     kind: Kind = "pairs" if pair_lists else "all_pairs" if spec.trials.all_pairs else "search"
-    with listing.refusing_at_once():
-        samples = make_samples(listing, spec.channels)
-        roles = assign_roles(listing, samples, spec, kind == "search")
-        set_rows = divide_sets(listing, spec.sets, roles.probe)
+    with table.refusing_at_once():
+        samples = make_samples(table, channels)
+        species = species_in(table, attack_column(table.columns))
+        attack = np.zeros(len(table), bool) if species is None else is_attack(species)
+        roles = assign_roles(table, samples, spec, kind == "search", attack)
+        set_rows = divide_sets(table, spec.sets, roles.probe)
     if kind == "search":
         refuse_misspelt_subjects(samples, roles)
-    builder = _Builder(spec, listing, samples, roles, set_rows, kind, seed)
+    builder = _Builder(spec, table, samples, roles, set_rows, kind, seed, species)
     folds, development = builder.listed_sets(pair_lists) if pair_lists else builder.sets()
-    notes = [*spec.notes, *(note for each in (listing, *pair_lists) for note in each.notes)]
+    notes = [*spec.notes, *(note for each in (table, *pair_lists) for note in each.notes)]
     if builder.chooses_roles:
         notes.append(describe_chosen_roles(roles, folds))
     notes += note_unused(samples, [*folds, *development])
     if kind == "search" and spec.splits is None:
         notes += note_strangers(samples, folds)
     # With several sources, which copies are left out would depend on the channels that a run reads.
-    is_own_split = not pair_lists and not has_stated_roles(listing, spec)
+    is_own_split = not pair_lists and not has_stated_roles(table, spec)
     protocol = Protocol(
         name,
         samples,
@@ -56,48 +64,50 @@ def build_protocol(
         prepare={channel: options.prepare for channel, options in spec.channels.items() if options.prepare},
         systems=spec.systems,
         allow=frozenset(spec.allow),
-        split_by_biofw=is_own_split and has_one_source(listing, samples),
+        split_by_biofw=is_own_split and has_one_source(table, samples),
         synthetic=spec.synthetic,
         description=spec.description,
         notes=[*notes, f"Data: {spec.credit}"] if spec.credit else notes,
     )
-    check_counts(protocol, listing, roles, spec.expect)
+    check_counts(protocol, table, roles, spec.expect)
     return protocol
 
 
 @dataclass(frozen=True)
 class _Builder:
     spec: Spec
-    listing: Listing
+    table: Table
     samples: Samples
     roles: Roles
     set_rows: tuple[Bools, Bools | None]
     kind: Kind
     seed: int
+    species: Names | None
+    """Each sample's species of attack, if there are any."""
 
     @property
     def chooses_roles(self) -> bool:
-        return self.kind == "search" and not has_stated_roles(self.listing, self.spec)
+        return self.kind == "search" and not has_stated_roles(self.table, self.spec)
 
     @cached_property
     def _gallery(self) -> Grouper:
         default = "subject" if self.kind == "search" else "sample"
-        return Grouper.by(self.listing, self.samples, self.spec.templates.gallery, default)
+        return Grouper.by(self.table, self.samples, self.spec.templates.gallery, default)
 
     @cached_property
     def _probes(self) -> Grouper:
-        return Grouper.by(self.listing, self.samples, self.spec.templates.probe, "sample")
+        return Grouper.by(self.table, self.samples, self.spec.templates.probe, "sample")
 
     def sets(self) -> tuple[list[Fold], list[Fold]]:
         """The evaluation folds, and the development folds."""
         evaluation, development = self._set_roles()
-        origin = self.listing.origin
+        origin = self.table.origin
         if development is None:
             return self._folds(evaluation, origin), []
         folds = self._folds(evaluation, f"the evaluation set of {origin}")
         return folds, self._folds(development, f"the development set of {origin}")
 
-    def listed_sets(self, lists: Sequence[Listing]) -> tuple[list[Fold], list[Fold]]:
+    def listed_sets(self, lists: Sequence[Table]) -> tuple[list[Fold], list[Fold]]:
         """From an evaluation list and a development list, or from one list that may have a column `set`."""
         if self.spec.folds or self.spec.splits or self.spec.sets or self.spec.trials.all_pairs:
             raise InputError("A pair list cannot be combined with [folds], [splits], [sets] or all_pairs.")
@@ -115,16 +125,24 @@ class _Builder:
 
     def _folds(self, roles: Roles, where: str) -> list[Fold]:
         self._require(roles.gallery, roles.probe, where)
-        rounds: Iterable[Round] = [Round("1", roles.train, roles.gallery, roles.probe)]
+        divided: Iterable[FoldRows] = [FoldRows("1", roles.train, roles.gallery, roles.probe)]
         if self.spec.splits is not None:
-            rounds = split_rounds(self.samples, roles, self.spec.splits, self.seed)
-        elif self.spec.folds is not None or any(self.listing.columns.get("fold", ())):
+            divided = split_folds(self.samples, roles, self.spec.splits, self.seed)
+        elif self.spec.folds is not None or ("fold" in self.table and any(self.table.names("fold").values)):
             column = self.spec.folds.column if self.spec.folds else "fold"
-            rounds = column_rounds(self.listing, self.samples, roles, column, not self.chooses_roles)
-        return [self._fold(each, f"fold {each.name} of {where}") for each in rounds]
+            divided = column_folds(self.table, self.samples, roles, column, not self.chooses_roles)
+        return [self._fold(each, f"fold {each.name} of {where}") for each in divided]
 
-    def _fold(self, round_: Round, where: str) -> Fold:
-        name, train, gallery, probe = round_
+    def _fold(self, rows: FoldRows, where: str) -> Fold:
+        if self.species is None:
+            return self._bona_fide_fold(rows, where)
+        attack = is_attack(self.species)
+        fold = self._bona_fide_fold(FoldRows(rows.name, *(role & ~attack for role in rows[1:])), where)
+        attacks = Templates.single(np.flatnonzero(rows.probe & attack))
+        return with_attacks(fold, attacks, self.species, self.samples.subject_numbers)
+
+    def _bona_fide_fold(self, rows: FoldRows, where: str) -> Fold:
+        name, train, gallery, probe = rows
         self._require(gallery, probe, where)
         if self.kind == "all_pairs":
             templates = self._gallery.gallery(gallery | probe)
@@ -149,16 +167,18 @@ class _Builder:
                 hint = " Some subject needs a second sample." if self.chooses_roles else ""
                 raise InputError(f"There are no {side} in {where}.{hint}")
 
-    def _listed(self, pairs: Listing, chosen: Bools, roles: Roles) -> list[Fold]:
-        self._require(roles.gallery, roles.probe, self.listing.origin)
+    def _listed(self, pairs: Table, chosen: Bools, roles: Roles) -> list[Fold]:
+        self._require(roles.gallery, roles.probe, self.table.origin)
         if not chosen.any():
             raise InputError(f"{pairs.origin} lists no pairs.")
         grouping = self.spec.templates
         sides = [
-            Side(templates, self.listing.columns.get(column or "template"))
+            Nameable(
+                templates, self.table.text(name) if (name := column or "template") in self.table else None
+            )
             for templates, column in (
                 (self._gallery.gallery(roles.gallery), grouping.gallery),
                 (self._probes.probes(roles.probe), grouping.probe),
             )
         ]
-        return list(pair_folds(pairs, chosen, self.samples, sides, np.flatnonzero(roles.train)))
+        return pair_folds(pairs, chosen, self.samples, sides, np.flatnonzero(roles.train), self.species)

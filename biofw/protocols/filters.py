@@ -5,42 +5,37 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from biofw.arrays import Bools, Floats
+from biofw.arrays import Bools
+from biofw.data.tables import Table
+from biofw.data.text import as_floats, encode, normalise, tidy
 from biofw.errors import InputError
-from biofw.protocols.listing import Listing
 from biofw.protocols.schema import Clause, Condition, Filter, Value
-from biofw.protocols.text import encode, tidy
-from biofw.read.tables import normalise
 
 _BOUNDS = {"above": operator.gt, "below": operator.lt, "at_least": operator.ge, "at_most": operator.le}
 
 
-def select(listing: Listing, chosen: Filter) -> Bools:
-    passed = np.zeros(len(listing), bool)
+def select(table: Table, chosen: Filter) -> Bools:
+    passed = np.zeros(len(table), bool)
     for clause in chosen if isinstance(chosen, list) else [chosen]:
-        passed |= _passes(listing, clause)
+        passed |= _passes(table, clause)
     return passed
 
 
-def add_columns(listing: Listing, derived: Mapping[str, Mapping[str, Filter]]) -> None:
+def add_columns(table: Table, derived: Mapping[str, Mapping[str, Filter]]) -> None:
     """Adds columns in which each row has the first value whose filter it passes, or else none."""
     for name, values in derived.items():
-        if normalise(name) in listing.columns:
-            raise InputError(f"[columns.{name}] would replace a column that {listing.origin} has already.")
-        cells = np.full(len(listing), "", object)
+        if normalise(name) in table.columns:
+            raise InputError(f"[columns.{name}] would replace a column that {table.origin} has already.")
+        cells = np.full(len(table), "", object)
         for value, chosen in reversed(list(values.items())):
-            cells[select(listing, chosen)] = value
-        listing.columns[normalise(name)] = cells.tolist()
+            cells[select(table, chosen)] = value
+        table.columns[normalise(name)] = cells.tolist()
 
 
-def _passes(listing: Listing, clause: Clause) -> Bools:
-    passed = np.ones(len(listing), bool)
+def _passes(table: Table, clause: Clause) -> Bools:
+    passed = np.ones(len(table), bool)
     for name, condition in clause.items():
-        cells = (
-            _positions(listing)
-            if name == "position" and name not in listing.columns
-            else listing.column(name)
-        )
+        cells = _positions(table) if name == "position" and name not in table.columns else table.text(name)
         values, codes = encode(cells)
         exact = normalise(name) == "subject"
         if not isinstance(condition, Condition):
@@ -49,9 +44,9 @@ def _passes(listing: Listing, clause: Clause) -> Bools:
         met = ~_among(values, condition.excluded, exact)
         for key, compare in _BOUNDS.items():
             if (bound := getattr(condition, key)) is not None:
-                numbers = _numbers(values)
+                numbers = as_floats(values)
                 problem = f"{name} must be a number, to be compared with {bound:g}"
-                listing.refuse(problem, np.flatnonzero(np.isnan(numbers)[codes] & passed), cells)
+                table.refuse(problem, np.flatnonzero(np.isnan(numbers)[codes] & passed), cells)
                 met &= compare(numbers, bound)
         passed &= met[codes]
     return passed
@@ -67,25 +62,15 @@ def _among(values: Sequence[str], wanted: Value | list[Value], exact: bool) -> B
     texts = {key(value) for value in listed if isinstance(value, str)}
     found = np.array([key(value) in texts for value in values], bool)
     if numbers := [value for value in listed if not isinstance(value, str)]:
-        found |= np.isin(_numbers(values), numbers)
+        found |= np.isin(as_floats(values), numbers)
     return found
 
 
-def _numbers(values: Sequence[str]) -> Floats:
-    def number(value: str) -> float:
-        try:
-            return float(value)
-        except ValueError:
-            return np.nan
-
-    return np.fromiter(map(number, values), float, len(values))
-
-
-def _positions(listing: Listing) -> list[str]:
+def _positions(table: Table) -> list[str]:
     """1 for each subject's first row, 2 for its second, and so on."""
     seen: dict[str, int] = {}
     positions = []
-    for subject in map(tidy, listing.column("subject")):
+    for subject in map(tidy, table.text("subject")):
         seen[subject] = seen.get(subject, 0) + 1
         positions.append(str(seen[subject]))
     return positions

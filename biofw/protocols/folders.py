@@ -5,27 +5,29 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from biofw.data.reading import Readers
+from biofw.data.tables import Table
+from biofw.data.text import natural_key, tidy
 from biofw.errors import InputError, counted, some
-from biofw.protocols.layouts import check_bare_folder, check_one_kind, describe_subjects, find_sidecars
-from biofw.protocols.listing import Listing
+from biofw.protocols.folder_checks import check_bare_folder, check_one_kind, describe_subjects, find_sidecars
 from biofw.protocols.patterns import Pattern
-from biofw.protocols.text import natural_key, tidy
-from biofw.read.decode import reader_name
 
 MAX_DEPTH = 32
 
-_HIDDEN = re.compile(r"/(?:\.|(?:__MACOSX|@eaDir|\$RECYCLE\.BIN)/)")
+_HIDDEN = re.compile(
+    r"/(?:\.|(?:__MACOSX|@eaDir|\$RECYCLE\.BIN)/)|\.(?i:thm)$"
+)  # .thm is a camera's thumbnail
 
 
-def list_folder(folder: Path, pattern: str | None, channel: str | None) -> Listing:
+def list_folder(folder: Path, pattern: str | None, channel: str | None, known: Readers) -> Table:
     """List a folder's samples in natural order, as the files of `channel`, with the pattern's columns.
 
     Without a pattern the folder must be subject/file. The notes say how it was read and what was left out.
     """
     parsed = Pattern.parse("{subject}/*" if pattern is None else pattern)
-    readers, clutter = _find_samples(folder)
+    readers, clutter = _find_samples(folder, known)
     if pattern is None:
-        sidecars = set(find_sidecars(dict.fromkeys(readers, ())))
+        sidecars = set(find_sidecars(dict.fromkeys(readers, ()), readers))
         check_bare_folder(folder, [name for name in readers if name not in sidecars])
     rows = {name: row for name in readers if (row := parsed.read(tidy(name)))}
     if not rows:
@@ -33,34 +35,34 @@ def list_folder(folder: Path, pattern: str | None, channel: str | None) -> Listi
     notes = _skipped(clutter, "holding no sample")
     reason = "outside the subjects' folders" if pattern is None else "not fitting the pattern"
     notes += _skipped([name for name in readers if name not in rows], reason)
-    accompanying = find_sidecars(rows)
+    accompanying = find_sidecars(rows, readers)
     notes += _skipped(accompanying, "accompanying a picture")
     for name in accompanying:
         del rows[name]
-    check_one_kind(folder, rows, readers, parsed.text)
+    check_one_kind(folder, rows, readers, parsed.text, known)
     names = list(rows)
     columns = dict[str, Sequence[str]](zip(parsed.fields, zip(*rows.values(), strict=True), strict=True))
     notes.append(f"The folder was read as '{parsed.text}': {describe_subjects(columns['subject'])}.")
     columns[channel or "image"] = names
     views = set()
-    if channel is None and readers[names[0]] == "npy":
+    if channel is None and names[0].lower().endswith(".npy"):
         columns["embedding"] = names
         views.add("embedding")
-    return Listing(folder.absolute().name, columns, folder, notes=notes, files=names, views=views)
+    return Table(folder.absolute().name, columns, base=folder, notes=notes, files=names, views=views)
 
 
-def _find_samples(folder: Path) -> tuple[dict[str, str], list[str]]:
+def _find_samples(folder: Path, known: Readers) -> tuple[dict[str, str], list[str]]:
     """Return the name of each sample's reader by the sample's path, and the paths of the other files."""
     root = str(folder.absolute())
     readers, clutter = {}, []
     for name in _walk(root, "", ()):
-        if not _HIDDEN.search(f"/{name}") and (reader := reader_name(f"{root}/{name}")):
+        if not _HIDDEN.search(f"/{name}") and (reader := known.reader_name(f"{root}/{name}")):
             readers[name] = reader
         else:
             clutter.append(name)
     if not readers:
-        only = f", only {some(clutter)}" if clutter else "."
-        raise InputError(f"{folder} holds no images or other samples{only}")
+        only = f", only {some(clutter)}. For such files, write a reader with @biofw.reader" if clutter else ""
+        raise InputError(f"{folder} holds no images or other samples that a reader knows{only}.")
     return readers, clutter
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from biofw.data.samples import Samples
 from biofw.errors import counted, some
-from biofw.protocols.counts import rows_by_role
-from biofw.protocols.model import Fold, Samples
+from biofw.protocols.protocol import Fold
+from biofw.protocols.role_counts import rows_by_role
 from biofw.protocols.roles import Roles
 
 
@@ -17,6 +18,7 @@ def describe_chosen_roles(roles: Roles, folds: Sequence[Fold]) -> str:
 
 
 def note_unused(samples: Samples, folds: Sequence[Fold]) -> list[str]:
+    folds = [*folds, *(fold.attacks for fold in folds if fold.attacks)]
     used = np.count_nonzero(np.bincount(np.concatenate([*rows_by_role(folds, len(samples)).values()])))
     return (
         [f"The protocol uses {used:,} of the {len(samples):,} samples listed."] if used < len(samples) else []

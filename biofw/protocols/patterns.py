@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from biofw.data.text import normalise
 from biofw.errors import InputError
-from biofw.read.tables import normalise
 
 MAX_OPEN_PARTS = 8
 """Wildcards and fields of text. The time to rule out a name can grow with its length to this power."""

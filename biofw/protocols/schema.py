@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -48,7 +49,8 @@ class SampleSource(Section, frozen=True):
     folder: str | None = None
     stack: str | StackFile | None = None
     bob: str | None = None
-    generated: Literal["demo"] | None = None
+    generated: str | None = None
+    format: str | None = None
     pattern: str | None = None
     channel: str | None = None
 
@@ -58,12 +60,16 @@ class SampleSource(Section, frozen=True):
             raise ValueError("Give exactly one of manifest, folder, stack and bob")
         if self.pattern is not None and self.folder is None:
             raise ValueError("A pattern needs a folder")
+        if self.format is not None and self.manifest is None:
+            raise ValueError("A format needs a manifest")
         if self.channel is not None and self.folder is None and self.stack is None:
             raise ValueError("Only a folder or a stack takes a channel")
 
 
-class Channel(Section, frozen=True):
+class ChannelSection(Section, frozen=True):
     kind: Literal["image", "range", "array"] | None = None
+    white: Annotated[float, Meta(gt=0)] | None = None
+    reader: str | None = None
     hole: float | Literal["none"] = 0
     nearer: Literal["larger", "smaller"] = "larger"
     stack: str | StackFile | None = None
@@ -95,10 +101,11 @@ class Splits(Section, frozen=True):
             raise ValueError("unenrolled_subjects must be fewer than test_subjects")
 
 
-class Trials(Section, frozen=True):
+class TrialsSection(Section, frozen=True):
     all_pairs: bool = False
     pairs: str | None = None
     development_pairs: str | None = None
+    format: str | None = None
 
     def __post_init__(self) -> None:
         if self.all_pairs and self.pairs is not None:
@@ -148,12 +155,12 @@ class Spec(Section, frozen=True):
     synthetic: bool = False
     samples: SampleSource | None = None
     columns: dict[str, dict[str, Filter]] = {}
-    channels: dict[str, Channel] = {}
+    channels: dict[str, ChannelSection] = {}
     roles: RoleFilters | None = None
     sets: SetFilters | None = None
     folds: Folds | None = None
     splits: Splits | None = None
-    trials: Trials = Trials()
+    trials: TrialsSection = TrialsSection()
     templates: Grouping = Grouping()
     expect: Expected = Expected()
     download: Download | None = None
@@ -165,22 +172,23 @@ class Spec(Section, frozen=True):
             raise ValueError("A bob.bio protocol lists its pairs in for_matching.csv, so leave out pairs")
 
 
-def read_spec(path: Path) -> Spec:
-    document = _read_toml(path)
+def read_spec(settings: Path | Mapping[str, Any], name: str = "") -> Spec:
+    """Return the settings in a protocol file, or in a mapping with its keys that is called `name`."""
+    document = _read_toml(settings) if isinstance(settings, Path) else {"format": FORMAT, **settings}
+    name = settings.name if isinstance(settings, Path) else f"The protocol {name}"
     if "format" not in document:
-        raise InputError(
-            f"{path.name} is not a biofw protocol: it must begin with the line format = {FORMAT}"
-        )
+        raise InputError(f"{name} is not a biofw protocol: it must begin with the line format = {FORMAT}")
     if document["format"] != FORMAT:
-        raise InputError(
-            f"{path.name} has format {document['format']!r}, and this biofw reads format {FORMAT}."
-        )
+        raise InputError(f"{name} has format {document['format']!r}, and this biofw reads format {FORMAT}.")
     try:
         spec = msgspec.convert(document, Spec)
     except msgspec.ValidationError as error:
-        raise InputError(f"{path.name}: {_explain(str(error))}") from None
+        raise InputError(f"{name}: {_explain(str(error))}") from None
     if spec.samples is None and spec.trials.pairs is None:
-        raise InputError(f"{path.name} needs a [samples] table that names a manifest, a folder or a stack.")
+        raise InputError(f"{name} needs a [samples] table that names a manifest, a folder or a stack.")
+    if spec.samples and spec.samples.folder is not None and spec.samples.pattern is None:
+        samples = msgspec.structs.replace(spec.samples, pattern="{subject}/**")  # as format 1 defines it
+        return msgspec.structs.replace(spec, samples=samples)
     return spec
 
 

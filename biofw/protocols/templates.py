@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from biofw.arrays import Bools, Ints
-from biofw.protocols.listing import Listing
-from biofw.protocols.model import Samples, TemplateRule, Templates
-from biofw.protocols.text import encode
+from biofw.data.samples import Samples
+from biofw.data.tables import Table
+from biofw.data.text import encode
+from biofw.protocols.protocol import TemplateRule, Templates
 
 _RULES = {"best_score": "its best score", "mean_score": "its mean score", "mean_feature": "its mean feature"}
 
@@ -18,15 +19,15 @@ class Grouper:
     """Equal within a template, and in the order that templates are to have."""
 
     @classmethod
-    def by(cls, listing: Listing, samples: Samples, column: str | None, default: str) -> "Grouper":
+    def by(cls, table: Table, samples: Samples, column: str | None, default: str) -> "Grouper":
         """By `subject`, `sample` or a column's values within a subject. An empty cell follows `default`."""
         count, subject = len(samples), samples.subject_numbers
-        column = column or ("template" if "template" in listing.columns else default)
+        column = column or ("template" if "template" in table.columns else default)
         within = np.arange(count) if "sample" in (column, default) else np.zeros(count, np.int64)
         if column == "subject":
             within = np.zeros(count, np.int64)
         elif column != "sample":
-            values, codes = encode(listing.column(column))
+            values, codes = encode(table.text(column))
             within = np.where(np.array(list(map(bool, values)))[codes], codes, count + within)
         return cls(subject * 2 * count + within)
 

@@ -3,20 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from biofw.metrics.types import Comparison, Estimate, Metrics
+from biofw.metrics.catalogue import Catalogue
+from biofw.metrics.estimates import Comparison, Estimate, Metrics
 from biofw.report.wording import protocol_label
-from biofw.results.document import (
-    Document,
-    ProtocolInfo,
-    Robustness,
-    Skipped,
-    Sweep,
-    SystemResult,
-    passed_over,
-)
-
-_LEADING = ("accuracy", "hter", "fnir@fpir", "rank1", "eer", "fnmr")
-"""The metric that sums up a protocol is the first of these that it has."""
+from biofw.runs.document import Document, ProtocolInfo, Robustness, Skipped, Sweep, SystemResult, passed_over
 
 ABSENT: Estimate = {"value": None, "low": None, "high": None}
 
@@ -31,6 +21,7 @@ class Benchmark:
     sweeps: list[Sweep]
     robustness: list[Robustness]
     skipped: list[Skipped]
+    catalogue: Catalogue
 
     @property
     def label(self) -> str:
@@ -48,7 +39,7 @@ class Benchmark:
 
     @property
     def leading_metric(self) -> str:
-        return leading(measured(system["metrics"] for system in self.systems))
+        return self.catalogue.leading(measured(system["metrics"] for system in self.systems))
 
     def degradations(self) -> dict[str, list[Robustness]]:
         curves: dict[str, list[Robustness]] = {}
@@ -66,6 +57,7 @@ def benchmarks(document: Document) -> list[Benchmark]:
             [item for item in document["sweeps"] if item["protocol"] == protocol["name"]],
             [item for item in document["robustness"] if item["protocol"] == protocol["name"]],
             [item for item in document["skipped"] if item["protocol"] == protocol["name"]],
+            Catalogue(document.get("metrics", {})),
         )
         for protocol in document["protocols"]
     ]
@@ -78,7 +70,3 @@ def measured(all_metrics: Iterable[Metrics]) -> list[str]:
         for name, estimate in metrics.items():
             known[name] = known.get(name, False) or estimate["value"] is not None
     return [name for name, has_value in known.items() if has_value]
-
-
-def leading(metrics: list[str]) -> str:
-    return next((name for kind in _LEADING for name in metrics if name.partition("=")[0] == kind), "eer")

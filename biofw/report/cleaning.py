@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any, TypeVar
 
-from biofw.results.document import Document
-from biofw.results.run import Run
+from biofw.runs.document import Document
+from biofw.runs.run import Run
 
 T = TypeVar("T")
 

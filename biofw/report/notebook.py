@@ -5,7 +5,7 @@ from biofw.report.outline import outline
 from biofw.report.plots import svg
 from biofw.report.plots.topics import plots_by_topic, system_styles
 from biofw.report.templating import render
-from biofw.results.run import Run
+from biofw.runs.run import Run
 
 
 def html(run: Run) -> str:

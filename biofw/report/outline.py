@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from biofw.report.benchmarks import Benchmark, benchmarks
 from biofw.report.tables import results, studies
-from biofw.report.tables.model import Table
+from biofw.report.tables.cells import ReportTable
 from biofw.report.verdicts import headlines, verdicts
 from biofw.report.wording import listed, sentence, size_sentence
-from biofw.results.document import Document
+from biofw.runs.document import Document
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Chapter:
     """How many trials there were, and what one is."""
     headlines: list[str]
     verdicts: list[str]
-    tables: dict[str, list[Table]]
+    tables: dict[str, list[ReportTable]]
     """By topic."""
     notes: list[str]
 
@@ -30,7 +30,7 @@ class Chapter:
 
 @dataclass(frozen=True)
 class Outline:
-    overview: list[Table]
+    overview: list[ReportTable]
     """Empty for a single protocol."""
     chapters: list[Chapter]
 
@@ -45,6 +45,7 @@ def _chapter(benchmark: Benchmark) -> Chapter:
         "results": [
             *results.accuracy(benchmark),
             *results.fixed_thresholds(benchmark),
+            *results.attacks(benchmark),
             *results.failures(benchmark),
             *results.sizes(benchmark),
         ],

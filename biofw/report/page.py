@@ -8,7 +8,7 @@ from biofw.report.plots import svg
 from biofw.report.plots.topics import Plots, system_styles
 from biofw.report.tables.studies import mistakes
 from biofw.report.templating import render
-from biofw.results.run import Run
+from biofw.runs.run import Run
 
 
 def html(run: Run, content: Outline, plots: Sequence[Plots]) -> str:

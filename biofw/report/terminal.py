@@ -12,8 +12,8 @@ from rich.text import Text
 
 from biofw.report.cleaning import printable
 from biofw.report.outline import Chapter, outline
-from biofw.report.tables.model import Column, Table
-from biofw.results.document import Document
+from biofw.report.tables.cells import Column, ReportTable
+from biofw.runs.document import Document
 
 GAP = 2
 NAME_WIDTH = 22
@@ -24,7 +24,7 @@ def render(document: Document) -> RenderableType:
     """Each protocol in turn. Conclusions come last, where they stay in sight."""
     content = outline(printable(document))
     parts = [part for chapter in content.chapters for part in _chapter(chapter)]
-    parts += [_Fitted(table) for table in content.overview]
+    parts += [_FittedTable(table) for table in content.overview]
     return Group(*(item for part in parts for item in (Text(), part)))
 
 
@@ -32,7 +32,7 @@ def _chapter(chapter: Chapter) -> Iterator[RenderableType]:
     yield Group(Text(chapter.benchmark.label, "bold underline"), *map(Text, chapter.facts))
     for topic, tables in chapter.tables.items():
         if topic != "comparisons":
-            yield from map(_Fitted, tables)
+            yield from map(_FittedTable, tables)
     if chapter.notes:
         yield _bulleted("Notes", chapter.notes)
     if chapter.verdicts:
@@ -66,10 +66,10 @@ class _Printed:
 
 
 @dataclass(frozen=True)
-class _Fitted:
+class _FittedTable:
     """A table with its intervals beside the figures if they fit, else under them; in parts if need be."""
 
-    table: Table
+    table: ReportTable
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         counts = self.table.shows_counts

@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from biofw.errors import counted
-from biofw.metrics.types import Comparison, fair_metrics
-from biofw.report.benchmarks import Benchmark, leading
-from biofw.report.tables.model import MISSING, metric_column
-from biofw.report.wording import listed, metric_label
+from biofw.metrics.catalogue import PERCENT, Catalogue
+from biofw.metrics.estimates import Comparison, fair_metrics
+from biofw.report.benchmarks import Benchmark
+from biofw.report.tables.cells import MISSING, metric_column
+from biofw.report.wording import listed
 
 MOST_PAIRS = 3
 """Up to this many pairs of systems, each gets its own sentence."""
@@ -19,10 +20,15 @@ def verdicts(benchmark: Benchmark) -> list[str]:
     by_metric: dict[str, list[Comparison]] = {}
     for comparison in benchmark.comparisons:
         by_metric.setdefault(comparison["metric"], []).append(comparison)
-    main = [metric for metric in dict.fromkeys([leading([*by_metric]), "eer"]) if metric in by_metric]
+    catalogue = benchmark.catalogue
+    main = [
+        metric
+        for metric in dict.fromkeys([catalogue.leading(by_metric), *catalogue.asked_for, "eer"])
+        if metric in by_metric
+    ]
     named = [system["name"] for system in benchmark.contenders if not system.get("baseline")]
     own = named if len(named) < len(benchmark.contenders) else []
-    sentences = [text for metric in main for text in _on_one_metric(by_metric[metric], own)]
+    sentences = [text for metric in main for text in _on_one_metric(by_metric[metric], own, catalogue)]
     winners: dict[tuple[str, str], set[str | None]] = defaultdict(set)
     for pair in (pair for metric in main for pair in by_metric[metric] if pair["winner"]):
         winners[pair["a"], pair["b"]].add(pair["winner"])
@@ -44,25 +50,27 @@ def headlines(benchmark: Benchmark) -> list[str]:
     """Each system's leading figure, where there is no comparison to tell of."""
     systems = [] if benchmark.comparisons else benchmark.contenders
     metric = benchmark.leading_metric
-    cells = metric_column(metric, [fair_metrics(system) for system in systems]).cells
+    label, unit = benchmark.catalogue.label(metric), benchmark.catalogue[metric]["unit"]
+    unit = unit if unit in ("", PERCENT) else f" {unit}"
+    cells = metric_column(metric, [fair_metrics(system) for system in systems], benchmark.catalogue).cells
     return [
-        f"{system['name']}: {metric_label(metric)} {cell.text}%"
+        f"{system['name']}: {label} {cell.text}{unit}"
         + (f", 95% interval {cell.interval}." if cell.interval else ".")
         for system, cell in zip(systems, cells, strict=True)
         if cell.text != MISSING
     ]
 
 
-def _on_one_metric(pairs: list[Comparison], own: list[str]) -> Iterator[str]:
+def _on_one_metric(pairs: list[Comparison], own: list[str], catalogue: Catalogue) -> Iterator[str]:
     """`own` are the systems that were named beside the baselines."""
     if len(pairs) <= MOST_PAIRS:
         yield from (pair["verdict"] for pair in pairs)
         return
-    metric = metric_label(pairs[0]["metric"])
+    metric = catalogue.label(pairs[0]["metric"])
     if own:
         yield from (f"{metric}: {name} {_standing(name, pairs)}." for name in own if _rivals(name, pairs))
         return
-    leader = _leader(pairs)
+    leader = _leader(pairs, catalogue.sign(pairs[0]["metric"]))
     rivals = _rivals(leader, pairs)
     yield f"{metric}: {leader} has the best figure. It {_standing(leader, pairs)}."
     runner_up = min(rivals, key=lambda name: abs(rivals[name]["difference"]))
@@ -88,8 +96,7 @@ def _standing(name: str, pairs: list[Comparison]) -> str:
     )
 
 
-def _leader(pairs: list[Comparison]) -> str:
-    sign = 1 if pairs[0]["metric"].startswith(("rank", "auc", "accuracy")) else -1
+def _leader(pairs: list[Comparison], sign: int) -> str:
     lead: Counter[str] = Counter()
     for pair in pairs:
         lead[pair["a"]] += sign * pair["difference"] >= 0

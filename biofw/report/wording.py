@@ -1,43 +1,22 @@
 """The words and number formats that all outputs share."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 
 from biofw.errors import counted
-from biofw.metrics.types import Counts, Estimate
-from biofw.results.document import ProtocolInfo
+from biofw.metrics.catalogue import PERCENT, MetricInfo
+from biofw.metrics.estimates import Counts, Estimate
+from biofw.runs.document import ProtocolInfo
 
 MOST_DECIMALS = 6
 
 
-def metric_label(metric: str) -> str:
-    """`fnmr@fmr=0.01` as "FNMR at 1% FMR"."""
-    name, _, condition = metric.partition("@")
-    if condition:
-        return f"{metric_label(name)} at {condition_label(condition)}"
-    if match := re.fullmatch(r"rank(\d+)", metric):
-        return f"Rank-{match[1]}"
-    return metric.upper() if len(metric) <= len("fnmr") else metric.capitalize().replace("_", " ")
-
-
-def is_fixed(metric: str) -> bool:
-    """Whether its threshold was given, or fixed for a target on the development set."""
-    return metric.partition("@")[2].startswith(("dev_", "threshold"))
-
-
-def condition_label(condition: str) -> str:
-    """What follows the @ in a metric's name."""
-    kind, _, value = condition.partition("=")
-    if kind == "threshold":
-        return f"threshold {threshold_text(float(value))}"
-    where = " in development" if kind.startswith("dev_") else ""
-    return f"{100 * float(value):g}% {metric_label(kind.removeprefix('dev_'))}{where}"
-
-
-def threshold_text(threshold: float) -> str:
-    """Writes a threshold in full. It is often a score itself, so any rounding could change its rates."""
-    return repr(float(threshold)).removesuffix(".0")
+def decimals_for(estimates: Iterable[Estimate], unit: str) -> int:
+    """Return the decimals to show some estimates with: for any but rates, three digits of the largest."""
+    if unit == PERCENT:
+        return percent_decimals(estimates)
+    largest = max((abs(it) for one in estimates for it in (one["value"], one["high"]) if it), default=1)
+    return max(2 - math.floor(math.log10(largest)), 0) + (1 <= largest < 2)
 
 
 def percent_decimals(estimates: Iterable[Estimate]) -> int:
@@ -70,8 +49,15 @@ def protocol_label(protocol: ProtocolInfo) -> str:
 
 
 def size_sentence(counts: Counts) -> str:
-    cast = {"subject": counts["subjects"], "probe": counts["probes"], "template": counts["templates"]}
-    people = ", ".join(counted(count, noun) for noun, count in cast.items() if count is not None)
+    members = {"subject": counts["subjects"], "probe": counts["probes"], "template": counts["templates"]}
+    people = ", ".join(counted(count, noun) for noun, count in members.items() if count is not None)
     trials = f"{counts['genuine'] + counts['failed_genuine']:,} genuine and "
     trials += f"{counted(counts['impostor'] + counts['failed_impostor'], 'impostor trial')}."
+    if "attack" in counts:
+        trials = f"{trials[:-1]}; {counted(counts['attack'], 'attack')}."
     return f"{people}; {trials}" if people else trials
+
+
+def with_unit(info: MetricInfo) -> str:
+    """Return a metric's label, followed by its unit if it has one."""
+    return f"{info['label']} ({info['unit']})" if info["unit"] else info["label"]

@@ -4,12 +4,11 @@ import ast
 import copy
 from dataclasses import dataclass, replace
 
-from biofw.components.parameters import build
 from biofw.components.registry import Registry
+from biofw.components.steps import Step
 from biofw.errors import InputError
-from biofw.systems.model import Branch, Chain, Fusion, Step, System, branches
-from biofw.systems.named import named_systems
 from biofw.systems.syntax import Call, calls, read_line
+from biofw.systems.system_tree import Branch, Chain, Fusion, System, branches
 
 MAX_STEPS = 1000
 MAX_NESTED_SYSTEMS = 16
@@ -18,7 +17,7 @@ _ORDER = ["preprocessor", "extractor", "projector", "matcher"]
 
 
 @dataclass(frozen=True)
-class _Side:
+class _UnfinishedChain:
     channel: str | None = None
     steps: tuple[Step, ...] = ()
 
@@ -30,8 +29,8 @@ class _Side:
 class _Unfinished:
     """A system as far as it has been read, while it has no matcher."""
 
-    gallery: _Side = _Side()
-    probe: _Side = _Side()
+    gallery: _UnfinishedChain = _UnfinishedChain()
+    probe: _UnfinishedChain = _UnfinishedChain()
     projectors: tuple[Step, ...] = ()
 
 
@@ -79,8 +78,8 @@ class Builder:
 
     def names(self) -> list[str]:
         return [
-            *self.registry.entries,
-            *named_systems(),
+            *self.registry.components,
+            *self.registry.entries["system"],
             *self._labels,
             "baselines",
             "channel",
@@ -114,7 +113,7 @@ class Builder:
     def _apply(self, state: _Unfinished | System, call: Call, depth: int) -> _Unfinished | System:
         if (tree := self._definition(call)) is not None:
             return self._read(state, tree, depth + 1)
-        entry = self.registry.entries.get(call.name)
+        entry = self.registry.components.get(call.name)
         if entry is None and call.name not in ("channel", "sides"):
             if call.name in self.names():
                 raise InputError(f"{call.name} cannot stand inside a system here.")
@@ -128,15 +127,19 @@ class Builder:
             return _choose_channel(state, call)
         if call.name == "sides":
             return self._split(state, call, depth)
-        return _append(state, self._step(call.name, call.values(), call.keyword_values()))
+        return _append(state, self.registry.build(call.name, call.values(), call.keyword_values()))
 
     def _definition(self, call: Call) -> ast.expr | None:
-        named = named_systems().get(call.name)
-        tree = read_line(named.system).tree if named else self._labels.get(call.name)
-        if tree is not None and (entry := self.registry.entries.get(call.name)):
+        named = self.registry.entries["system"].get(call.name)
+        tree = (
+            read_line(self.registry.get(call.name, "system").system).tree
+            if named
+            else self._labels.get(call.name)
+        )
+        if tree is not None and (entry := self.registry.components.get(call.name)):
             self.registry.forget(call.name)
             raise InputError(
-                f"{call.name} is both a named system of biofw and a {entry.kind} of {entry.package}. "
+                f"{call.name} is both a named system and the {entry.kind} of {entry.package}. "
                 f"Rename the {entry.kind}."
             )
         if tree is not None and (call.args or call.kwargs):
@@ -146,18 +149,12 @@ class Builder:
             )
         return tree
 
-    def _step(self, name: str, args: list[object], kwargs: dict[str, object]) -> Step:
-        component = build(name, self.registry.get(name), args, kwargs)
-        kind = self.registry.entries[name].kind
-        assert kind is not None
-        return Step(name, kind, component)
-
     def _fuse(self, state: _Unfinished | System, call: Call, depth: int) -> Fusion:
         if isinstance(state, _Unfinished) != bool(call.args):
             raise InputError(
                 f"The fuser {call.name} takes whole systems, as in {call.name}(lbp_hist, lbp_dct)."
             )
-        fuser = self._step(call.name, [], call.keyword_values())
+        fuser = self.registry.build(call.name, [], call.keyword_values())
         if not isinstance(state, _Unfinished):
             return Fusion(fuser, (state,))
         return Fusion(fuser, tuple(self._finished(state, part, depth + 1) for part in call.args))
@@ -179,7 +176,7 @@ def _choose_channel(state: _Unfinished, call: Call) -> _Unfinished:
         case [str(name)], {} if not call.kwargs:
             if state != _Unfinished():
                 raise InputError(f'channel("{name}") must come first on its side, before any other step.')
-            return _Unfinished(_Side(name), _Side(name))
+            return _Unfinished(_UnfinishedChain(name), _UnfinishedChain(name))
     raise InputError('channel takes the name of one column, as in channel("range").')
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from biofw.components.parameters import parameters, values_of
 from biofw.components.registry import Registry
+from biofw.components.steps import Step
+from biofw.components.traits import traits_of
 from biofw.errors import InputError
 from biofw.systems.builder import Builder
-from biofw.systems.model import Step
 from biofw.systems.sweeps import expand
 from biofw.systems.syntax import calls, read_line
 
@@ -37,20 +38,22 @@ def parse_degradations(lines: Iterable[str], registry: Registry) -> list[Degrada
 def _all(registry: Registry) -> list[str]:
     return [
         name
-        for name, entry in registry.entries.items()
-        if entry.kind == "preprocessor" and not entry.unavailable and hasattr(registry.get(name), "strengths")
+        for name, entry in registry.components.items()
+        if entry.kind == "preprocessor"
+        and not entry.unavailable
+        and traits_of(registry.get(name), "preprocessor").strengths
     ]
 
 
 def _parse(text: str, registry: Registry) -> Degradation:
     call, *more = calls(read_line(text).tree)
     cls = registry.get(call.name)
-    if more or registry.entries[call.name].kind != "preprocessor" or not parameters(cls):
+    if more or registry.components[call.name].kind != "preprocessor" or not parameters(cls):
         raise InputError(f"A degradation is one preprocessor with a strength, and {text!r} is not.")
     if not (call.args or call.kwargs):
-        if not hasattr(cls, "strengths"):
+        if not (strengths := traits_of(cls, "preprocessor").strengths):
             raise InputError(f"{call.name} lists no strengths. Give some, as in {call.name}(sweep(1, 2, 4)).")
-        text = f"{call.name}(sweep({', '.join(map(str, cls.strengths))}))"
+        text = f"{call.name}(sweep({', '.join(map(str, strengths))}))"
     variants = expand(read_line(text).tree, registry)
     if len(variants[0].values) > 1:
         raise InputError(f"A degradation sweeps one parameter, its strength, but {text!r} sweeps several.")

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
+from biofw.components.hooks import NamedSystem
 from biofw.components.registry import Registry
 from biofw.errors import InputError
 from biofw.systems.builder import Builder
-from biofw.systems.model import System
-from biofw.systems.named import named_systems
 from biofw.systems.sweeps import expand
 from biofw.systems.syntax import read_line
+from biofw.systems.system_tree import System
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ def parse_systems(lines: Iterable[str] | Mapping[str, str], registry: Registry) 
         if text.strip() == "baselines":
             found = [
                 Request(key, builder.system(read_line(key).tree), optional=True)
-                for key, system in named_systems().items()
-                if system.baseline
+                for key, entry in builder.registry.entries["system"].items()
+                if isinstance(entry.source, NamedSystem) and entry.source.baseline
             ]
         else:
             found = _parse(name, text, builder)

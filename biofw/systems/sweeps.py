@@ -47,7 +47,7 @@ def _sweeps(node: ast.AST, key: str, registry: Registry) -> Iterator[tuple[str, 
                 raise InputError(f"{ast.unparse(node)} lists a value twice.")
             yield key, node
         case ast.Call(ast.Name(step), values, keywords):
-            entry = registry.entries.get(step)
+            entry = registry.components.get(step)
             takes_values = entry is not None and entry.kind != "fuser"
             names = [parameter.name for parameter in parameters(registry.get(step))] if takes_values else []
             for name, value in zip(itertools.chain(names, itertools.repeat("part")), values, strict=False):

@@ -5,6 +5,9 @@ import textwrap
 import warnings
 from typing import NamedTuple
 
+from biofw.components.kinds import Namespace
+from biofw.components.registry import Registry
+from biofw.components.steps import Step
 from biofw.errors import InputError
 
 MAX_LINE_LENGTH = 100_000
@@ -79,6 +82,16 @@ def calls(tree: ast.expr) -> list[Call]:
     raise InputError(
         f"{_quote(ast.unparse(tree))} is no step. Write a name or name(parameters), and join steps with |."
     )
+
+
+def build_call(text: str, registry: Registry, namespace: Namespace) -> Step:
+    """Return the plugin that a text such as `min_dcf(prior=0.05)` calls for, with its parameters checked."""
+    call, *more = calls(read_line(text).tree)
+    if more:
+        raise InputError(
+            f"Name one {namespace}, as in {call.name} or {call.name}(...), and not {_quote(text)}."
+        )
+    return registry.build(call.name, call.values(), call.keyword_values(), namespace)
 
 
 def _value(step: str, node: ast.expr) -> object:

@@ -7,71 +7,75 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from biofw.engine.workers import pack
-from biofw.testing.rig import FaultError, Rig, same
+from biofw.components.independence import depends_on_batch, same
+from biofw.engine.executors.workers import pack
+from biofw.testing.harness import FaultError, Harness
 
 _REPEATABLE_WITHIN = 1e-6
 """Not 0, since vectorised sums may depend on where an array lies in memory."""
 
 
-def shape(rig: Rig) -> None:
-    rig.results()
+def shape(harness: Harness) -> None:
+    harness.results()
 
 
-def finite_values(rig: Rig) -> None:
-    for result in rig.results():
+def finite_values(harness: Harness) -> None:
+    for result in harness.results():
         if np.isinf(result).any():
             raise FaultError("it returned infinity")
-        if np.isnan(result).any() and not rig.holes_allowed:
+        if np.isnan(result).any() and not harness.holes_allowed:
             raise FaultError("it returned NaN")
 
 
-def determinism(rig: Rig) -> None:
-    first = [result.copy() for result in rig.results()]
-    if not same(first, rig.results(), _REPEATABLE_WITHIN):
+def determinism(harness: Harness) -> None:
+    first = [result.copy() for result in harness.results()]
+    if not same(first, harness.results(), _REPEATABLE_WITHIN):
         raise FaultError(
             "two runs on the same input differ. Keep no state between calls, and seed random numbers "
             "from a parameter or from context.seed"
         )
 
 
-def input_unchanged(rig: Rig) -> None:
-    if changed := rig.changed_inputs():
+def input_unchanged(harness: Harness) -> None:
+    if changed := harness.changed_inputs():
         raise FaultError(f"it changed {' and '.join(changed)} in place")
 
 
-def batch_independence(rig: Rig) -> None:
-    fitted = rig.fit()
-    together = [result.copy() for result in rig.results(fitted)]
-    fitted = rig.fit()
-    alone = [rig.run(fitted, [row])[0].copy() for row in reversed(rig.rows)]
-    if not same(together, alone[::-1]):
+def batch_independence(harness: Harness) -> None:
+    fitted, twin = harness.fit(), harness.fit()  # two, so that what one remembers of its calls shows
+    if depends_on_batch(
+        lambda rows: harness.run(fitted if rows[1:].size else twin, list(rows)), len(harness.rows)
+    ):
         raise FaultError("a result depends on the other samples of its batch, or on earlier calls")
-    rig.check_batches(fitted)
+    harness.check_batches(fitted)
 
 
-def fit_returns_new_object(rig: Rig) -> None:
-    component = rig.fresh()
+def fit_returns_new_object(harness: Harness) -> None:
+    component = harness.fresh()
     state = repr(vars(component))
-    first = rig.fit(component)
+    first = harness.fit(component)
     if repr(vars(component)) != state:
         raise FaultError("fit changed the component. It must return a new object, and leave this one alone")
-    expected = [result.copy() for result in rig.results(first)]
-    rig.fit(component, other=True)
-    if not same(expected, rig.results(first)) or not same(expected, rig.results(rig.fit(component))):
+    expected = [result.copy() for result in harness.results(first)]
+    harness.fit(component, other=True)
+    if not same(expected, harness.results(first)) or not same(
+        expected, harness.results(harness.fit(component))
+    ):
         raise FaultError("one fit affects another, so training data would leak between folds")
 
 
-def picklability(rig: Rig) -> None:
-    component = rig.fresh()
-    fitted = rig.fit(component)
-    expected = [result.copy() for result in rig.results(fitted)]
+def picklability(harness: Harness) -> None:
+    component = harness.fresh()
+    fitted = harness.fit(component)
+    expected = [result.copy() for result in harness.results(fitted)]
     try:
         pack((component, fitted))
         component, fitted = _copy_by_pickle((component, fitted))
     except Exception as error:
         raise FaultError(f"it cannot be sent to a worker process: {error.__cause__ or error}") from error
-    if not same(expected, rig.results(fitted)) or not same(expected, rig.results(rig.fit(component))):
+    if not same(expected, harness.results(fitted)) or not same(
+        expected, harness.results(harness.fit(component))
+    ):
         raise FaultError("a copy that went through pickle gives other results")
 
 

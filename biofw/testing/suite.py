@@ -1,47 +1,111 @@
 """Runs the checks that suit a component."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import is_dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from biofw.components.blame import blame
 from biofw.components.interfaces import Context
-from biofw.components.kinds import kind_of, needs_training
-from biofw.errors import InputError
+from biofw.components.kinds import default_name, kind_of, namespace_of
+from biofw.components.parameters import build
+from biofw.components.plugin_errors import plugin_error
+from biofw.components.registry import Entry, Registry, source_of
+from biofw.components.seeding import generators_restored
+from biofw.components.steps import Step
+from biofw.errors import InputError, PluginError
+from biofw.systems.syntax import calls, read_line
 from biofw.testing import checks
-from biofw.testing.report import Report
-from biofw.testing.rig import OWN_SAMPLES, FaultError, Rig
-from biofw.testing.steps import StepRig
-from biofw.testing.targets import build_target, rigs_for
+from biofw.testing.boundary_checks import (
+    Checks,
+    format_checks,
+    metric_checks,
+    protocol_checks,
+    reader_checks,
+    system_checks,
+)
+from biofw.testing.check_report import Report
+from biofw.testing.harness import OWN_SAMPLES, FaultError, Harness
+from biofw.testing.step_harness import StepHarness
+from biofw.testing.targets import harnesses_for
+
+_PRECONDITIONS = {"shape", "reads the samples", "known columns", "settings"}
+"""The checks without which the others have no meaning."""
 
 
 def check(
     component: object,
     *,
     parameters: Mapping[str, object] | None = None,
-    samples: Iterable[ArrayLike] | None = None,
+    samples: Iterable[ArrayLike | Path] | None = None,
     subjects: Sequence[object] | None = None,
     context: Context | Sequence[Context] | None = None,
     plugins: Iterable[str | Path] = (),
 ) -> Report:
-    """Checks that a component keeps the rules of its interface.
+    """Check that a plugin keeps the rules of its interface, and return the report.
 
     component: a decorated function, a class, an instance, or text such as "lbp" or "lbp(points=16)".
-    parameters: values for the component's parameters.
-    samples: images for a preprocessor or extractor, or features for a projector or matcher.
+    parameters: values for the plugin's parameters.
+    samples: images for a preprocessor or extractor, features for a projector or matcher, and paths for a
+        reader, a list format or a protocol.
     subjects: whose features the samples are. One subject's samples stand together.
     context: for all images, or one for each.
     plugins: files in which to look for the name too.
 
-    Raises `InputError` if the component cannot be built, or refuses the samples.
+    Raises `InputError` if the plugin cannot be built, or refuses the samples.
     """
-    name, built = build_target(component, parameters or {}, plugins)
-    return examine(name, built, rigs_for(built, samples, subjects, context))
+    given: dict[str, Any] = {"samples": samples, "subjects": subjects, "context": context}
+    if isinstance(component, str):
+        return check_written(component, Registry.load(plugins), parameters or {}, **given)
+    is_instance = is_dataclass(component) and not isinstance(component, type)
+    source = type(component) if is_instance else source_of(component)
+    if not isinstance(source, type):
+        registry = Registry.load(plugins)
+        return check_entry(next(it for it in registry.all() if it.source == source), registry, **given)
+    kind, name, instance = kind_of(source), default_name(source), cast(Any, component)
+    built = (
+        replace(instance, **parameters or {}) if is_instance else build(name, source, (), parameters or {})
+    )
+    return _check_step(Step(name, kind, built), **given)
+
+
+def check_written(
+    text: str, registry: Registry, parameters: Mapping[str, object] = {}, **given: Any
+) -> Report:
+    """Check the plugin that a text such as `lbp(radius=3)` names. `given` are the samples, as for `check`."""
+    entries = {entry.name: entry for entry in reversed(registry.all())}
+    if text in entries:
+        return check_entry(entries[text], registry, (), parameters, **given)
+    call, *others = calls(read_line(text).tree)
+    if others:
+        raise InputError(f"Check one component at a time. This is a system of several: {text}")
+    if call.name not in entries:
+        raise registry.unknown(call.name, entries)
+    return check_entry(
+        entries[call.name], registry, call.values(), {**call.keyword_values(), **parameters}, **given
+    )
+
+
+def check_entry(
+    entry: Entry,
+    registry: Registry,
+    args: Sequence[object] = (),
+    kwargs: Mapping[str, object] = {},
+    **given: Any,
+) -> Report:
+    """Check one of a registry's plugins, with these values for its parameters."""
+    assert entry.kind is not None
+    report = Report(entry.name, entry.kind)
+    if entry.kind == "system":
+        return _run(report, system_checks(entry.name, registry))
+    if entry.kind == "protocol":
+        return _run(report, protocol_checks(entry.name, registry, _paths(given.get("samples"))))
+    return _check_step(registry.build(entry.name, args, kwargs, namespace_of(entry.kind)), **given)
 
 
 def assert_conforms(component: object, **options: Any) -> Report:
@@ -53,67 +117,99 @@ def assert_conforms(component: object, **options: Any) -> Report:
     return report
 
 
-def examine(name: str, component: object, rigs: Sequence[Rig]) -> Report:
-    report = Report(name, kind_of(type(component)))
-    # What numpy would warn of, the checks report.
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        rig = next((rig for rig in rigs if _runs(rig)), rigs[0])
-        _run_checks(rig, report)
+def _check_step(step: Step, samples: Any = None, **given: Any) -> Report:
+    report = Report(step.name, step.kind)
+    if step.kind in ("reader", "format"):
+        checks_of = reader_checks if step.kind == "reader" else format_checks
+        return _run(report, checks_of(step, _paths(samples)))
+    samples = None if samples is None else list(samples)
+    if samples is not None and (step.kind == "metric" or any(isinstance(one, Path) for one in samples)):
+        raise InputError(f"A {step.kind} is not checked on files. {OWN_SAMPLES}")
+    if step.kind == "metric":
+        return _run(report, metric_checks(step))
+    harnesses = harnesses_for(step.component, samples, **given)
+    with _quietly():
+        harness = next((harness for harness in harnesses if _runs(harness)), harnesses[0])
+        _run(report, _checks_of(harness))
         if not report.skipped:
-            _describe(rig, report)
-        elif "shape" in report.failures and rig.given:
-            report.notes.append(rig.given)
+            _describe(harness, report)
+        elif "shape" in report.failures and harness.given:
+            report.notes.append(harness.given)
     return report
 
 
-def _runs(rig: Rig) -> bool:
+def _paths(samples: Any) -> list[Path]:
+    return [Path(samples)] if isinstance(samples, str | Path) else list(map(Path, samples or ()))
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """What numpy would warn of, the checks report."""
+    with (
+        generators_restored(),
+        np.errstate(all="ignore"),
+        warnings.catch_warnings(action="ignore", category=RuntimeWarning),
+    ):
+        yield
+
+
+def _runs(harness: Harness) -> bool:
     try:
-        checks.shape(rig)
+        checks.shape(harness)
     except (Exception, SystemExit):
         return False
     return True
 
 
-def _run_checks(rig: Rig, report: Report) -> None:
+def _checks_of(harness: Harness) -> Checks:
     fitting = {"fit returns a new object": checks.fit_returns_new_object}
     shared = {
         "shape": checks.shape,
         "finite values": checks.finite_values,
         "determinism": checks.determinism,
         "batch independence": checks.batch_independence,
-        **(fitting if needs_training(rig.component) else {}),
+        **(fitting if harness.traits.learns else {}),
         "picklability": checks.picklability,
     }
-    planned: dict[str, Callable[[], None]] = {
-        **{label: partial(rule, rig) for label, rule in shared.items()},
-        **rig.own_checks(),
-        "input unchanged": partial(checks.input_unchanged, rig),  # last, to cover all the calls above
+    return {
+        **{label: partial(rule, harness) for label, rule in shared.items()},
+        **harness.own_checks(),
+        "input unchanged": partial(checks.input_unchanged, harness),  # last, to cover all the calls above
     }
+
+
+def _run(report: Report, planned: Checks) -> Report:
     for label, rule in planned.items():
-        compares_runs = label != "input unchanged"
-        if "shape" in report.failures or (compares_runs and "determinism" in report.failures):
+        failures, compares_runs = report.failures.keys(), label != "input unchanged"
+        if rule is None or failures & _PRECONDITIONS or (compares_runs and "determinism" in failures):
             report.skipped.append(label)
         else:
-            report.checks[label] = _fault(report.name, rule)
+            with _quietly():
+                report.checks[label] = _fault(report.name, rule)
+    if None in planned.values():
+        report.notes.append("the skipped checks need your own files: give --samples PATH, or samples=.")
+    return report
 
 
-def _fault(name: str, rule: Callable[[], None]) -> str | None:
+def _fault(name: str, rule: Callable[[], object]) -> str | None:
     try:
         rule()
     except FaultError as fault:
         return f"{fault}."
     except InputError as error:
         raise InputError(f"{name} cannot be checked on these samples: {error} {OWN_SAMPLES}") from None
+    except PluginError as error:
+        return str(error)
     except (Exception, SystemExit) as error:
-        return str(blame(name, error))
+        return str(plugin_error(name, error))
     return None
 
 
-def _describe(rig: Rig, report: Report) -> None:
+def _describe(harness: Harness, report: Report) -> None:
     try:
-        copes = rig.copes()
+        copes = harness.copes()
     except Exception:
         copes = False
-    report.notes = [note for note in (rig.limit, None if copes else rig.caution) if note]
-    if isinstance(rig, StepRig) and "finite values" not in report.failures:
-        report.invariances, report.seconds_per_sample = rig.invariances(), rig.seconds_per_sample()
+    report.notes = [note for note in (harness.limit, None if copes else harness.caution) if note]
+    if isinstance(harness, StepHarness) and "finite values" not in report.failures:
+        report.invariances, report.seconds_per_sample = harness.invariances(), harness.seconds_per_sample()

@@ -8,8 +8,8 @@ import numpy as np
 
 import biofw
 from biofw import Array
-from biofw_plugins.lanes import LANES, convert, if_less, lanes_less, load, lowest_lane, spread, store
 from biofw_plugins.regions import as_plane
+from biofw_plugins.simd import LANES, convert, if_less, lanes_less, load, lowest_lane, spread, store
 
 Points = Annotated[int, msgspec.Meta(ge=2, le=24)]
 Radius = Annotated[float, msgspec.Meta(ge=1, le=64)]

@@ -35,7 +35,8 @@ def as_pair(size: Size) -> tuple[int, int]:
 def as_plane(image: Array) -> Array:
     """A grey image in the form that kernels take: contiguous, and float32 unless that would round it."""
     if image.ndim != 2 or not image.size:
-        raise biofw.InputError(f"Expected a grey image (height, width), but got shape {image.shape}.")
+        planes = " If the arrays are colour pictures, declare their white with --white." * (image.ndim == 3)
+        raise biofw.InputError(f"Expected a grey image (height, width), but got shape {image.shape}.{planes}")
     if image.dtype == np.float32:
         return np.ascontiguousarray(image)
     if image.dtype.kind in "iu" and image.itemsize > 2 and image.min() >= -(2**24) and image.max() <= 2**24:

@@ -17,8 +17,8 @@ def test_rank1_reaches_its_target(real_data, protocol, system, target):
     with (real_data / "yaleb-3d" / "samples.csv").open() as manifest:
         chosen_on = [row["subject"] for row in csv.DictReader(manifest) if row["fold"] in ("1", "2")]
     tally = result.run.entries[0].tally
-    others = ~np.isin(tally.cast.subjects, chosen_on)
-    hits, unseen = tally.searches.rank == 1, others[tally.cast.probe_subject]
+    others = ~np.isin(tally.index.subjects, chosen_on)
+    hits, unseen = tally.searches.rank == 1, others[tally.index.probe_subject]
     for name, part in {"folds 1 and 2": hits[~unseen], "other subjects": hits[unseen], "all": hits}.items():
         print(f"\n{system}, {name}: {part.sum()} of {part.size}, {part.mean():.1%}")
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import biofw
-from biofw.results.bob import export_bob
+from biofw.runs.bob_export import export_bob
 
 
 def test_the_eers_by_claimed_subject_average_the_published_figure(real_data, tmp_path):

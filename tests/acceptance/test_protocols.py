@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 import biofw
-from biofw.protocols.counts import count_trials
 from biofw.protocols.load import load_protocol
+from biofw.protocols.role_counts import count_trials
 from tests.docs.pages import Reader
 from tests.protocol_files import spelt_pairs
 
@@ -41,7 +41,7 @@ def test_lfws_lists_without_their_count_lines(real_data, tmp_path):
     (tmp_path / "pairs.txt").write_text((data / "pairs.txt").read_text().split("\n", 1)[1])
     protocol = load_protocol(tmp_path / "pairs.txt", data=data)
     assert [len(fold.pairs.probes) for fold in protocol.folds] == [600] * 10
-    assert protocol.notes == []
+    assert protocol.notes == ["pairs.txt was read in the format lfw."]
     development = load_protocol(data / "pairsDevTrain.txt")
     assert count_trials(development, development.folds) == (1100, 1100)
 

@@ -14,15 +14,15 @@ SUBJECTS, DRAWN = 38, 12
 
 
 def score_matrix(entry):
-    cast = entry.tally.cast
-    scores = np.empty((len(cast.probes), SUBJECTS))
-    scores[entry.scores.probe, cast.template_subject[entry.scores.template]] = entry.scores.score
+    index = entry.tally.index
+    scores = np.empty((len(index.probes), SUBJECTS))
+    scores[entry.scores.probe, index.template_subject[entry.scores.template]] = entry.scores.score
     return scores
 
 
 def test_standard_errors_match_the_spread_between_subsets_of_yale_b(real_data):
     entries = biofw.evaluate("yaleb", ["dct", "lbp_dct"], data=real_data / "yaleb", jobs=1).run.entries
-    subject, matrices = entries[0].tally.cast.probe_subject, [score_matrix(entry) for entry in entries]
+    subject, matrices = entries[0].tally.index.probe_subject, [score_matrix(entry) for entry in entries]
     random, found = np.random.default_rng(0), defaultdict(list)
     for _ in range(300):
         drawn = np.sort(random.permutation(SUBJECTS)[:DRAWN])
@@ -33,7 +33,7 @@ def test_standard_errors_match_the_spread_between_subsets_of_yale_b(real_data):
         first, second = (measure(tally, [0.01], None, {}, None, generalised=False) for tally in tallies)
         for name, figure in second.items():
             difference = paired_difference(first[name], figure)
-            found[name].append((figure.value, figure.spread.variance))
+            found[name].append((figure.value, figure.jackknife.variance))
             found[f"difference in {name}"].append((difference.value, difference.error**2))
     for name, pairs in found.items():
         values, variances = np.transpose(pairs)

@@ -7,7 +7,6 @@ from threadpoolctl import threadpool_limits
 
 import biofw
 from biofw.metrics import rates
-from biofw.protocols.demo import demo_columns
 from biofw_plugins.extractors.block_dct import BlockDct
 from biofw_plugins.extractors.histogram import Histogram
 from biofw_plugins.extractors.lbp_histogram import LbpHistogram
@@ -17,6 +16,7 @@ from biofw_plugins.matchers.normalized_correlation import NormalizedCorrelation
 from biofw_plugins.preprocessors.lbp import Lbp
 from biofw_plugins.preprocessors.resize import Resize
 from biofw_plugins.projectors.cca import Cca
+from biofw_protocols.demo import demo_columns
 from tests.benchmarks.harness import Row, UnavailableError, need, race, real_data
 
 

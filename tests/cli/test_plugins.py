@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import biofw
 from biofw.cli import app
-from biofw.components.files import forget_plugin_files
+from biofw.components.plugin_files import forget_plugin_files
 from biofw_plugins import biofw_components
 from tests.docs.pages import install
 
@@ -83,7 +83,7 @@ def test_the_list_has_every_component_and_named_system():
     listing = plugins()
     for name, reference in biofw_components().items():
         assert row(listing, name) == [reference.kind, "biofw", biofw.__version__, reference.summary]
-    assert "LBP histograms" in row(listing, "lbp_hist")[0]
+    assert "LBP histograms" in row(listing, "lbp_hist")[1]
 
 
 def test_a_narrow_terminal_gets_each_package_as_a_heading(monkeypatch):

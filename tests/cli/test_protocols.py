@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from biofw.cli import app
 from biofw.errors import BiofwError, InputError
-from biofw.protocols.bundled import bundled_protocols
+from tests.bundled import PROTOCOL_FILES
 from tests.protocol_files import pictures, protocol_file, write
 
 
@@ -18,7 +18,7 @@ def run(*arguments):
 
 
 def test_the_list_names_every_bundled_protocol():
-    assert [line.split()[0] for line in run().splitlines()[:-2] if line[0] != " "] == [*bundled_protocols()]
+    assert [line.split()[0] for line in run().splitlines()[:-2] if line[0] != " "] == [*PROTOCOL_FILES]
 
 
 def test_check_counts_each_role(tmp_path):

@@ -98,7 +98,7 @@ def test_a_file_may_not_take_a_name_that_is_in_use(tmp_path):
 @pytest.mark.parametrize("name", ["hog", "dct"])
 def test_a_clash_in_a_notebook_is_reported_once_and_then_forgotten(name):
     biofw.extractor(name=name)(lambda image: image)
-    with pytest.raises(biofw.InputError, match=f"both.*biofw and .*{__name__}"):
+    with pytest.raises(biofw.InputError, match=f"both.* and .*{__name__}"):
         biofw.evaluate(images(), "dct")
     assert biofw.evaluate(images(), ["dct", "hog | l1"])[1].counts["genuine"] == 36
 
@@ -128,7 +128,7 @@ def test_a_file_that_was_also_imported_is_one_plugin(tmp_path, monkeypatch):
     plugin = write_plugin(tmp_path / "twice.py", "@biofw.extractor\ndef top(image): return image[0]")
     monkeypatch.syspath_prepend(tmp_path)
     importlib.import_module("twice")
-    assert Registry.load([plugin]).entries["top"].package == "twice.py"
+    assert Registry.load([plugin]).components["top"].package == "twice.py"
 
 
 def test_a_kernel_is_compiled_again_when_a_module_beside_it_changes(tmp_path):

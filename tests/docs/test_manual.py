@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 import pytest
 
 import biofw
-from biofw.authoring.reference import reference_page
+from docs.generate import reference_page
 from tests.docs.pages import ROOT, Reader, blocks
 
 
@@ -53,7 +53,7 @@ def test_the_installed_example_is_evaluated():
 
 CHECK_EVERY_COMPONENT = """
 from biofw.components.registry import Registry
-for entry in Registry.load().entries.values():
+for entry in Registry.load().all():
     if entry.package == "this program":
         print("conforms:", assert_conforms(entry.name).name)
 """

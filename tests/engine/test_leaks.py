@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 import biofw
-from biofw.engine.checks import check_protocol
+from biofw.engine.file_checks import check_protocol
 from biofw.protocols.load import load_protocol
 from tests.people import images, vectors, write_set
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import biofw
-from biofw.engine.score import layout, scorers, scoring
+from biofw.engine import enrolment
+from biofw.engine.score import layout, scoring
 from biofw.metrics.rates import eer
 from tests.people import figures, images, score_matrix, vectors
 
@@ -14,7 +15,7 @@ L1 = 'channel("embedding") | l1'
 @pytest.fixture(autouse=True)
 def small_tiles(monkeypatch):
     monkeypatch.setattr(layout, "_TILE_TEMPLATES", 7)
-    monkeypatch.setattr(scorers, "_BLOCK_SAMPLES", 5)
+    monkeypatch.setattr(enrolment, "_BLOCK_SAMPLES", 5)
 
 
 def l1_scores(columns, enrolled):

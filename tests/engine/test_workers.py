@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import biofw
-from biofw.components import files
+from biofw.components import plugin_files as files
 from biofw.components.registry import Registry
-from biofw.engine import workers
+from biofw.engine.executors import workers
 from tests.people import figures, images, score_matrix, vectors, write_plugin, write_set
 
 PLUGIN = """
@@ -167,8 +167,9 @@ def test_an_interrupted_run_leaves_no_run_folder_and_resumes_from_the_cache(cli,
     source = """
         import os, time
 
-        @biofw.extractor
+        @biofw.extractor(cache=True)
         def stalls(image, context):
+            time.sleep(0.002)
             with open("calls", "a") as log:
                 print(context.name, file=log)
             while context.name.endswith("/48.png") and not os.access("go", os.F_OK):
@@ -190,4 +191,4 @@ def test_an_interrupted_run_leaves_no_run_folder_and_resumes_from_the_cache(cli,
     (tmp_path / "go").touch()
     calls.write_text("")
     cli(*arguments)
-    assert 16 < len(set(calls.read_text().split())) < 50  # the rest, and the interrupted portion
+    assert 16 < len(set(calls.read_text().split())) < 50  # the rest, and the interrupted shard

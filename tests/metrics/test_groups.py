@@ -9,8 +9,8 @@ import pytest
 import biofw
 from biofw.metrics import rates
 from biofw.metrics.summary import summarise
-from biofw.results.bob import export_bob
-from biofw.tally.store import trials_digest
+from biofw.runs.bob_export import export_bob
+from biofw.trials.tally_arrays import trials_digest
 
 SYSTEM = 'channel("embedding") | l1'
 SUBJECT = np.arange(96) // 4
@@ -148,7 +148,7 @@ def test_the_table_says_which_impostors_were_used(tmp_path):
 
 
 def test_an_older_run_keeps_its_groups_of_probes():
-    result = biofw.load(Path(__file__).parents[1] / "results" / "format-1")
+    result = biofw.load(Path(__file__).parents[1] / "runs" / "format-1")
     again = summarise(result.run.entries[0].tally, fmrs=[0.1], by="light")["groups"]
     assert again["impostors"] == "probe"
     for row, stored in zip(again["rows"], result[0].document["groups"]["rows"], strict=True):

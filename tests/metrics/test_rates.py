@@ -74,7 +74,7 @@ def test_mixed_precisions_neither_make_nor_break_a_tie():
 
 def test_metrics_import_nothing_slow():
     code = (
-        "import sys, biofw.metrics.comparisons, biofw.metrics.curves, biofw.tally.lists, biofw.tally.store;"
+        "import sys, biofw.metrics.comparisons, biofw.metrics.curves, biofw.trials.list_tally;"
         "print({'numba', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

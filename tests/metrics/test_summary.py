@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from biofw.metrics import curves
-from biofw.metrics.groups import disparity
+from biofw.metrics.group_rates import disparity
 from biofw.metrics.rates import Roc
 from biofw.metrics.summary import DEFAULT_FMRS, development_thresholds, summarise
-from biofw.tally.lists import tally_list
-from biofw.tally.model import Trials
-from tests.tallies import cast_of, search, tally_matrix, tally_scores
+from biofw.trials.list_tally import tally_list
+from biofw.trials.tally import Trials
+from tests.tallies import index_of, search, tally_matrix, tally_scores
 
 
 def split(scores, subject):
@@ -23,9 +23,9 @@ def fraction(estimate):
 
 def tally_pairs(scores, genuine, fold):
     """Each pair has subjects of its own."""
-    index, genuine = np.arange(len(scores)), np.array(genuine, bool)
-    cast = cast_of(2 * index, 2 * index + ~genuine)
-    return tally_list(cast, Trials(index, index, np.array(scores, float)), genuine, fold=np.array(fold))
+    pair, genuine = np.arange(len(scores)), np.array(genuine, bool)
+    index = index_of(2 * pair, 2 * pair + ~genuine)
+    return tally_list(index, Trials(pair, pair, np.array(scores, float)), genuine, fold=np.array(fold))
 
 
 def test_a_tie_in_rank_counts_against_the_mate():

@@ -5,9 +5,9 @@ import pytest
 from scipy import ndimage
 
 import biofw
-from biofw.systems.named import named_systems
+from tests.bundled import NAMED_SYSTEMS
 
-BASELINES = {name for name, named in named_systems().items() if named.baseline}
+BASELINES = {name for name, named in NAMED_SYSTEMS.items() if named.baseline}
 
 
 def columns(training_subjects=10):

@@ -9,10 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biofw import InputError
-from biofw.read.decode import is_sample
-from biofw.read.options import ReadOptions
-from biofw.read.stacks import read_stack
-from tests.sample_files import abs_scan, encoded, grid_mesh, npy, ply, read
+from biofw.components.boundaries import Channel
+from tests.sample_files import abs_scan, encoded, grid_mesh, is_sample, npy, ply, read, read_stack
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -88,7 +86,7 @@ def result_or_none(reader, path, *arguments):
 def test_a_damaged_sample(folder, form, data, kind):
     path = folder / "sample"
     path.write_bytes(data.draw(damaged(SAMPLES[form])))
-    if (array := result_or_none(read, path, ReadOptions(kind))) is not None:
+    if (array := result_or_none(read, path, Channel(kind=kind))) is not None:
         assert is_sample(path)
         assert array.size
         assert array.ndim == 1 or (array.ndim, array.dtype) == (2, np.float32)
@@ -101,5 +99,6 @@ def test_a_damaged_stack(folder, form, data):
     path = folder / "stack"
     path.write_bytes(data.draw(damaged(STACKS[form])))
     if (stack := result_or_none(read_stack, path)) is not None:
-        assert stack.arrays.ndim >= 2
-        assert stack.labels is None or len(stack.labels) == len(stack.arrays)
+        arrays, table = stack
+        assert arrays.ndim >= 2
+        assert len(table.columns.get("subject", arrays)) == len(arrays)

@@ -12,9 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import biofw
-from biofw.read.tables import Sheet, read_table
-from biofw.scorefiles.identities import linked_subjects
-from biofw.scorefiles.table import Names, parse_any, parse_regular
+from biofw.data import bulk
+from biofw.data.names import Names
+from biofw.data.sheets import Sheet
+from biofw.data.tables import Table
+from biofw.trials.participants import linked_subjects
 
 HEADERS = [
     [],
@@ -67,7 +69,7 @@ def test_any_table_gives_a_result_or_an_input_error(folder, content, by):
     path = folder / "table.csv"
     path.write_bytes(content)
     for read in (
-        lambda: read_table(path, ["subject"]),
+        lambda: Table.read(path, ["subject"]),
         lambda: biofw.load(biofw.measure(path, by=by, out=folder / "run").folder),
         lambda: biofw.measure(path, true_pairs=path),
         lambda: biofw.measure(genuine=path, impostor=path).to_json(),
@@ -88,8 +90,10 @@ def test_any_table_gives_a_result_or_an_input_error(folder, content, by):
 def test_the_fast_parser_agrees_with_the_general_one_or_declines(rows, delimiter, width, skip):
     text = "\n".join(delimiter.join(map("".join, row)) for row in rows)
     sheet = Sheet("table", text.encode(), delimiter, ["x"] * width, skip)
-    if (fast := parse_regular(sheet)) is not None:
-        assert [tuple((cell or "").strip() for cell in row) for row in fast.rows()] == parse_any(sheet).rows()
+    if (fast := bulk.parse(sheet)) is not None:
+        assert [[(cell or "").strip() for cell in column] for column in fast] == sheet.cells(
+            len(sheet.header)
+        )[0]
 
 
 @given(edges=st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=1))
@@ -109,9 +113,7 @@ def test_subjects_are_the_connected_samples(edges):
 @settings(max_examples=60)
 @given(data=st.data(), name=st.sampled_from(["results.json", "data/index.json"]))
 def test_any_edit_of_a_saved_run_gives_a_result_or_an_input_error(folder, data, name):
-    run = shutil.copytree(
-        Path(__file__).parents[1] / "results/format-1", folder / "edited", dirs_exist_ok=True
-    )
+    run = shutil.copytree(Path(__file__).parents[1] / "runs/format-1", folder / "edited", dirs_exist_ok=True)
     holder = document = json.loads((run / name).read_text())
     while True:
         key = data.draw(st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder))))

@@ -13,9 +13,10 @@ from sklearn.metrics import roc_auc_score, roc_curve
 from biofw.metrics import curves, rates
 from biofw.metrics.comparisons import compare_systems
 from biofw.metrics.summary import development_thresholds, summarise
-from biofw.tally.bins import Bins
-from biofw.tally.impostors import ImpostorCounts
-from biofw.tally.lookup import Lookup
+from biofw.trials.bins import Bins
+from biofw.trials.block_counts import count_block, count_groups
+from biofw.trials.impostors import ImpostorCounts
+from biofw.trials.lookup import Lookup
 from tests.tallies import tally_matrix, tally_scores
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -59,7 +60,7 @@ def count_blocks(bins, scores, subject, mate_score):
     gallery, subjects = np.arange(scores.shape[1]), max(subject.max() + 1, scores.shape[1])
     halves = [ImpostorCounts.zeros(bins, subjects) for _ in range(2)]
     found = [
-        half.add_block(scores[:, start::2], subject, gallery[start::2], mate_score)
+        count_block(half, scores[:, start::2], subject, gallery[start::2], mate_score)
         for start, half in enumerate(halves)
     ]
     return halves[0] + halves[1], found[0][0] + found[1][0], np.fmax(found[0][1], found[1][1])
@@ -132,7 +133,7 @@ def test_blocks_count_groups_as_a_list_does(case):
     scores, subject, group = case
     listed, gallery = tally_matrix(scores, subject, group=group).group_impostors, np.arange(scores.shape[1])
     counts = ImpostorCounts.zeros(listed.bins, listed.clusters, group.max() + 1)
-    counts.add_to_groups(scores, subject, gallery, np.where(subject[:, None] == gallery, -1, group[:, None]))
+    count_groups(counts, scores, subject, gallery, np.where(subject[:, None] == gallery, -1, group[:, None]))
     np.testing.assert_array_equal(counts.by_cell, listed.by_cell)
     np.testing.assert_array_equal(counts.by_cluster, listed.by_cluster)
 

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from biofw.errors import InputError
-from biofw.protocols.counts import count_table
 from biofw.protocols.load import load_protocol
 from biofw.protocols.patterns import Pattern
+from biofw.protocols.role_counts import count_table
 from tests.protocol_files import pictures, write
 
 MANY = settings(max_examples=150)

@@ -6,15 +6,14 @@ from PIL import Image
 
 import biofw
 from biofw.errors import InputError
-from biofw.protocols.bundled import bundled_protocols
-from biofw.protocols.counts import count_trials
 from biofw.protocols.load import load_protocol
+from biofw.protocols.role_counts import count_trials
 from biofw.protocols.schema import read_spec
-from biofw.systems.named import named_systems
+from tests.bundled import NAMED_SYSTEMS, PROTOCOL_FILES
 from tests.protocol_files import pictures, write
 from tests.sample_files import abs_scan
 
-NEED_DATA = [name for name in bundled_protocols() if name != "demo"]
+NEED_DATA = [name for name in PROTOCOL_FILES if name != "demo"]
 
 
 def stand_in(folder, subjects, enrolled, probed, scans=False):
@@ -36,13 +35,13 @@ def stand_in(folder, subjects, enrolled, probed, scans=False):
     return write(folder / "samples.csv", "\n".join(rows))
 
 
-@pytest.mark.parametrize("name", bundled_protocols())
+@pytest.mark.parametrize("name", PROTOCOL_FILES)
 def test_each_is_described_and_names_systems_that_exist(name):
-    spec = read_spec(bundled_protocols()[name])
+    spec = read_spec(PROTOCOL_FILES[name])
     assert spec.description
     assert spec.synthetic or (spec.credit and spec.needs)
     assert spec.systems
-    assert set(spec.systems) <= set(named_systems())
+    assert set(spec.systems) <= set(NAMED_SYSTEMS)
 
 
 @pytest.mark.parametrize("name", NEED_DATA)
@@ -50,7 +49,7 @@ def test_each_says_what_it_needs(tmp_path, name):
     for data in (None, tmp_path / "absent", pictures(tmp_path, "a/1.png", "b/1.png")):
         with pytest.raises(InputError) as raised:
             load_protocol(name, data=data)
-        assert f"{name} needs --data DIR: {read_spec(bundled_protocols()[name]).needs}" in str(raised.value)
+        assert f"{name} needs --data DIR: {read_spec(PROTOCOL_FILES[name]).needs}" in str(raised.value)
 
 
 def test_the_demo_is_synthetic_and_has_training_subjects():

@@ -34,7 +34,7 @@ def test_lists_of_arrays_pictures_and_paths(tmp_path):
     assert [array.shape for array in samples.channels["image"].arrays] == [(6, 5), (3, 5)]
     assert samples.channels["range"].paths == [(tmp_path / "scans/a.png").as_posix(), ""]
     assert samples.channels["arcface"].present().tolist() == [False, True]
-    assert samples.channels["arcface"].options.kind == "array"
+    assert samples.channels["arcface"].channel.kind == "array"
     assert (samples.names, samples.metadata) == (["a.png", "a[1]"], {"age": ["31.5", ""]})
 
 
@@ -46,7 +46,7 @@ def test_a_data_frame():
     }
     protocol = load_protocol(polars.DataFrame(columns))
     assert spelt(protocol) == ["- | 007[0] 7[2] | 007[1]"]
-    assert protocol.samples.channels["embedding"].fetch(1).decode().tolist() == [3, 4]
+    assert protocol.samples.channels["embedding"].fetch(1).decode().array.tolist() == [3, 4]
     assert protocol.samples.metadata["age"] == ["1", "", "3"]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from biofw.protocols.demo import demo_columns
+from biofw_protocols.demo import demo_columns
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,7 @@ from biofw.protocols.folders import list_folder
 from biofw.protocols.load import load_protocol
 from biofw.protocols.patterns import Pattern
 from tests.protocol_files import pictures, protocol_file, spelt, write
+from tests.sample_files import READERS
 
 
 def test_the_first_image_in_natural_order_is_enrolled(tmp_path):
@@ -208,7 +209,7 @@ def test_any_other_shape_is_refused_with_patterns_that_give_their_counts(tmp_pat
     }
     assert offered == expected
     for pattern, count in offered.items():
-        assert len(set(list_folder(tmp_path, pattern, None).columns["subject"])) == count
+        assert len(set(list_folder(tmp_path, pattern, None, READERS).columns["subject"])) == count
 
 
 def test_either_a_person_or_an_eye_can_be_the_subject(tmp_path):

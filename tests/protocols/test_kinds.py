@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import biofw
-from biofw.protocols.counts import count_trials
 from biofw.protocols.load import load_protocol
+from biofw.protocols.role_counts import count_trials
 from tests.protocol_files import protocol_file, write
 
 SYSTEM = 'channel("embedding") | l1'
@@ -14,7 +14,7 @@ SYSTEM = 'channel("embedding") | l1'
 def evaluated(folder, header, rows, settings="", top=""):
     """Each row begins with its subject and its point, which together are its name."""
     rows = rows.split()
-    np.save(folder / "points.npy", [[float(row.split(",")[0][1:]), 0] for row in rows])
+    np.save(folder / "points.npy", [[float(row.split(",")[0][1:]), 1] for row in rows])
     write(folder / "samples.csv", "\n".join([f"subject,name,{header}", *(f"{row[0]},{row}" for row in rows)]))
     path = protocol_file(folder, f'[channels.embedding]\nstack = "points.npy"\n{settings}', top=top)
     (result,) = biofw.evaluate(path, SYSTEM, fmr=0.5, jobs=1, cache=False).document["systems"]

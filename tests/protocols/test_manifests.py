@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from biofw.components.boundaries import Channel
 from biofw.errors import InputError
 from biofw.protocols.load import load_protocol
-from biofw.read.options import ReadOptions
 from tests.protocol_files import loaded, manifest, pictures, protocol_file, spelt, write
 
 
@@ -79,9 +79,9 @@ def test_channel_options(tmp_path):
         hole = "none"
     """
     protocol = loaded(tmp_path, "role,kinect,range", "a1,gallery,k,r a2,probe,k,r", settings)
-    options = {name: source.options for name, source in protocol.samples.channels.items()}
-    assert options["kinect"] == ReadOptions("range", 2047, "smaller")
-    assert options["range"] == ReadOptions("range", None)
+    options = {name: source.channel for name, source in protocol.samples.channels.items()}
+    assert options["kinect"] == Channel("kinect", "range", hole=2047, nearer="smaller")
+    assert options["range"] == Channel("range", "range", hole=None)
     assert protocol.prepare == {"kinect": "fill_holes"}
 
 
@@ -101,7 +101,7 @@ def test_channel_options(tmp_path):
         ("subject,image,role\na,1,probe\n", "no gallery samples in m.csv"),
         (
             "subject,image,role\nAl,1,gallery\nAl,2,probe\nAL,3,probe\n",
-            r"3 \(m.csv, row 4\) has .* 'AL'.* 'Al'",
+            r"3 \(m.csv, row 4\): .* 'AL'.* 'Al'",
         ),
         ("subject,image,role\ns1,1,gallery\n1,2,probe\n", "No probe in .* '1', .* 's1'"),
     ],

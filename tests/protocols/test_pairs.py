@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import biofw
 from biofw.errors import InputError
 from biofw.protocols.load import load_protocol
 from tests.protocol_files import manifest, pictures, protocol_file, spelt, spelt_pairs, write
@@ -110,16 +111,16 @@ def test_pairs_name_a_manifests_samples_or_templates(tmp_path, header, rows, pai
         (f"2\t3\n{LFW}", "promise 12 pairs, but it holds 8"),
         (f"{LFW}E\t1\n", r"name number number.*\n  - row 9: 'E 1'"),
         (f"E\tl\t2\n{LFW}", r"row 1: 'E l 2'"),
-        (f"{LFW}E\t1\tE\t2\n", r"contradicts.*\n  - row 9"),
+        (f"{LFW}E\t1\tE\t2\n", "line 9: the subjects are the same"),
         ("image_a,image_b\np,q\n", "needs a column `same`"),
         ("image_a,image_b,same\n", "lists no pairs"),
         ("image_a,image_b,same\np,,1\n", r"lacks a side:\n  - row 2"),
-        ("image_a,image_b,same\np,q,maybe\n", "row 2: 'maybe'"),
+        ("image_a,image_b,same\np,q,maybe\n", "line 2: 'maybe'"),
         ("image_a,image_b,same\np,q,1\np,r,0\np,s,-1\n", "both -1 and 0"),
-        ("image_a,image_b,match,ground_truth\np,q,1,1\nr,s,1,0\n", r"'ground_truth' disagree.*\n  - row 3$"),
-        ("image_a,image_b,subject_a,subject_b\np,q,1,01\np,r,1,02\n", r"'1' and '01'.*\n  - row 2$"),
-        ("image_a,image_b,subject_a,subject_b\np,q,a,a\nr,q,A,a\n", r"'A' and 'a'.*\n  - row 3$"),
-        ("image_a,image_b,same\np,q,1\nq,r,1\np,r,0\n", r"contradicts.*\n  - row 4"),
+        ("image_a,image_b,match,ground_truth\np,q,1,1\nr,s,1,0\n", "line 3: .*'ground_truth'.* disagree"),
+        ("image_a,image_b,subject_a,subject_b\np,q,1,01\np,r,1,02\n", "line 2: .*'01'.*'1'"),
+        ("image_a,image_b,subject_a,subject_b\np,q,a,a\nr,q,A,a\n", "line 3: .*'a'.*'A'"),
+        ("image_a,image_b,same\np,q,1\nq,r,1\np,r,0\n", "line 4: the subjects are the same"),
         ("image_a,image_b,subject_a,subject_b\np,q,a,a\np,r,b,c\n", r"another subject elsewhere:\n  - row 3"),
         ("image_a,image_b,same,fold\np,q,1,1\nq,r,0,\n", r"no fold:\n  - row 3"),
     ],
@@ -167,7 +168,7 @@ def test_messages_name_bobs_list_and_the_missing_data_option(bob):
         f"{pickle.loads(pickle.dumps(samples.lines))[3]}" == "2 of dev/for_probing.csv"
     )  # as a worker gets it
     with pytest.raises(InputError, match="--data DIR"):
-        samples.channels["image"]
+        biofw.evaluate(bob, "l1")
 
 
 def test_bobs_paths_get_their_extensions_from_the_data_folder(bob, tmp_path):

@@ -22,7 +22,7 @@ def test_a_probe_of_a_subject_spelt_otherwise_is_no_stranger(enrolled, probed):
         "role": ["gallery", "probe"] * 2,
         "embedding": np.eye(4),
     }
-    with pytest.raises(InputError, match=r"who is not enrolled.*rename one"):
+    with pytest.raises(InputError, match=r"is spelt almost.*rename one"):
         load_protocol(columns)
     columns["role"][3] = "gallery"
     assert len(load_protocol(columns).samples.subject_names) == 3

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import biofw
-from biofw.protocols.demo import demo_columns
+from biofw_protocols.demo import demo_columns
 from tests.sample_files import abs_scan, encoded, grid_mesh, ply
 
 SUBJECTS = 8

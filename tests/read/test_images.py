@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageFile, ImageOps
 
 from biofw import InputError
-from biofw.read.decode import conform, is_sample
-from biofw.read.images import decode_image
-from biofw.read.options import ReadOptions
-from tests.sample_files import RANGE, abs_scan, decoded, encoded, npy, png, read
+from biofw.components.boundaries import Channel
+from biofw.data.conform import conform
+from biofw_plugins.readers.images import decode_image
+from tests.sample_files import RANGE, abs_scan, decoded, encoded, is_sample, npy, png, read
 
 GREY = np.random.default_rng(0).integers(0, 256, (48, 40), np.uint8)
 COLOUR = np.random.default_rng(1).integers(0, 256, (48, 40, 3), np.uint8)
@@ -55,7 +55,7 @@ def test_sixteen_bits_are_scaled_but_not_rounded(data):
     assert image.dtype == np.float32
     assert image.flags.c_contiguous
     assert_array_equal(image, DEEP * (255 / 65536))
-    assert_array_equal(decoded(data, ReadOptions("range", hole=None)), DEEP)
+    assert_array_equal(decoded(data, Channel(kind="range", hole=None)), DEEP)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_an_eight_bit_picture_saved_with_sixteen_is_the_same_picture():
 
 def test_pillow_does_not_warn_of_a_size_that_biofw_refuses(tmp_path):
     (tmp_path / "big.png").write_bytes(png(12_000, 12_000, 8, 0, [b""]))
-    code = "from biofw.read.images import decode_image; decode_image(open('big.png', 'rb').read())"
+    code = "from biofw_plugins.readers.images import decode_image; decode_image(open('big.png', 'rb').read())"
     run = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=False
     )
@@ -156,7 +156,7 @@ def test_sixteen_bit_colour_keeps_its_low_bytes(data):
     ids=range(9),
 )
 def test_netpbm_depths_are_the_stored_ones(data, expected):
-    assert_array_equal(decoded(data, ReadOptions("range", hole=None)), expected)
+    assert_array_equal(decoded(data, Channel(kind="range", hole=None)), expected)
 
 
 @pytest.mark.parametrize("white", [15, 255, 1020, 4095, 65535])
@@ -277,15 +277,15 @@ def test_a_changed_byte_in_a_png_is_caught():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_the_cause_is_named(data, cause):
-    with pytest.raises(InputError, match=rf"sample\.bin.*{cause}"):
-        decoded(data)
+    with pytest.raises(InputError, match=rf"sample\.png.*{cause}"):
+        decoded(data, name="sample.png")
 
 
 def test_postscript_is_never_run(monkeypatch):
     started = []
     monkeypatch.setattr(subprocess, "Popen", lambda *arguments, **_: started.append(arguments))
     with pytest.raises(InputError, match="PostScript"):
-        decoded(encoded(GREY, "EPS"))
+        decoded(encoded(GREY, "EPS"), name="sample.png")
     assert not started
 
 
@@ -302,7 +302,6 @@ def test_only_regular_files_are_opened(tmp_path):
     [
         (".DS_Store", b"\0\0\0\1Bud1" + bytes(100), False),
         ("Thumbs.db", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), False),
-        ("._x.jpg", b"\0\5\x16\7" + bytes(100), False),
         ("README", b"# Faces\n\nv1 of the set\n", False),
         ("notes.txt", b"BMI of each subject\n", False),
         ("list.txt", b"P1 was absent\n", False),
@@ -310,7 +309,7 @@ def test_only_regular_files_are_opened(tmp_path):
         ("empty.jpg", b"", True),
         ("cut", encoded(GREY, "PNG")[:12], True),
         ("scan", abs_scan(np.ones((2, 2))), True),
-        ("licensed-mesh", b"# terms\n" * 2000 + b"v 0 0 0\n", True),
+        ("licensed-mesh.obj", b"# terms\n" * 2000 + b"v 0 0 0\n", True),
         ("mesh", b"# scanner\nmtllib a.mtl\nv 0 0 0\n", True),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -323,15 +322,17 @@ def test_damaged_samples_are_samples_and_clutter_is_not(tmp_path, name, data, ex
 def test_arrays_in_memory_give_what_their_files_give():
     expected = decoded(encoded(COLOUR, "PNG"))
     assert_allclose(expected, COLOUR @ LUMA, atol=1e-4)
-    for array in (COLOUR, COLOUR.astype(float), np.dstack([COLOUR, GREY]), COLOUR.transpose(2, 0, 1)):
-        assert_array_equal(conform(array, ReadOptions()), expected)
-    assert_array_equal(conform(GREY > 99, ReadOptions()), GREY > 99)
+    for array in (COLOUR, np.dstack([COLOUR, GREY])):
+        assert_array_equal(conform(array, Channel()).array, expected)
+    for array in (COLOUR.astype(float), COLOUR.transpose(2, 0, 1)):
+        assert conform(array, Channel()).array is array
+        assert_array_equal(conform(array, Channel(kind="image")).array, expected)
 
 
 def test_vectors_and_embeddings_pass_as_they_are():
     vector = np.arange(5)
-    assert conform(vector, ReadOptions()) is vector
-    assert conform(COLOUR, ReadOptions("array")) is COLOUR
+    assert conform(vector, Channel()).array is vector
+    assert conform(COLOUR, Channel(kind="array")).array is COLOUR
 
 
 @pytest.mark.parametrize(
@@ -349,20 +350,22 @@ def test_vectors_and_embeddings_pass_as_they_are():
 )
 def test_unusable_arrays_are_refused(array, cause):
     with pytest.raises(InputError, match=cause):
-        conform(np.asarray(array), ReadOptions())
+        conform(np.asarray(array), Channel(kind="image"))
 
 
 def test_holes_become_nan_and_larger_becomes_nearer():
     data = encoded(np.array([[1000, 0], [65535, 900]], np.uint16), "PNG")
     assert_array_equal(decoded(data, RANGE), [[1000, np.nan], [65535, 900]])
-    assert_array_equal(decoded(data, ReadOptions("range", 65535, "smaller")), [[-1000, 0], [np.nan, -900]])
+    assert_array_equal(
+        decoded(data, Channel(kind="range", hole=65535, nearer="smaller")), [[-1000, 0], [np.nan, -900]]
+    )
     metres = np.array([[0.5, 0, np.inf]])
-    assert_array_equal(conform(metres, RANGE), [[0.5, np.nan, np.nan]])
-    assert_array_equal(conform(metres, ReadOptions("range", None)), [[0.5, 0, np.nan]])
+    assert_array_equal(conform(metres, RANGE).array, [[0.5, np.nan, np.nan]])
+    assert_array_equal(conform(metres, Channel(kind="range", hole=None)).array, [[0.5, 0, np.nan]])
 
 
 def test_a_false_colour_depth_map_is_refused():
-    assert_array_equal(conform(np.dstack([GREY | 1] * 3), RANGE), GREY | 1)
+    assert_array_equal(conform(np.dstack([GREY | 1] * 3), RANGE).array, GREY | 1)
     with pytest.raises(InputError, match="colour"):
         conform(COLOUR, RANGE)
 

@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from biofw.read import limits
+from biofw.data.reading import MAX_FILE_BYTES
+from biofw_plugins.readers import limits
 from tests.sample_files import encoded, npy, ply, png
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
@@ -22,16 +23,14 @@ import json, resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, (700 << 20, 700 << 20))
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 from biofw import InputError
-from biofw.read.decode import decode, read_bytes
-from biofw.read.options import ReadOptions
-from biofw.read.stacks import read_stack
+from tests.sample_files import RANGE, read, read_stack
 messages = {}
 for name in sys.argv[1:]:
     try:
         if name.endswith((".npz", ".mat")):
             read_stack(name)
         else:
-            decode(read_bytes(name)[0], name, ReadOptions("range"))
+            read(name, RANGE)
     except InputError as error:
         messages[name] = str(error)
 print(json.dumps(messages))
@@ -46,7 +45,7 @@ def holding(data):
 
 def sparse_file(path):
     with path.open("wb") as file:
-        file.truncate(limits.MAX_FILE_BYTES + 1)
+        file.truncate(MAX_FILE_BYTES + 1)
 
 
 def gzip_bomb(path):
@@ -87,7 +86,7 @@ CASES = {
     "far-over.jpg": (holding(large_jpeg()), limits.MAX_PIXELS),
     "large.pgm": (holding(b"P5 99999 99999 255\n"), limits.MAX_PIXELS),
     "large.abs": (holding(ABS_HEADER % (99999, 99999)), limits.MAX_PIXELS),
-    "sparse.png": (sparse_file, limits.MAX_FILE_BYTES),
+    "sparse.png": (sparse_file, MAX_FILE_BYTES),
     "bomb.abs.gz": (gzip_bomb, limits.MAX_SCAN_BYTES),
     "bomb.npz": (npz_bomb, limits.MAX_STACK_BYTES),
     "bomb.mat": (mat_bomb, limits.MAX_STACK_VALUES),

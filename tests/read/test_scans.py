@@ -7,9 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from biofw import InputError
-from biofw.read.decode import is_sample, read_bytes
-from biofw.read.options import ReadOptions
-from tests.sample_files import RANGE, abs_scan, decoded, grid_mesh, ply, read
+from biofw.components.boundaries import Channel
+from tests.sample_files import RANGE, abs_scan, decoded, fetch, grid_mesh, is_sample, ply, read
 
 DEPTH = np.array([[-1500.5, np.nan, 0], [-1490.25, -1480, -1470]])
 SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], float)
@@ -77,12 +76,12 @@ def test_the_nearer_surface_hides_the_farther(faces):
     data = ply(np.vstack([SQUARE, np.add(SQUARE, [0, 0, 5])]), faces, grey=[10] * 4 + [200] * 4)
     assert_allclose(decoded(data, RANGE), 5)
     assert_allclose(decoded(data), 200)
-    assert_allclose(decoded(data, ReadOptions("image", nearer="smaller")), 10)
+    assert_allclose(decoded(data, Channel(kind="image", nearer="smaller")), 10)
 
 
 def test_a_mesh_in_a_camera_frame_is_turned_to_face_the_viewer():
     vertices, faces = grid_mesh(np.arange(12.0).reshape(4, 3))
-    turned = decoded(ply(vertices * [1, -1, -1], faces), ReadOptions("range", nearer="smaller"))
+    turned = decoded(ply(vertices * [1, -1, -1], faces), Channel(kind="range", nearer="smaller"))
     assert_array_equal(turned, decoded(ply(vertices, faces), RANGE))
 
 
@@ -111,7 +110,7 @@ def test_a_negative_obj_index_counts_back_from_its_own_line(textured):
 
 def test_an_obj_may_begin_with_long_comments():
     data = b"# terms of use\n" * 2000 + b"v 0 0 3\nv 1 0 3\nv 1 1 3\nv 0 1 3\nf 1//1 2//1 3//1 4//1\n"
-    assert_allclose(decoded(data, RANGE), np.full((512, 512), 3))
+    assert_allclose(decoded(data, RANGE, "face.obj"), np.full((512, 512), 3))
 
 
 @pytest.mark.parametrize("binary", [True, False])
@@ -168,9 +167,9 @@ def test_a_ply_texture_may_be_placed_by_vertex(textured):
 
 
 def test_a_replaced_texture_changes_the_samples_bytes(textured):
-    before = read_bytes(str(textured))
+    before = fetch(textured).digest
     Image.new("L", (4, 4)).save(textured.parent / "maps/rest.png")
-    assert read_bytes(str(textured)) != before
+    assert fetch(textured).digest != before
 
 
 @pytest.mark.parametrize("name", ["left.png", "my face.mtl"])

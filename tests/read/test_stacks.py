@@ -6,7 +6,7 @@ import scipy.io
 from numpy.testing import assert_array_equal
 
 from biofw import InputError
-from biofw.read.stacks import read_stack
+from tests.sample_files import read_stack
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (6, 8, 8), np.uint8)
 TALL = np.random.default_rng(1).integers(0, 256, (6, 9, 7), np.uint8)
@@ -57,9 +57,9 @@ def saved(tmp_path):
     ],
 )
 def test_classic_layouts(saved, form, variables, options, expected):
-    stack = read_stack(saved(form, variables), **options)
-    assert_array_equal(stack.arrays, expected)
-    assert stack.labels == ["1", "1", "2", "2", "10", "10"]
+    arrays, table = read_stack(saved(form, variables), **options)
+    assert_array_equal(arrays, expected)
+    assert table.columns["subject"] == ["1", "1", "2", "2", "10", "10"]
 
 
 @pytest.mark.parametrize(
@@ -68,20 +68,19 @@ def test_classic_layouts(saved, form, variables, options, expected):
 )
 def test_names_stay_text_and_other_vectors_become_columns(saved, form, names):
     roles = ["gallery", "probe"] * 3
-    stack = read_stack(saved(form, {"images": TALL, "labels": names, "Role": roles, "size": [9, 7]}))
-    assert stack.labels == NAMES
-    assert stack.columns == {"role": roles}
+    _, table = read_stack(saved(form, {"images": TALL, "labels": names, "Role": roles, "size": [9, 7]}))
+    assert table.columns == {"subject": NAMES, "role": roles}
 
 
 def test_a_guessed_shape_is_noted(saved):
-    assert "8x8" in read_stack(saved("mat", {"fea": by_columns(IMAGES), "gnd": LABELS})).notes[0]
+    assert "8x8" in read_stack(saved("mat", {"fea": by_columns(IMAGES), "gnd": LABELS}))[1].notes[0]
 
 
 def test_an_npy_stack_is_mapped_and_not_copied(tmp_path):
     np.save(tmp_path / "embeddings.npy", np.ones((10, 256), np.float32))
-    stack = read_stack(tmp_path / "embeddings.npy")
-    assert isinstance(stack.arrays, np.memmap)
-    assert (stack.arrays.shape, stack.labels) == ((10, 256), None)
+    arrays, table = read_stack(tmp_path / "embeddings.npy")
+    assert isinstance(arrays, np.memmap)
+    assert (arrays.shape, table.columns) == ((10, 256), {})
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,10 @@ import sys
 import pytest
 
 from biofw import InputError
-from biofw.read import tables
-from biofw.read.tables import normalise, read_sheet, read_table
+from biofw.data import sheets
+from biofw.data.sheets import read_sheet
+from biofw.data.tables import Table
+from biofw.data.text import normalise
 
 CLEAN = "subject,image,light_angle\nJosé,a b.png,12.5\n007,b.png,-3\n7,c.png,\nNA,d.png,0.25\n"
 COLUMNS = {
@@ -19,6 +21,11 @@ GERMAN = CLEAN.replace(",", ";").replace("2.5", "2,5").replace("0.25", "0,25")
 
 def read_rows(path):
     return list(read_sheet(path).without_header().rows())
+
+
+def cells(path):
+    table = Table.read(path, ["subject"])
+    return {name: list(table.text(name)) for name in table.columns}
 
 
 @pytest.fixture
@@ -57,17 +64,17 @@ FORMS = {
 
 @pytest.mark.parametrize("content", FORMS.values(), ids=FORMS)
 def test_every_form_gives_the_clean_table(saved, content):
-    assert read_table(saved(content), ["subject"]).columns == COLUMNS
+    assert cells(saved(content)) == COLUMNS
 
 
 def test_lines_count_titles_empty_rows_and_breaks_in_cells(saved):
-    table = read_table(saved('Title\nsubject,note\n\na,"two\nlines"\n#1,x\n'), ["subject"])
+    table = Table.read(saved('Title\nsubject,note\n\na,"two\nlines"\n#1,x\n'), ["subject"])
     assert table.lines == [4, 6]
     assert table.columns["subject"] == ["a", "#1"]
 
 
 def test_valid_utf8_is_never_taken_for_another_encoding(saved):
-    assert read_table(saved("subject\n×÷\nÃ©\n"), ["subject"]).columns["subject"] == ["×÷", "Ã©"]  # noqa: RUF001
+    assert cells(saved("subject\n×÷\nÃ©\n"))["subject"] == ["×÷", "Ã©"]  # noqa: RUF001
 
 
 @pytest.mark.parametrize(
@@ -79,7 +86,7 @@ def test_valid_utf8_is_never_taken_for_another_encoding(saved):
     ],
 )
 def test_a_comma_becomes_a_point_only_where_it_is_decimal(saved, content, expected):
-    assert read_table(saved(content), ["subject"]).columns["x"] == [expected]
+    assert cells(saved(content))["x"] == [expected]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +104,7 @@ def test_a_comma_becomes_a_point_only_where_it_is_decimal(saved, content, expect
 )
 def test_a_fault_is_named(saved, content, message):
     with pytest.raises(InputError, match=message):
-        read_table(saved(content), ["subject"])
+        Table.read(saved(content), ["subject"])
 
 
 def test_a_missing_file_or_a_folder_is_named(tmp_path):
@@ -124,7 +131,7 @@ def test_normalise():
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     path = tmp_path / "huge.csv"
     with path.open("wb") as file:
-        file.truncate(tables.MAX_TABLE_BYTES + 1)
+        file.truncate(sheets.MAX_TABLE_BYTES + 1)
     with pytest.raises(InputError, match="2048 MiB"):
         read_rows(path)
 
@@ -132,8 +139,8 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 def test_a_gzip_past_the_limit_is_refused_under_a_cap_on_memory(saved):
     path = saved(gzip.compress(b"0" * (1 << 20)) * 300)
     script = (
-        "import resource; from biofw.read import tables; tables.MAX_TABLE_BYTES = 256 << 20;"
-        f"resource.setrlimit(resource.RLIMIT_AS, (200 << 20,) * 2); tables.read_sheet({str(path)!r})"
+        "import resource; from biofw.data import sheets; sheets.MAX_TABLE_BYTES = 256 << 20;"
+        f"resource.setrlimit(resource.RLIMIT_AS, (200 << 20,) * 2); sheets.read_sheet({str(path)!r})"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
     assert "InputError" in done.stderr

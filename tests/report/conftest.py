@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from biofw.results.assemble import assemble
-from biofw.results.record import make_record
-from biofw.results.run import Entry
-from biofw.tally.lists import tally_list
-from biofw.tally.model import Cast, Trials
+from biofw.runs.assemble import assemble
+from biofw.runs.record import make_record
+from biofw.runs.run import Entry
+from biofw.trials.list_tally import tally_list
+from biofw.trials.tally import TrialIndex, Trials
 
 PROBES_EACH = 6
 
@@ -15,7 +15,7 @@ PROBES_EACH = 6
 def _entry(name, separation, protocol, subjects, groups, failing, seed):
     rng = np.random.default_rng(seed)
     owner = np.arange(len(subjects)).repeat(PROBES_EACH)
-    cast = Cast(
+    index = TrialIndex(
         subjects=subjects,
         probes=[f"{subjects[subject]}/{probe % PROBES_EACH + 2}.png" for probe, subject in enumerate(owner)],
         probe_subject=owner,
@@ -39,9 +39,9 @@ def _entry(name, separation, protocol, subjects, groups, failing, seed):
             "extraction_seconds": 10 ** rng.uniform(-5, -2),
             "comparisons_per_second": 10 ** rng.uniform(5, 8),
         },
-        "failures": [{"sample": sample, "reason": "no face found"} for sample in cast.probes[:failing]],
+        "failures": [{"sample": sample, "reason": "no face found"} for sample in index.probes[:failing]],
     }
-    return Entry(info, tally_list(cast, trials, genuine, ranks=True), scores=trials)
+    return Entry(info, tally_list(index, trials, genuine, ranks=True), scores=trials)
 
 
 @pytest.fixture(scope="session")

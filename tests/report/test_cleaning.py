@@ -1,7 +1,7 @@
 import pytest
 
 from biofw.report.cleaning import printable_text, shareable
-from biofw.results.run import Run
+from biofw.runs.run import Run
 
 
 def shared(*texts):

@@ -13,15 +13,16 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from biofw.api.result import Result
 from biofw.cli import app
 from biofw.errors import InputError
 from biofw.report import notebook
-from biofw.report.files import export, write_report
-from biofw.result import Result
-from biofw.results.assemble import assemble
-from biofw.tally.bins import Bins
-from biofw.tally.impostors import ImpostorCounts
-from biofw.tally.model import Cast, Searches, Tally, Trials
+from biofw.report.export import export, write_report
+from biofw.runs.assemble import assemble
+from biofw.trials.bins import Bins
+from biofw.trials.block_counts import count_block
+from biofw.trials.impostors import ImpostorCounts
+from biofw.trials.tally import Searches, Tally, TrialIndex, Trials
 
 
 def page(run, folder):
@@ -54,7 +55,7 @@ def test_protocols_with_like_names_get_their_own_plots(make_run, tmp_path):
 
 
 def test_the_page_needs_no_heavy_library():
-    code = "import sys, biofw.report.files, biofw.report.terminal; print(*sys.modules)"
+    code = "import sys, biofw.report.export, biofw.report.terminal; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"matplotlib", "scipy", "numba", "polars", "pandas"} & {*modules.split()}
 
@@ -115,13 +116,13 @@ def test_fifteen_systems_of_forty_million_scores_stay_under_five_megabytes(make_
     mates = rng.normal(4, 1, size)
     counts = ImpostorCounts.zeros(Bins.choose(mates, rng.normal(size=100_000)), size, 1)
     found = [
-        counts.add_block(rng.standard_normal((band, size), np.float32), rows, people, mates[rows])
+        count_block(counts, rng.standard_normal((band, size), np.float32), rows, people, mates[rows])
         for rows in people.reshape(-1, band)
     ]
     beaten_by, top, column = map(np.concatenate, zip(*found, strict=True))
     none = np.zeros(size, bool)
     tally = Tally(
-        Cast(names, names, people, 0 * people, names, people),
+        TrialIndex(names, names, people, 0 * people, names, people),
         Trials(people, people, mates),
         counts,
         Trials(people[:20], column[:20], top[:20]),

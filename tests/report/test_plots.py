@@ -10,7 +10,7 @@ from biofw.report.benchmarks import benchmarks
 from biofw.report.plots import axes, curve_plots
 from biofw.report.plots.plot import NEUTRAL, styles
 from biofw.report.plots.topics import plots_by_topic
-from biofw.tally.lists import anonymous_trials, tally_list
+from tests.tallies import tally_scores
 
 SCALES = {
     "roc": lambda fmr, fnmr: (np.log10(100 * fmr), 100 * (1 - fnmr)),
@@ -19,8 +19,7 @@ SCALES = {
 
 
 def plotted(genuine, impostor, direction="similarity"):
-    labels = np.arange(len(genuine) + len(impostor)) < len(genuine)
-    tally = tally_list(*anonymous_trials(np.r_[genuine, impostor].astype(float), labels), labels)
+    tally = tally_scores(np.array(genuine, float), np.array(impostor, float))
     return curve_plots.Plotted({"name": "system", "direction": direction, **summarise(tally)}, tally, NEUTRAL)
 
 

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from biofw.cli import app
 from biofw.errors import InputError
-from biofw.report.steps import draw_steps
+from biofw.report.step_panels import draw_steps
 
 
 def test_each_kind_of_output_is_drawn_in_its_own_way():

@@ -38,7 +38,7 @@ def test_points_and_intervals_lie_at_their_ticks():
 
 def test_readings_are_short_and_strict_json():
     series = ElementTree.fromstring(svg.inline(PLOT, 200)).find(".//*[@class='series']")
-    assert json.loads(series.get("data-readings")) == [["Threshold", [0.333333, None]]]
+    assert json.loads(series.get("data-readings")) == [["Threshold", [1 / 3, None]]]
 
 
 def test_the_page_leaves_systems_out_of_a_legend_and_a_file_does_not():

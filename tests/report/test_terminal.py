@@ -7,7 +7,7 @@ import pytest
 from rich.console import Console
 
 from biofw.report.terminal import render
-from biofw.results.assemble import assemble
+from biofw.runs.assemble import assemble
 
 LONG_NAME = "resize(64, 64) | lbp(points=8, radius=2) | block_dct(keep=5) | l1"
 

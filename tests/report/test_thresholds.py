@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import biofw
-from biofw.report.wording import condition_label
+from biofw.metrics.catalogue import condition_label
 from tests.people import vectors
 
 
@@ -38,7 +38,7 @@ def test_the_thresholds_of_a_curves_tooltips_reproduce_their_rates(tmp_path):
     result = biofw.evaluate(vectors(subjects=30), 'channel("embedding") | l1', out=tmp_path / "run", jobs=1)
     distances = -result.run.entries[0].tally.genuine.score.astype(float)
     page = (tmp_path / "run" / "report.html").read_text()
-    readings = json.loads(re.search(r'"readings":(\{[^{}]*"Threshold"[^{}]*\})', page)[1])
+    readings = dict(json.loads(re.search(r"data-readings='([^']*Threshold[^']*)'", page)[1]))
     for threshold, fnmr in zip(readings["Threshold"], readings["FNMR (%)"], strict=True):
         assert threshold is None or 100 * np.mean(distances > threshold) == pytest.approx(fnmr, abs=1e-3)
 

@@ -1,6 +1,7 @@
 import pytest
 
-from biofw.report.wording import metric_label, percent_decimals
+from biofw.metrics.catalogue import Catalogue
+from biofw.report.wording import percent_decimals
 
 
 @pytest.mark.parametrize(
@@ -15,7 +16,7 @@ from biofw.report.wording import metric_label, percent_decimals
     ],
 )
 def test_metric_labels(metric, label):
-    assert metric_label(metric) == label
+    assert Catalogue().label(metric) == label
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from biofw.scorefiles import measure
+from biofw import measure
 
 
 def columns(separation=2.0, seed=0, subjects=12, probes=3):

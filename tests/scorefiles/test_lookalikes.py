@@ -60,7 +60,7 @@ def test_a_sample_against_itself_is_no_trial(diagonal, labelled):
     if labelled:
         table = {name: table[name] for name in ("img1", "img2", "score")} | {"label": same}
     system = measure(table)[0]
-    nearest = np.where(own, -np.inf, table["score"]).reshape(24, 24).argmax(axis=1)
+    nearest = np.where(own, -np.inf, table["score"]).reshape(24, 24).argmax(axis=0)
     assert values(system)["rank1"] == np.mean(nearest // 3 == np.arange(24) // 3)
     assert values(system)["eer"] == values(measure(table["score"][~own], labels=same[~own])[0])["eer"]
     assert "Left out: 24 comparisons of a sample with itself." in system.document["notes"]
@@ -78,8 +78,8 @@ def test_equal_numbers_from_two_lists_are_trials():
     [("josé", "José"), ("1", "1.0"), ("01", "1"), ("O\N{RIGHT SINGLE QUOTATION MARK}Neil", "O'Neil")],
 )
 def test_a_subject_is_spelt_one_way_on_both_sides(probe, enrolled):
-    with pytest.raises(InputError, match=f"index 1: the probe's subject '{probe}' is not enrolled, but"):
-        measure({"subject1": ["b", probe], "subject2": ["b", enrolled], "score": [1, 2]})
+    with pytest.raises(InputError, match=f"index 1: the probe's subject '{probe}' is spelt almost"):
+        measure({"subject2": ["b", probe], "subject1": ["b", enrolled], "score": [1, 2]})
     both = {"subject1": [probe, probe, enrolled], "subject2": [probe, enrolled, enrolled], "score": [1, 2, 3]}
     assert measure(both)[0].counts["impostor"] == 1
 
@@ -120,7 +120,7 @@ def test_subjects_are_not_counted_as_probes():
 def test_true_pairs_must_agree_with_the_subjects():
     pairs = {probe: "t" + probe[1:-2] for probe in TABLE["probe_template_id"]}
     assert measure(TABLE, true_pairs=pairs)[0].metrics == measure(TABLE)[0].metrics
-    with pytest.raises(InputError, match="index 0: the subjects are the same, but --true-pairs"):
+    with pytest.raises(InputError, match=r"index 0: the subjects are the same .*, but '--true-pairs"):
         measure(TABLE, true_pairs=pairs | {"s0/0": "t1"})
 
 

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from biofw import InputError, measure
-from biofw.metrics.groups import disparity
+from biofw.metrics.group_rates import disparity
 from tests.scorefiles.synthetic import columns, genuine, values, write
 
 TABLE = columns()
@@ -170,7 +170,7 @@ def test_the_record_repeats_the_run(tmp_path):
         ({"genuine": [1.0]}, "both --genuine and --impostor"),
         ({"scores": SCORES}, "labels="),
         ({"scores": SCORES, "labels": LABELS[1:]}, "differ in length"),
-        ({"scores": np.eye(2), "labels": [0, 1]}, "flat sequence"),
+        ({"scores": np.eye(2), "labels": [0, 1]}, "must be flat"),
         ({"scores": TABLE, "fmr": 1}, "fraction"),
         ({"scores": TABLE, "threshold": np.nan}, "finite"),
         ({"scores": TABLE, "by": "probe_angel"}, "Did you mean 'probe_angle'"),

@@ -9,12 +9,13 @@ from biofw.metrics.differences import paired_difference
 from biofw.metrics.identification import rank1
 from biofw.metrics.intervals import ALPHA, estimate
 from biofw.metrics.verification import Verification
-from biofw.tally.bins import Bins
-from biofw.tally.impostors import ImpostorCounts
-from biofw.tally.model import Searches, Tally, Trials
+from biofw.trials.bins import Bins
+from biofw.trials.block_counts import count_block
+from biofw.trials.impostors import ImpostorCounts
+from biofw.trials.tally import Searches, Tally, Trials
 from tests.simulation.populations import POPULATIONS
 from tests.simulation.resampling import resample_scores
-from tests.tallies import cast_of
+from tests.tallies import index_of
 
 FMR = 0.01
 METRICS = ("rank1", "eer", "fnmr")
@@ -108,14 +109,14 @@ def two_systems(population, subjects, probes, random):
 def lifted_tallies(scores, subject, lifts):
     """A tally for each lift. They have the same impostors, which are counted once."""
     rows, gallery = np.arange(len(subject)), np.arange(scores.shape[1])
-    cast, mates = (
-        cast_of(subject, gallery),
+    index, mates = (
+        index_of(subject, gallery),
         {key: scores[rows, subject] + lift for key, lift in lifts.items()},
     )
     pilot = scores[subject[:, None] != gallery][:: scores.size // PILOT + 1]
     on_the_roc = np.concatenate([mate for (metric, _), mate in mates.items() if metric != "rank1"])
     counts = ImpostorCounts.zeros(Bins.choose(on_the_roc, pilot), len(gallery), 1)
-    _, top, column = counts.add_block(scores, subject, gallery, np.zeros(len(rows)))
+    _, top, column = count_block(counts, scores, subject, gallery, np.zeros(len(rows)))
     others = scores.copy()
     others[rows, subject] = others[rows, column] = -np.inf
     second = others.max(axis=1)  # ranks past the third make no difference here
@@ -125,13 +126,13 @@ def lifted_tallies(scores, subject, lifts):
         yield (
             key,
             Tally(
-                cast, Trials(rows, subject, mate), counts, Trials(rows, column, top), *none_failed, searches
+                index, Trials(rows, subject, mate), counts, Trials(rows, column, top), *none_failed, searches
             ),
         )
 
 
 def measure(metric, tally):
     if metric == "rank1":
-        return rank1(tally.cast, tally.searches)
+        return rank1(tally.index, tally.searches)
     verification = Verification.of(tally)
     return verification.eer() if metric == "eer" else verification.fnmr_at(FMR)

@@ -6,8 +6,8 @@ import pytest
 
 from biofw import InputError
 from biofw.components.registry import Registry
-from biofw.systems.named import named_systems
 from biofw.systems.requests import parse_systems
+from tests.bundled import NAMED_SYSTEMS
 
 
 def parse(*lines):
@@ -19,7 +19,7 @@ def system(line):
 
 
 def test_every_named_system_prints_as_a_line_that_builds_it_again():
-    for request in parse(*named_systems()):
+    for request in parse(*NAMED_SYSTEMS):
         assert system(str(request.system)) == request.system
 
 

@@ -133,7 +133,7 @@ FAULTS = {
         ("unequal shapes", component(extract=np.histogram)),
         ("batch=True", matcher(lambda probes, gallery: probes[:, None] - gallery)),
         ("empty", component(extract=lambda image: image[:0])),
-        ("one shape", component(extract=lambda image: image[image > 70])),
+        ("one shape", component(extract=lambda image: image[image > 70][None])),
         ("each needs a row", component(extract_batch=lambda images: images.mean(axis=0))),
         ("ZeroDivisionError", component(extract=lambda image: 1 / 0)),
         ("fit returned None", component(fit=lambda training: None)),

@@ -103,7 +103,6 @@ def test_own_features_keep_their_type():
     ("target", "options", "words"),
     [
         ("lbq", {}, "Did you mean"),
-        ("lbp_hist", {}, "one component at a time"),
         ("lbp | l1", {}, "one component at a time"),
         ("lbp", {"parameters": {"radios": 2}}, "Did you mean 'radius'"),
         ("lbp", {"context": [biofw.Context()]}, "6 samples and 1 contexts"),

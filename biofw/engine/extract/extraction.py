@@ -1,38 +1,48 @@
-"""Reads a protocol's samples and extracts their features, a channel at a time."""
+"""The stage that reads a protocol's samples and extracts their features, a channel at a time."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from biofw.arrays import Array, Bools, Ints
-from biofw.engine.cache import Cache
-from biofw.engine.extract.chunks import ChainOutput, ChunkTask, Order, is_plain_stack, shape_error
-from biofw.engine.extract.portions import Portion, cut
-from biofw.engine.extract.rehearsal import Rehearsal, Rehearsed
-from biofw.engine.extract.tree import StepTree
+from biofw.components.steps import Step
+from biofw.data.samples import Samples
+from biofw.data.stores import Arrays, Files
+from biofw.engine.extract.dry_run import DryRun, DryRunner
+from biofw.engine.extract.shard_task import READING, ChainOutput, ShardExtractor, Task
+from biofw.engine.extract.shards import Shard, cut_shards
 from biofw.engine.features import Features
-from biofw.engine.fingerprint import digest, files_in_keys
-from biofw.engine.workers import Workers
-from biofw.protocols.model import Samples
-from biofw.systems.model import Chain
+from biofw.engine.settings import Settings
+from biofw.systems.system_tree import Chain
+
+AUDITED_SAMPLES = 4
+"""How many of a chain's samples are computed in every run, to see that the cache is right."""
 
 
 @dataclass
 class Extraction:
+    """Extracts the features of one protocol, and keeps what it learns of the samples on the way."""
+
     samples: Samples
-    seed: int
-    rehearsal: Rehearsal
-    workers: Workers
-    cache: Cache
-    pictures: dict[str, Array] = field(default_factory=dict)
-    """By channel, a uint64 for each sample that is equal for equal pictures; 0 where none was read."""
+    dry_runner: DryRunner
+    settings: Settings
+    readings: dict[str, Array] = field(default_factory=dict)
+    """For each channel, a `READING` for each sample."""
     unreadable: dict[tuple[int, str], str] = field(default_factory=dict)
-    """The cause, by row and channel."""
+    """The cause for each file that could not be read, by its row and channel."""
     failures: dict[Chain, dict[int, str]] = field(default_factory=dict)
+    """For each chain, the reason for each failed sample, by its row."""
+    readers: set[str] = field(default_factory=set)
+    """The names of the readers that were used."""
+    seconds: Counter[Step] = field(default_factory=Counter)
+    """The time that each step has taken, over all workers."""
+    stale: set[Chain] = field(default_factory=set)
+    """The chains whose cached features turned out to be wrong, and were computed again."""
 
     def run(self, wanted: Mapping[Chain, Bools], read: Mapping[str, Bools]) -> dict[Chain, Features]:
-        """Features of the rows that each chain wants. The rows in `read` are read even if no chain does."""
+        """Return the features of the rows that each chain wants. Those in `read` are read in any case."""
         features: dict[Chain, Features] = {}
         for channel in dict.fromkeys([*(chain.channel for chain in wanted), *read]):
             chains = {chain: rows for chain, rows in wanted.items() if chain.channel == channel}
@@ -41,61 +51,78 @@ class Extraction:
         return features
 
     def _channel(self, channel: str, wanted: Mapping[Chain, Bools], read: Bools) -> dict[Chain, Features]:
-        source = self.samples.channels[channel]
-        as_read = self.rehearsal.of(Chain(channel), source.present())
-        rehearsed = [self._rehearsed(chain, rows) for chain, rows in wanted.items()]
-        files = files_in_keys(step for chain in wanted for step in chain.steps)
-        tree = StepTree(list(wanted), source.options)
-        task = ChunkTask(tree, rehearsed, files, self.cache, self.workers.keep)
-        portions = cut(self.samples.names, read, as_read.nbytes)
-        orders = _Orders(self.samples, channel, self.seed, portions, list(wanted.values()))
-        untouched = is_plain_stack(source) and not any(chain.steps for chain in wanted)
-        pictures = self.pictures.setdefault(channel, np.zeros(len(self.samples), np.uint64))
-        outputs: list[Sequence[ChainOutput]] = []
-        seconds = sum(
-            one.seconds * int(rows.sum()) for one, rows in zip(rehearsed, wanted.values(), strict=True)
+        store, settings = self.samples.channels[channel], self.settings
+        dry_runs = {chain: self.dry_runner.run(chain, rows) for chain, rows in wanted.items()}
+        keys = [self._key(chain, dry_runs[chain], rows) for chain, rows in wanted.items()]
+        readers = store.readers if isinstance(store, Files) else ()
+        reader_keys: dict[str | None, str | None] = {one.name: settings.keys.step(one) for one in readers}
+        reader_keys[None] = ""  # for arrays in memory
+        extractor = ShardExtractor(dry_runs, keys, reader_keys, settings.writer.cache, settings.workers.keep)
+        as_read = self.dry_runner.run(Chain(channel), store.present())
+        shards = cut_shards(self.samples.names, read, as_read.sample_bytes)
+        audited = [
+            _some_of(rows) if key else np.zeros_like(rows)
+            for rows, key in zip(wanted.values(), keys, strict=True)
+        ]
+        results = settings.workers.map(
+            extractor,
+            _Tasks(self.samples, channel, settings.seed, shards, [*wanted.values()], audited),
+            f"Extracting from {channel}",
+            releases_gil=isinstance(store, Arrays) and store.is_features and not any(c.steps for c in wanted),
+            seconds=sum(sum(dry_runs[chain].seconds[-1:]) * rows.sum() for chain, rows in wanted.items()),
         )
-        label = f"Extracting from {channel}"
-        deliveries = self.workers.map(task, orders, label, releases_gil=untouched, seconds=seconds)
-        for rows, delivery in zip(portions, deliveries, strict=True):
-            pictures[rows] = delivery.pictures
-            self.unreadable |= {(row, channel): cause for row, cause in delivery.unreadable.items()}
-            outputs.append(delivery.outputs)
-        return {
-            chain: self._gather(chain, [output[number] for output in outputs])
-            for number, chain in enumerate(wanted)
-        }
+        readings = self.readings.setdefault(channel, np.zeros(len(self.samples), READING))
+        outputs: dict[Chain, list[ChainOutput]] = {chain: [] for chain in wanted}
+        for rows, result in zip(shards, results, strict=True):
+            readings[rows] = result.readings
+            self.unreadable |= {(row, channel): cause for row, cause in result.unreadable.items()}
+            self.readers |= result.readers
+            self.seconds.update(result.seconds)
+            for chain, output in zip(wanted, result.outputs, strict=True):
+                outputs[chain].append(output)
+                if output.to_store:
+                    settings.writer.put(output.to_store[0], output.to_store[1] | output.chunk.arrays())
+        declared = all(reader_keys[name] is not None for name in self.readers & reader_keys.keys())
+        features, again = {}, {}
+        for (chain, found), key in zip(outputs.items(), keys, strict=True):
+            if key and any(output.stale for output in found):
+                settings.writer.cache.drop(key)
+                self.stale.add(chain)
+                again[chain] = wanted[chain]
+            self.failures[chain] = {row: cause for output in found for row, cause in output.failures.items()}
+            cacheable = declared and settings.keys.chain(chain, store.channel) is not None
+            features[chain] = Features(len(self.samples), [output.chunk for output in found], cacheable)
+        return features | self.run(again, {})
 
-    def _rehearsed(self, chain: Chain, rows: Bools) -> Rehearsed:
-        rehearsed = self.rehearsal.of(chain, rows)
-        stored = chain.steps or not is_plain_stack(self.samples.channels[chain.channel])
-        too_large = stored and self.rehearsal.total_bytes(chain, rows) > self.cache.max_bytes
-        return replace(rehearsed, key=None) if too_large else rehearsed
+    def _key(self, chain: Chain, dry_run: DryRun, rows: Bools) -> str | None:
+        fits = dry_run.sample_bytes * int(rows.sum()) <= self.settings.writer.cache.max_bytes
+        if not fits or dry_run.unrepeatable or chain in self.stale:
+            return None
+        return self.settings.keys.chain(chain, self.samples.channels[chain.channel].channel)
 
-    def _gather(self, chain: Chain, outputs: list[ChainOutput]) -> Features:
-        self.failures[chain] = {row: cause for output in outputs for row, cause in output.failures.items()}
-        acquired = [output for output in outputs if len(output.rows)]
-        shapes = {output.features.shape[1:]: int(output.rows[0]) for output in acquired}
-        if len(shapes) > 1:
-            raise shape_error(chain, self.samples, shapes)
-        key = digest(*(part for output in acquired for part in (output.key, output.rows.tobytes())))
-        return Features(len(self.samples), [(output.rows, output.features) for output in acquired], key)
+
+def _some_of(rows: Bools) -> Bools:
+    """Mark a few of the rows: others in each run, so this generator alone is not seeded."""
+    candidates, chosen = np.flatnonzero(rows), np.zeros_like(rows)
+    chosen[np.random.default_rng().choice(candidates, min(AUDITED_SAMPLES, len(candidates)), False)] = True
+    return chosen
 
 
 @dataclass(frozen=True)
-class _Orders:
-    """Made one by one, because a portion of a stack in memory may be a copy."""
+class _Tasks:
+    """The tasks are made one by one, because a shard of a stack in memory may be a copy."""
 
     samples: Samples
     channel: str
     seed: int
-    portions: list[Ints]
-    wanted: list[Bools]
+    shards: Sequence[Ints]
+    wanted: Sequence[Bools]
+    audited: Sequence[Bools]
 
     def __len__(self) -> int:
-        return len(self.portions)
+        return len(self.shards)
 
-    def __iter__(self) -> Iterator[Order]:
-        for rows in self.portions:
-            portion = Portion.of(self.samples, self.channel, rows, self.seed)
-            yield Order(portion, [wanted[rows] for wanted in self.wanted])
+    def __iter__(self) -> Iterator[Task]:
+        for rows in self.shards:
+            shard = Shard.of(self.samples, self.channel, rows, self.seed)
+            yield Task(shard, [marks[rows] for marks in self.wanted], [marks[rows] for marks in self.audited])

@@ -1,32 +1,34 @@
-"""Fits a projector when it is first needed, and caches what it makes of features."""
+"""Fits a projector when it is first needed, and projects features with it."""
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
-from biofw.arrays import Array, Ints
-from biofw.components.blame import blaming
+from biofw.arrays import Array, Ints, Stack, evenly
+from biofw.components.independence import BATCH, COARSE_ROUNDING, depends_on_batch
 from biofw.components.interfaces import Training
-from biofw.components.kinds import releases_gil
-from biofw.components.watch import files_read_by, watching
-from biofw.engine.cache import Cache
-from biofw.engine.features import Chunk, Features
-from biofw.engine.fingerprint import all_declared, digest
-from biofw.engine.outputs import all_finite, as_numbers, not_finite_error
-from biofw.engine.workers import Workers
+from biofw.components.outputs import all_finite, as_numbers, not_finite_error
+from biofw.components.plugin_errors import plugin_errors
+from biofw.components.seeding import seed_generators
+from biofw.components.steps import Step
+from biofw.data.samples import Samples
+from biofw.data.stores import array_digest
+from biofw.engine.cache.keys import digest
+from biofw.engine.cache.store import worth_storing
+from biofw.engine.features import Chunk, Features, Keep
+from biofw.engine.settings import Settings
 from biofw.errors import PluginError
-from biofw.protocols.model import Samples
-from biofw.read.sources import array_digest
-from biofw.systems.model import Step
 
 SideName = Literal["gallery", "probe"]
 
-_BLOCK_BYTES = 32 << 20
+QUICK_FIT_SECONDS = 0.2
+"""A quicker fit is made in every run, which is surer than any check of its cached projections."""
+
 _BLOCK_SAMPLES = 8192
 
 
@@ -34,33 +36,30 @@ class RefitDiffersError(Exception):
     """A new fit is not the one whose projections came from the cache, so the two must not meet."""
 
 
-@dataclass(frozen=True)
-class Examples:
-    """Training samples by their rows: the two sides of one sample may come from two rows of its subject."""
-
-    gallery_rows: Ints
-    probe_rows: Ints
-    subjects: Ints
-
-    def take(self, gallery: Features, probe: Features, seed: int) -> Training:
-        left = gallery.take(self.gallery_rows)
-        same_rows = gallery is probe and np.array_equal(self.gallery_rows, self.probe_rows)
-        right = left if same_rows else probe.take(self.probe_rows)
-        alike = right is left or np.array_equal(left, right)  # as after a projector with one map
-        return Training(left, left if alike else right, self.subjects.copy(), seed)
+def fit_step(step: Step, training: object, seed: int, *methods: str) -> Any:
+    """Fit a projector, matcher or fuser, and return the fitted object, which must have the `methods`."""
+    if not step.traits.releases_gil:
+        seed_generators(seed, step.name)
+    with plugin_errors(step.name, "in training"):
+        fitted = step.component.fit(training)
+    if not all(hasattr(fitted, method) for method in methods):
+        raise PluginError(
+            f"{step.name}.fit must return the fitted {step.kind}, an object with {' and '.join(methods)}, "
+            f"not {type(fitted).__name__}."
+        )
+    return fitted
 
 
 @dataclass
-class Stage:
-    """One projector on one training set."""
+class FittedProjector:
+    """One projector on one training set. It is not fitted at all if the cache has every projection."""
 
     step: Step
     key: str | None
     """Stands for the projector's code and its training data."""
     training: Callable[[], Training]
     samples: Samples
-    cache: Cache
-    workers: Workers
+    settings: Settings
     trust_cache: bool
 
     def __post_init__(self) -> None:
@@ -68,11 +67,13 @@ class Stage:
         self._projection: Any = None
         self._outputs: dict[tuple[str, Features, bytes], Features] = {}
         # What the fit makes of a few training samples tells it from another fit, as of a random projector.
-        stored = self.cache.get(self.key) if self.trust_cache else None
+        stored = self.settings.writer.cache.get(self.key) if self.trust_cache else None
         self._signature = None if stored is None else stored["signature"].tobytes()
-        self._seconds = 0.0 if stored is None else float(stored["seconds"])
+        seconds: list[float] = [0.0, 0.0] if stored is None else stored["seconds"].tolist()
+        self._fit_seconds, self._sample_seconds = seconds
 
     def project(self, side: SideName, features: Features, rows: Ints) -> Features:
+        """Return the projections of those of `rows` that have features, as the gallery's or as probes'."""
         rows = np.unique(rows[features.has(rows)])
         with self._lock:
             if (side, features, rows.tobytes()) not in self._outputs:
@@ -80,91 +81,100 @@ class Stage:
             return self._outputs[side, features, rows.tobytes()]
 
     def _project(self, side: SideName, features: Features, rows: Ints) -> Features:
+        writer, workers = self.settings.writer, self.settings.workers
         if self._signature is None:
             self._fit()
-        key = digest(self.key, self._signature, side, features.key, rows.tobytes())
-        size = min(_BLOCK_SAMPLES, max(1, _BLOCK_BYTES // features.sample_bytes))
+        size, key = features.block_samples(_BLOCK_SAMPLES), None
+        if self.key and self._fit_seconds >= QUICK_FIT_SECONDS:
+            key = digest(self.key, self._signature, side, features.key)
         blocks = [rows[start : start + size] for start in range(0, len(rows), size)]
-        keys = [digest(key, str(number)) for number in range(len(blocks))]
+        keys = [digest(key, block.tobytes()) for block in blocks]
         chunks = {
-            number: self.workers.keep(entry["features"])
+            number: Chunk.of(blocks[number], entry["values"], workers.keep)
             for number, block_key in enumerate(keys)
-            if (entry := self.cache.get(block_key)) is not None
+            if (entry := writer.cache.get(block_key)) is not None
         }
         if missing := [number for number in range(len(blocks)) if number not in chunks]:
-            task = partial(_project_block, self._map(side), features, self.cache, self.workers.keep)
-            orders = [(blocks[n], [self.samples.names[row] for row in blocks[n]], keys[n]) for n in missing]
-            chunks |= zip(
-                missing,
-                self.workers.map(task, orders, "Projecting", releases_gil=releases_gil(self.step.component)),
-                strict=True,
-            )
-        if len(shapes := {chunk.shape[1:] for chunk in chunks.values()}) > 1:
+            if self._projection is None:
+                self._fit()
+            task = partial(_project_block, _Side(self.step, self._projection, side), features, workers.keep)
+            named = [(blocks[n], [self.samples.names[row] for row in blocks[n]]) for n in missing]
+            projected = workers.map(task, named, "Projecting", releases_gil=self.step.traits.releases_gil)
+            chunks |= zip(missing, projected, strict=True)
+        ordered = [chunks[number] for number in range(len(blocks))]
+        found = Features(len(self.samples), ordered, bool(self.key), features.seconds + self._sample_seconds)
+        if len(found.shapes) > 1:
+            shapes = set(found.shapes)
             raise PluginError(f"The plugin {self.step.name} returned features of varying shape: {shapes}.")
-        parts = [(block, chunks[number]) for number, block in enumerate(blocks)]
-        return Features(len(self.samples), parts, key, features.seconds + self._seconds)
-
-    def _map(self, side: SideName) -> "_Map":
-        if self._projection is None:
-            self._fit()
-        return _Map(self.step.name, self._projection, side)
+        if key and worth_storing(
+            self._fit_seconds + self._sample_seconds * len(rows), found.sample_bytes * len(rows)
+        ):
+            for number in missing:
+                writer.put(keys[number], chunks[number].arrays())
+        return found
 
     def _fit(self) -> None:
         training = self.training()
-        few = training.gallery[:16].copy(), training.probe[:16].copy()
-        names, cls = ["a training sample"] * len(few[0]), type(self.step.component)
-        with watching(cls):
-            with blaming(self.step.name, "in training"):
-                projection = self.step.component.fit(training)
-            gallery, probe = (_Map(self.step.name, projection, side) for side in ("gallery", "probe"))
-            signature = array_digest(gallery(few[0], names)) + array_digest(probe(few[1].copy(), names))
-        if not all_declared(
-            files_read_by(cls, on_import=False), self.step
-        ):  # a later run would not know of them
-            self.key = None
+        chosen = evenly(len(training.subjects), BATCH)
+        few = {"gallery": training.gallery[chosen], "probe": training.probe[chosen]}
+        started = time.perf_counter()
+        projection = fit_step(self.step, training, self.settings.seed, "project_gallery", "project_probe")
+        fit_seconds = time.perf_counter() - started
+        names, signature = ["a training sample"] * len(chosen), b""
+        for side, features in few.items():
+            project = _Side(self.step, projection, side)
+            project.check_independence(features)
+            started = time.perf_counter()
+            signature += array_digest(project(features.copy(), names))
         if self._signature not in (None, signature):
             raise RefitDiffersError
-        started = time.perf_counter()
-        probe(few[1], names)
-        self._seconds = (time.perf_counter() - started) / len(names)
+        self._fit_seconds = max(self._fit_seconds, fit_seconds)
+        self._sample_seconds = (time.perf_counter() - started) / len(names)
         self._projection, self._signature = projection, signature
-        self.cache.put(
-            self.key, {"signature": np.frombuffer(signature, np.uint8), "seconds": np.array(self._seconds)}
-        )
+        if self._fit_seconds >= QUICK_FIT_SECONDS:
+            seconds = np.array([self._fit_seconds, self._sample_seconds])
+            self.settings.writer.put(
+                self.key, {"signature": np.frombuffer(signature, np.uint8), "seconds": seconds}
+            )
 
 
 @dataclass(frozen=True)
-class _Map:
-    plugin: str
+class _Side:
+    """One side of a fitted projection, held to its interface."""
+
+    step: Step
     projection: Any
     side: str
 
-    def __call__(self, features: Array, names: list[str]) -> Array:
-        if not hasattr(self.projection, f"project_{self.side}"):
-            raise PluginError(
-                f"{self.plugin}.fit must return an object with project_gallery and project_probe."
-            )
-        with blaming(self.plugin, f"on the block from {names[0]}"):
-            output = getattr(self.projection, f"project_{self.side}")(features)
-        projected = as_numbers(output, self.plugin, f"for the block from {names[0]}")
-        if projected.ndim < 2 or len(projected) != len(names):
-            raise PluginError(
-                f"The plugin {self.plugin} returned shape {projected.shape} for {len(names)} samples."
-            )
+    def __call__(self, features: Stack, names: Sequence[str]) -> Array:
+        projected = self._unchecked(features, f"the block from {names[0]}")
         if not all_finite(projected):
             name = next(name for name, row in zip(names, projected, strict=True) if not all_finite(row))
-            raise not_finite_error(self.plugin, f"for {name}")
+            raise not_finite_error(self.step.name, f"for {name}")
         return np.ascontiguousarray(projected)
 
+    def check_independence(self, features: Stack) -> None:
+        def project(rows: Ints) -> Array:
+            return self._unchecked(features[rows], "training samples")
 
-def _project_block(
-    project: _Map,
-    features: Features,
-    cache: Cache,
-    keep: Callable[[Array], Chunk],
-    order: tuple[Ints, list[str], str | None],
-) -> Chunk:
-    rows, names, key = order
-    projected = project(features.take(rows), names)
-    cache.put(key, {"features": projected})
-    return keep(projected)
+        if depends_on_batch(project, len(features), COARSE_ROUNDING):
+            raise PluginError(
+                f"The projector {self.step.name} gives a sample other features in a batch than alone, so it "
+                "would learn from the probes. Take means and deviations from the training samples, in fit."
+            )
+
+    def _unchecked(self, features: Stack, what: str) -> Array:
+        name, count = self.step.name, len(features)
+        if not self.step.traits.releases_gil:
+            seed_generators(name)
+        with plugin_errors(name, f"on {what}"):
+            output = getattr(self.projection, f"project_{self.side}")(features)
+        projected = as_numbers(output, name, f"for {what}")
+        if projected.ndim < 2 or len(projected) != count or not projected.size:
+            raise PluginError(f"The plugin {name} returned shape {projected.shape} for {count} samples.")
+        return projected
+
+
+def _project_block(project: _Side, features: Features, keep: Keep, block: tuple[Ints, list[str]]) -> Chunk:
+    rows, names = block
+    return Chunk.of(rows, project(features.take(rows, project.step.traits.variable_length), names), keep)

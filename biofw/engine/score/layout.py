@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints
-from biofw.engine.score.rounds import Rounds
-from biofw.engine.score.scorers import FusionScorer, Scorer, scorers_in
-from biofw.tally.groups import NO_GROUP, GroupRule, impostor_groups
-from biofw.tally.model import Trials
+from biofw.engine.score.fold_set import FoldSet
+from biofw.engine.score.scorers import Scorer, scorers_in
+from biofw.trials.groups import NO_GROUP, GroupRule, impostor_groups
+from biofw.trials.tally import Trials
 
 _BANDS = 16
 _BAND_PROBES = 16, 1024
@@ -19,7 +19,7 @@ _TILES_IN_A_TASK = 32
 
 @dataclass(frozen=True)
 class Matrix:
-    """One fold's trials, and where they stand in the cast."""
+    """One fold's trials, and where they stand in the index."""
 
     scorer: Scorer
     first_probe: int
@@ -33,12 +33,12 @@ class Matrix:
     """All pairs of one list: only the cells right of the diagonal are trials."""
 
     @classmethod
-    def of(cls, rounds: Rounds, fold: int, scorer: Scorer) -> "Matrix":
-        cast, probes, templates = rounds.cast, rounds.probes_of(fold), rounds.templates_of(fold)
-        subjects = cast.probe_subject[probes], cast.template_subject[templates]
-        groups = cast.probe_group[probes], cast.template_group[templates]
-        upper_half = rounds.kind == "all_pairs"
-        return cls(scorer, probes.start, templates.start, *subjects, *groups, cast.group_rule, upper_half)
+    def of(cls, fold_set: FoldSet, fold: int, scorer: Scorer) -> "Matrix":
+        index, probes, templates = fold_set.index, fold_set.probes_of(fold), fold_set.templates_of(fold)
+        subjects = index.probe_subject[probes], index.template_subject[templates]
+        groups = index.probe_group[probes], index.template_group[templates]
+        upper_half = fold_set.kind == "all_pairs"
+        return cls(scorer, probes.start, templates.start, *subjects, *groups, index.group_rule, upper_half)
 
     def is_trial(self, rows: range, columns: range) -> Bools | bool:
         return np.less.outer(indices(rows), indices(columns)) if self.upper_half else True
@@ -85,9 +85,7 @@ def bands(fold: int, matrix: Matrix) -> Iterator[Strip]:
     # gallery once, and with few bands most tiles hold a mate, and are scored in both passes.
     wanted = 7 * np.sqrt(probes) if templates > _BANDS * _TILE_TEMPLATES else -(-probes // _BANDS)
     height, width = int(np.clip(wanted, *_BAND_PROBES)), _TILE_TEMPLATES
-    if any(
-        isinstance(node, FusionScorer) and node.fuser.gallery_dependent for node in scorers_in(matrix.scorer)
-    ):
+    if any(node.plugin.traits.gallery_dependent for node in scorers_in(matrix.scorer)):
         height, width = min(height, max(1, _BAND_PROBES[1] * width // templates)), templates
     tiles = [range(left, min(left + width, templates)) for left in range(0, templates, width)]
     for top in range(0, probes, height):

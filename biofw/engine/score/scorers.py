@@ -1,66 +1,45 @@
-"""A fitted system, bound to some probes and a gallery. It scores any block of them, or any pairs."""
+"""A fitted system, bound to some probes and a gallery. It scores any block of them, or any pairs.
+
+Probes and templates go by their indices in their fold. A score is a similarity, and NaN where it failed.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from biofw.arrays import Array, Bools, Floats, Ints
-from biofw.components.blame import blaming
-from biofw.components.calling import compare_pairs
+from biofw.arrays import Bools, Floats, Ints, evenly
+from biofw.components.calling import compare, compare_pairs, is_masked
+from biofw.components.independence import BATCH, COARSE_ROUNDING, other_trials_used, same
 from biofw.components.interfaces import Cohort
-from biofw.engine.features import Features
-from biofw.engine.outputs import all_finite, as_numbers, not_finite_error
+from biofw.components.outputs import all_finite, as_scores, not_finite_error
+from biofw.components.plugin_errors import plugin_errors
+from biofw.components.seeding import seed_generators
+from biofw.components.steps import Fitted
+from biofw.engine.enrolment import ComparedSide
 from biofw.errors import PluginError
-from biofw.protocols.model import TemplateRule, Templates
-
-_BLOCK_BYTES = 32 << 20
-_BLOCK_SAMPLES = 4096
-
-
-@dataclass(frozen=True)
-class Side:
-    """Templates, without their samples that were not acquired. One that has none left has failed."""
-
-    features: Features
-    templates: Templates
-    names: Sequence[str]
-
-    @classmethod
-    def of(cls, features: Features, templates: Templates, names: Sequence[str]) -> "Side":
-        return cls(features, templates.keeping(features.has(templates.rows)), names)
-
-    def blocks(self, indices: Ints) -> Iterator[Templates]:
-        """The templates in runs whose features are small enough to copy."""
-        samples = np.cumsum(self.templates.bounds[indices + 1] - self.templates.bounds[indices])
-        most = min(_BLOCK_SAMPLES, max(1, _BLOCK_BYTES // self.features.sample_bytes))
-        runs = np.split(indices, np.flatnonzero(np.diff((samples - 1) // most)) + 1)
-        return map(self.templates.select, runs)
-
-    def take(self, templates: Templates, rule: TemplateRule) -> tuple[Array, Templates]:
-        """The features to compare, and how they group into templates."""
-        features = self.features.take(templates.rows)
-        if rule != "mean_feature":
-            return features, templates
-        floats = features.astype(np.result_type(features, np.float32), copy=False)
-        return _reduce(floats, templates, "mean_score", 0), Templates.single(templates.first_rows)
+from biofw.protocols.protocol import TemplateRule, Templates
 
 
 @dataclass(frozen=True)
 class BranchScorer:
-    name: str
-    matcher: Any
-    probes: Side
-    gallery: Side
+    """Scores with one matcher."""
+
+    plugin: Fitted
+    probes: ComparedSide
+    gallery: ComparedSide
     rule: TemplateRule
+    seed: int
 
     @cached_property
     def usable(self) -> tuple[Bools, Bools]:
+        """Marks the probes, and the templates, that have not failed."""
         return self.probes.templates.sizes > 0, self.gallery.templates.sizes > 0
 
     def matrix(self, probes: Ints, gallery: Ints) -> Floats:
+        """Return the score of each of these usable probes against each of these usable templates."""
         rows = [
             [self._block(few, others) for others in self.gallery.blocks(gallery)]
             for few in self.probes.blocks(probes)
@@ -68,104 +47,158 @@ class BranchScorer:
         return rows[0][0] if len(rows) == len(rows[0]) == 1 else np.block(rows)
 
     def pairs(self, probes: Ints, gallery: Ints) -> Floats:
+        """Return the score of each usable probe against the template at the same place in `gallery`."""
         left, right = self.probes.templates.select(probes), self.gallery.templates.select(gallery)
-        if len(left.rows) > len(left) or len(right.rows) > len(right):
+        if len(left.rows) > len(left) or len(right.rows) > len(right):  # a pair is a block of samples
             one_by_one = zip(probes[:, np.newaxis], gallery[:, np.newaxis], strict=True)
             return np.concatenate([self.matrix(probe, template)[0] for probe, template in one_by_one])
         scores, start = [], 0
         for few in self.probes.blocks(probes):
             others = right.rows[start : start + len(few)]
             start += len(few)
-            features = self.probes.features.take(few.rows), self.gallery.features.take(others)
-            with blaming(self.name, self._doing(few.rows[0], others[0])):
-                output = compare_pairs(self.matcher, *features)
-            scores.append(self._similarities(output, few.rows, others))
+            scores.append(self._similarities(self._call(few.rows, others, paired=True), few.rows, others))
         return np.concatenate(scores)
 
+    def check_independence(self, in_pairs: bool) -> None:
+        """Raise `PluginError` if a score depends on other trials. A random matcher cannot be judged."""
+        probes, gallery = (side.templates.rows for side in (self.probes, self.gallery))
+        probes, gallery = probes[evenly(len(probes), BATCH)], gallery[evenly(len(gallery), BATCH)]
+
+        def score(rows: Ints, columns: Ints, paired: bool = False, seed: int = 0) -> Floats:
+            shape = (len(rows),) if paired else (len(rows), len(columns))
+            return as_scores(
+                self._call(probes[rows], gallery[columns], paired, seed), self.plugin.step.name, shape
+            )
+
+        rows, columns = np.arange(len(probes)), np.arange(len(gallery))
+        with np.errstate(all="ignore"):
+            whole = score(rows, columns)
+            if not same([whole], [score(rows, columns, seed=1)], of_range=COARSE_ROUNDING):
+                return
+            used = other_trials_used(score, len(rows), len(columns), COARSE_ROUNDING)
+            if in_pairs and not used:
+                listed = score(rows.repeat(len(columns)), np.tile(columns, len(rows)), paired=True)
+                used = [] if same([whole.ravel()], [listed], of_range=COARSE_ROUNDING) else ["pairs"]
+        if used:
+            raise PluginError(
+                f"The matcher {self.plugin.step.name} gives a trial another score in a batch than alone: it "
+                f"depends on the rest of the {' and the '.join(used)}, which would flatter its rates. To "
+                "scale scores, use a fuser such as z_norm, or one that declares gallery_dependent=True."
+            )
+
     def _block(self, probes: Templates, gallery: Templates) -> Floats:
-        left, probes = self.probes.take(probes, self.rule)
-        right, gallery = self.gallery.take(gallery, self.rule)
-        with blaming(self.name, self._doing(probes.rows[0], gallery.rows[0])):
-            output = self.matcher.compare(left, right)
+        output = self._call(probes.rows, gallery.rows, paired=False)
         scores = self._similarities(output, probes.rows[:, np.newaxis], gallery.rows)
         return _reduce(_reduce(scores, gallery, self.rule, 1), probes, self.rule, 0)
 
-    def _doing(self, probe_row: int, gallery_row: int) -> str:
-        return f"on the block from {self.probes.names[probe_row]} against {self.gallery.names[gallery_row]}"
+    def _call(self, probe_rows: Ints, gallery_rows: Ints, paired: bool, seed: int = 0) -> Any:
+        matcher, traits = self.plugin.component, self.plugin.traits
+        left, right = self.probes.take(probe_rows), self.gallery.take(gallery_rows)
+        first = f"{self.probes.names[probe_rows[0]]} against {self.gallery.names[gallery_rows[0]]}"
+        if not traits.releases_gil:
+            seed_generators(self.seed + seed, first)
+        with plugin_errors(self.plugin.step.name, f"on the block from {first}"):
+            return compare_pairs(matcher, traits, left, right) if paired else compare(matcher, left, right)
 
     def _similarities(self, output: Any, probe_rows: Ints, gallery_rows: Ints) -> Floats:
         probe_rows, gallery_rows = np.broadcast_arrays(probe_rows, gallery_rows)
-        scores = _as_scores(output, self.name, probe_rows.shape)
-        if not all_finite(scores):
-            place = np.unravel_index(np.isfinite(scores).argmin(), scores.shape)
+        scores = as_scores(output, self.plugin.step.name, probe_rows.shape)
+        given = np.where(output.mask, 0, scores) if is_masked(output) else scores
+        if not all_finite(given):
+            place = np.unravel_index(np.isfinite(given).argmin(), scores.shape)
             probe, template = self.probes.names[probe_rows[place]], self.gallery.names[gallery_rows[place]]
-            raise not_finite_error(self.name, f"for {probe} against {template}")
-        return -scores if self.matcher.direction == "distance" else scores
+            advice = "(to fail one comparison, raise biofw.AcquisitionError)"
+            raise not_finite_error(self.plugin.step.name, f"for {probe} against {template} {advice}")
+        return -scores if self.plugin.traits.direction == "distance" else scores
 
 
 @dataclass(frozen=True)
 class FusionScorer:
-    name: str
-    fuser: Any
+    """Scores with a fuser, from the scores of its parts. A trial fails if it fails in any of them."""
+
+    plugin: Fitted
     parts: Sequence["Scorer"]
     cohort: Cohort | None = None
     """Each of its statistics as (statistics, branches, templates)."""
 
     @cached_property
     def usable(self) -> tuple[Bools, Bools]:
+        """Marks the probes, and the templates, that have failed in no part."""
         return usable_in_all(self.parts)
 
     def matrix(self, probes: Ints, gallery: Ints) -> Floats:
+        """Return the score of each of these usable probes against each of these usable templates."""
         scores = np.stack([part.matrix(probes, gallery) for part in self.parts])
         return self._fuse(scores, probes[:, np.newaxis], gallery[np.newaxis])
 
     def pairs(self, probes: Ints, gallery: Ints) -> Floats:
+        """Return the score of each usable probe against the template at the same place in `gallery`."""
         scores = np.stack([part.pairs(probes, gallery) for part in self.parts])
         return self._fuse(scores[..., np.newaxis], probes[:, np.newaxis], gallery[:, np.newaxis])[:, 0]
 
-    def check_independence(self, probes: Ints, gallery: Ints) -> None:
-        """A fuser that looks at other trials, and does not say so, would flatter the EER."""
+    def check_independence(self, in_pairs: bool) -> None:
+        """Raise `PluginError` if a score depends on other trials than the fuser declares."""
+        probes, gallery = (rows[evenly(len(rows), BATCH)] for rows in map(np.flatnonzero, self.usable))
         scores = np.stack([part.matrix(probes, gallery) for part in self.parts])
-        whole = self._fuse(scores.copy(), probes[:, np.newaxis], gallery[np.newaxis])
-        kept = len(gallery) if self.fuser.gallery_dependent else -(-len(gallery) // 2)
-        for row in {0, len(probes) - 1}:
-            few = self._fuse(scores[:, [row], :kept], probes[[row], np.newaxis], gallery[np.newaxis, :kept])
-            if not np.allclose(few[0], whole[row, :kept], rtol=1e-3, atol=1e-3 * float(np.ptp(whole))):
-                raise PluginError(
-                    f"The fuser {self.name} gives a trial another score beside other trials. It may use "
-                    "a probe's other scores if it declares gallery_dependent=True, and other probes' never."
-                )
 
-    def _fuse(self, scores: Floats, probes: Ints, gallery: Ints) -> Floats:
-        extra = []
+        def fuse(rows: Ints, columns: Ints) -> Floats:
+            if self.plugin.traits.gallery_dependent and len(columns) < len(gallery):
+                return fuse(rows, np.arange(len(gallery)))[:, columns]
+            some = scores[:, rows][:, :, columns]
+            return self._fuse(some, probes[rows, np.newaxis], gallery[np.newaxis, columns], checked=False)
+
+        if other_trials_used(fuse, len(probes), len(gallery), COARSE_ROUNDING):
+            raise PluginError(
+                f"The fuser {self.plugin.step.name} gives a trial another score beside other trials. It may "
+                "use a probe's other scores if it declares gallery_dependent=True, and other probes' never."
+            )
+
+    def _fuse(self, scores: Floats, probes: Ints, gallery: Ints, checked: bool = True) -> Floats:
+        name, extra = self.plugin.step.name, []
         if cohort := self.cohort:
             of_gallery = None if cohort.gallery is None else cohort.gallery[:, :, gallery]
             of_probes = None if cohort.probe is None else cohort.probe[:, :, probes]
             extra.append(replace(cohort, gallery=of_gallery, probe=of_probes))
-        with blaming(self.name):
-            output = self.fuser.fuse(scores, *extra)
-        fused = _as_scores(output, self.name, scores.shape[1:])
-        if not all_finite(fused):
-            raise not_finite_error(self.name, "for finite scores")
+        if has_failures := (failed := np.isnan(scores)).any():
+            # A fuser never sees a failure: the probe's worst score in that branch stands in.
+            scores = np.where(failed, np.nan_to_num(np.fmin.reduce(scores, axis=2, keepdims=True)), scores)
+        if not self.plugin.traits.releases_gil:
+            seed_generators(name, probes.flat[0], gallery.flat[0])
+        with plugin_errors(name):
+            output = self.plugin.component.fuse(scores, *extra)
+        fused = as_scores(output, name, scores.shape[1:])
+        if has_failures:
+            fused = np.where(failed.any(axis=0), np.nan, fused)
+        if checked and not all_finite(fused[~failed.any(axis=0)] if has_failures else fused):
+            raise not_finite_error(name, "for finite scores")
         return fused
 
 
 Scorer = BranchScorer | FusionScorer
 
 
+class FoldScorers(NamedTuple):
+    """One fitted system, bound to a fold's trials, and to its attacks if it has any."""
+
+    bona_fide: Scorer
+    attacks: Scorer | None = None
+
+
 def scorers_in(scorer: Scorer) -> Iterator[Scorer]:
+    """Yield a scorer, and all that it is made of."""
     yield scorer
     for part in scorer.parts if isinstance(scorer, FusionScorer) else ():
         yield from scorers_in(part)
 
 
 def usable_in_all(scorers: Sequence[Scorer]) -> tuple[Bools, Bools]:
+    """Mark the probes, and the templates, that every one of these scorers can use."""
     probes, gallery = zip(*(scorer.usable for scorer in scorers), strict=True)
     return np.logical_and.reduce(probes), np.logical_and.reduce(gallery)
 
 
 def score_block(scorer: Scorer, probes: Ints, gallery: Ints) -> Floats:
-    """Probes x gallery, with NaN where either has failed."""
+    """Return the (probes, gallery) scores of any probes and templates, with NaN where either has failed."""
     rows, columns = scorer.usable[0][probes], scorer.usable[1][gallery]
     if not (rows.any() and columns.any()):
         return np.full((len(probes), len(gallery)), np.nan, np.float32)
@@ -178,6 +211,7 @@ def score_block(scorer: Scorer, probes: Ints, gallery: Ints) -> Floats:
 
 
 def score_pairs(scorer: Scorer, probes: Ints, gallery: Ints) -> Floats:
+    """Return the score of any pairs of a probe and a template, with NaN where either has failed."""
     usable = scorer.usable[0][probes] & scorer.usable[1][gallery]
     scores = np.full(len(probes), np.nan)
     if usable.any():
@@ -185,22 +219,15 @@ def score_pairs(scorer: Scorer, probes: Ints, gallery: Ints) -> Floats:
     return scores
 
 
-def _as_scores(output: Any, plugin: str, shape: tuple[int, ...]) -> Floats:
-    scores = as_numbers(output, plugin, "as scores")
-    if scores.shape != shape:
-        raise PluginError(
-            f"The plugin {plugin} returned scores of shape {scores.shape}, not {shape}. "
-            "It gets many trials at once, and must return a score for each."
-        )
-    return np.ascontiguousarray(scores, np.float32 if scores.dtype == np.float32 else np.float64)
-
-
-def _reduce(values: Floats, templates: Templates, rule: TemplateRule, axis: int) -> Floats:
-    """From samples to templates along one axis."""
+def _reduce(scores: Floats, templates: Templates, rule: TemplateRule, axis: int) -> Floats:
+    """Go from samples to templates along one axis. A template scores by its comparisons that did not fail."""
     if len(templates.rows) == len(templates):
-        return values
+        return scores
+    starts = templates.bounds[:-1]
     if rule == "best_score":
-        return np.maximum.reduceat(values, templates.bounds[:-1], axis)
-    sums = np.add.reduceat(values, templates.bounds[:-1], axis)
-    sums /= templates.sizes.reshape([-1 if other == axis else 1 for other in range(values.ndim)])
+        return np.fmax.reduceat(scores, starts, axis)
+    scored = ~np.isnan(scores)
+    sums = np.add.reduceat(np.where(scored, scores, 0), starts, axis)
+    with np.errstate(invalid="ignore"):
+        sums /= np.add.reduceat(scored, starts, axis, dtype=np.int32)
     return sums

@@ -8,13 +8,13 @@ import numpy as np
 from biofw.arrays import Floats, Ints
 from biofw.engine.score.layout import Matrix, Strip, indices
 from biofw.engine.score.scorers import score_block
-from biofw.tally.bins import Bins
-from biofw.tally.impostors import ImpostorCounts
-from biofw.tally.model import Trials
+from biofw.trials.bins import Bins
+from biofw.trials.impostors import ImpostorCounts
+from biofw.trials.tally import Trials
 
 
 @dataclass
-class Found:
+class GenuineFound:
     genuine: list[Trials] = field(default_factory=list)
     pilot: list[Floats] = field(default_factory=list)
     """A sample of the impostor scores."""
@@ -29,8 +29,8 @@ class FindGenuine:
     pilot_share: float
     keep_tiles: bool
 
-    def __call__(self, strip: Strip) -> Found:
-        matrix, found = self.matrices[strip.fold], Found()
+    def __call__(self, strip: Strip) -> GenuineFound:
+        matrix, found = self.matrices[strip.fold], GenuineFound()
         for columns in strip.tiles:
             scores = _tile(matrix, strip, columns)
             trial, genuine = matrix.is_trial(strip.rows, columns), matrix.is_genuine(strip.rows, columns)
@@ -46,7 +46,7 @@ class FindGenuine:
 
 
 @dataclass
-class Standing:
+class RankState:
     """For each of some probes: how many impostors reach its mate's score, and the best of them."""
 
     beaten_by: Ints
@@ -54,10 +54,10 @@ class Standing:
     top_template: Ints
 
     @classmethod
-    def empty(cls, probes: int) -> "Standing":
+    def empty(cls, probes: int) -> "RankState":
         return cls(np.zeros(probes, np.int64), np.full(probes, np.nan), np.full(probes, -1))
 
-    def add(self, probes: slice, other: "Standing") -> None:
+    def add(self, probes: slice, other: "RankState") -> None:
         self.beaten_by[probes] += other.beaten_by
         better = ~(other.top_score <= self.top_score[probes]) & ~np.isnan(other.top_score)
         self.top_score[probes][better] = other.top_score[better]
@@ -65,17 +65,17 @@ class Standing:
 
 
 @dataclass
-class Counted:
+class ImpostorsCounted:
     impostors: ImpostorCounts
     groups: ImpostorCounts | None
-    standing: Standing
+    ranks: RankState
     trials: list[Trials] = field(default_factory=list)
 
-    def add(self, probes: slice, other: "Counted") -> None:
+    def add(self, probes: slice, other: "ImpostorsCounted") -> None:
         self.impostors += other.impostors
         if self.groups and other.groups:
             self.groups += other.groups
-        self.standing.add(probes, other.standing)
+        self.ranks.add(probes, other.ranks)
         self.trials += other.trials
 
 
@@ -89,27 +89,32 @@ class CountImpostors:
     groups: int
     keep_scores: bool
 
-    def nothing_counted(self, probes: int) -> Counted:
+    def nothing_counted(self, probes: int) -> ImpostorsCounted:
         groups = ImpostorCounts.zeros(self.bins, self.subjects, self.groups) if self.groups else None
-        return Counted(ImpostorCounts.zeros(self.bins, self.subjects), groups, Standing.empty(probes))
+        return ImpostorsCounted(
+            ImpostorCounts.zeros(self.bins, self.subjects), groups, RankState.empty(probes)
+        )
 
-    def __call__(self, strip: Strip) -> Counted:
+    def __call__(self, strip: Strip) -> ImpostorsCounted:
+        from biofw.trials.block_counts import count_block, count_groups  # numba is slow to import
+
         matrix, rows = self.matrices[strip.fold], strip.rows
         counted = self.nothing_counted(len(rows))
         for columns in strip.tiles:
             scores = _tile(matrix, strip, columns)
             subjects = matrix.probe_subject[indices(rows)], matrix.template_subject[indices(columns)]
-            beaten_by, top_score, top_column = counted.impostors.add_block(
+            beaten_by, top_score, top_column = count_block(
+                counted.impostors,
                 scores,
                 *subjects,
                 strip.mate_score,
-                first_column=np.maximum(indices(rows) + 1 - columns.start, 0) if matrix.upper_half else None,
+                np.maximum(indices(rows) + 1 - columns.start, 0) * matrix.upper_half,
             )
             top_template = top_column + columns.start + matrix.first_template
-            counted.standing.add(slice(None), Standing(beaten_by, top_score, top_template))
+            counted.ranks.add(slice(None), RankState(beaten_by, top_score, top_template))
             if counted.groups:
                 for group in matrix.impostor_groups(rows, columns):
-                    counted.groups.add_to_groups(scores, *subjects, group)
+                    count_groups(counted.groups, scores, *subjects, group)
             if self.keep_scores:
                 counted.trials.append(matrix.trials(rows, columns, scores, matrix.is_trial(rows, columns)))
         return counted

@@ -12,8 +12,8 @@ from biofw.metrics import curves
 from biofw.metrics.rates import Roc
 from biofw.report.plots import axes
 from biofw.report.plots.plot import NEUTRAL, Mark, Plot, Series, Style
-from biofw.results.document import SystemResult
-from biofw.tally.model import Tally
+from biofw.runs.document import SystemResult
+from biofw.trials.tally import Tally
 
 MOST_MARKED_RANKS = 12
 FEWEST_BARS, MOST_BARS = 20, 80

@@ -7,14 +7,15 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from biofw.metrics.types import Estimate, fair_metrics
+from biofw.metrics.catalogue import PERCENT, MetricInfo
+from biofw.metrics.estimates import Estimate, fair_metrics
 from biofw.report.benchmarks import ABSENT, Benchmark, measured
 from biofw.report.plots import axes
 from biofw.report.plots.plot import NEUTRAL, Axis, Mark, Plot, Series, Style
-from biofw.report.tables.model import rate_cell
+from biofw.report.tables.cells import estimate_column
 from biofw.report.tables.results import COSTS, cost_values
 from biofw.report.tables.studies import degraded, robustness_metric, strengths
-from biofw.report.wording import metric_label, percent_decimals, significant
+from biofw.report.wording import significant, with_unit
 
 Styles = Mapping[str, Style]
 Point = tuple[float, str, Estimate]
@@ -34,8 +35,10 @@ def groups(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
                 (places[row["value"]], row["value"], row["metrics"].get(metric, ABSENT))
                 for row in split["rows"]
             ]
-            series.append(_series(name, styles[name], "points", x, points))
-        yield _plot(f"groups-{metric}", f"by {x.label}", x, metric, _side_by_side(series, 0.6))
+            series.append(_series(name, styles[name], "points", x, points, benchmark.catalogue[metric]))
+        yield _plot(
+            f"groups-{metric}", f"by {x.label}", x, benchmark.catalogue[metric], _side_by_side(series, 0.6)
+        )
 
 
 def sweeps(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
@@ -48,24 +51,43 @@ def sweeps(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
         for place, (candidate, value) in enumerate(zip(candidates, values, strict=True)):
             system = benchmark.by_name[candidate["name"]]
             point = (place, value, fair_metrics(system).get(metric, ABSENT))
-            series.append(_series(system["name"], styles[system["name"]], "points", x, [point]))
+            series.append(
+                _series(
+                    system["name"], styles[system["name"]], "points", x, [point], benchmark.catalogue[metric]
+                )
+            )
             development.append((place - 0.15, value, system.get("development", {}).get(metric, ABSENT)))
-        beside = _series("on the development set", NEUTRAL, "points", x, development)
+        beside = _series(
+            "on the development set", NEUTRAL, "points", x, development, benchmark.catalogue[metric]
+        )
         series.append(replace(beside, is_system=False))
-        yield _plot(f"sweep-{number}", f"by {x.label}", x, metric, series)
+        yield _plot(f"sweep-{number}", f"by {x.label}", x, benchmark.catalogue[metric], series)
 
 
 def robustness(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
     """Yield a plot for each degradation, with every system's rate at each strength."""
     for degradation, curves in benchmark.degradations().items():
-        metric, labels = robustness_metric(curves), strengths(curves[0])
+        metric, labels = robustness_metric(benchmark, curves), strengths(curves[0])
         x = axes.categorical(f"{degradation}: {curves[0]['parameter']}", labels)
         series = []
         for curve in curves:
             points = list(zip(range(len(labels)), labels, degraded(benchmark, curve, metric), strict=True))
-            series.append(_series(curve["system"], styles[curve["system"]], "joined points", x, points))
+            series.append(
+                _series(
+                    curve["system"],
+                    styles[curve["system"]],
+                    "joined points",
+                    x,
+                    points,
+                    benchmark.catalogue[metric],
+                )
+            )
         yield _plot(
-            f"robustness-{degradation}", f"under {degradation}", x, metric, _side_by_side(series, 0.3)
+            f"robustness-{degradation}",
+            f"under {degradation}",
+            x,
+            benchmark.catalogue[metric],
+            _side_by_side(series, 0.3),
         )
 
 
@@ -80,20 +102,23 @@ def cost(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
             for system, value in costs.items():
                 estimate = fair_metrics(benchmark.by_name[system]).get(metric, ABSENT)
                 point = (math.log10(value), significant(value), estimate)
-                series.append(_series(system, styles[system], "points", x, [point]))
+                series.append(
+                    _series(system, styles[system], "points", x, [point], benchmark.catalogue[metric])
+                )
             yield _plot(
                 f"cost-{name}",
                 f"against {name.replace('_seconds', ' time').replace('_', ' ')}",
                 x,
-                metric,
+                benchmark.catalogue[metric],
                 series,
             )
 
 
-def _series(label: str, style: Style, mark: Mark, x: Axis, points: Sequence[Point]) -> Series:
+def _series(
+    label: str, style: Style, mark: Mark, x: Axis, points: Sequence[Point], info: MetricInfo
+) -> Series:
     known = [point for point in points if point[2]["value"] is not None]
-    decimals = percent_decimals(estimate for *_, estimate in known)
-    cells = [rate_cell(estimate, decimals) for *_, estimate in known]
+    cells = estimate_column("", [estimate for *_, estimate in known], info["unit"]).cells
     y = [cell.numbers[""] or 0.0 for cell in cells]
     intervals = [
         (cell.numbers["low"] or 0.0, cell.numbers["high"] or 0.0) if cell.interval else (value, value)
@@ -101,7 +126,7 @@ def _series(label: str, style: Style, mark: Mark, x: Axis, points: Sequence[Poin
     ]
     readings: dict[str, Sequence[str | None]] = {
         x.label: [words for _, words, _ in known],
-        "Rate (%)": [cell.text for cell in cells],
+        with_unit(info): [cell.text for cell in cells],
         "95% interval": [cell.interval or None for cell in cells],
     }
     return Series(label, style, mark, [position for position, *_ in known], y, readings, intervals)
@@ -116,9 +141,10 @@ def _side_by_side(series: Sequence[Series], width: float) -> list[Series]:
     ]
 
 
-def _plot(name: str, how: str, x: Axis, metric: str, series: Sequence[Series]) -> Plot:
-    label = metric_label(metric)
+def _plot(name: str, how: str, x: Axis, info: MetricInfo, series: Sequence[Series]) -> Plot:
     y = axes.linear(
-        f"{label} (%)", (end for one in series for ends in one.intervals for end in ends), percent=True
+        with_unit(info),
+        (end for one in series for ends in one.intervals for end in ends),
+        percent=info["unit"] == PERCENT,
     )
-    return Plot(name, f"{label} {how}", x, y, [one for one in series if one.x])
+    return Plot(name, f"{info['label']} {how}", x, y, [one for one in series if one.x])

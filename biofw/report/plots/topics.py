@@ -3,7 +3,7 @@
 from biofw.report.benchmarks import ABSENT, Benchmark
 from biofw.report.plots import curve_plots, study_plots
 from biofw.report.plots.plot import Plot, Style, styles
-from biofw.results.run import Run
+from biofw.runs.run import Run
 
 Plots = dict[str, list[Plot]]
 """The plots of one protocol, by the section of the report that shows them."""

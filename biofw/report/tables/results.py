@@ -5,32 +5,33 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from biofw.errors import counted
-from biofw.metrics.types import Cost, Estimate, Metrics, fair_metrics
+from biofw.metrics.catalogue import (
+    FAILURE_RATES,
+    PERCENT,
+    Catalogue,
+    condition_label,
+    is_built_in,
+    is_fixed,
+    threshold_text,
+)
+from biofw.metrics.estimates import Cost, Estimate, Metrics, fair_metrics
 from biofw.report.benchmarks import ABSENT, Benchmark, measured
-from biofw.report.tables.model import (
+from biofw.report.tables.cells import (
     MISSING,
     RATES_NOTE,
     Cell,
     Column,
-    Table,
+    ReportTable,
+    estimate_column,
     metric_column,
     number_column,
-    rate_column,
+    rates_note,
     reasons,
     text_column,
 )
-from biofw.report.wording import (
-    condition_label,
-    is_fixed,
-    metric_label,
-    sentence,
-    significant,
-    size_sentence,
-    threshold_text,
-)
-from biofw.results.document import SystemResult
+from biofw.report.wording import sentence, significant, size_sentence
+from biofw.runs.document import SystemResult
 
-FAILURE_RATES = ("fte", "fta", "failed_trials")
 _NO_FAILURES: Estimate = {"value": 0.0, "low": None, "high": None}
 COSTS = {
     "template_bytes": ("Template (bytes)", 1),
@@ -46,42 +47,45 @@ def names_column(systems: Sequence[SystemResult]) -> Column:
     return text_column("System", [system["name"] for system in systems])
 
 
-def accuracy_columns(rows: Sequence[Metrics]) -> list[Column]:
+def accuracy_columns(rows: Sequence[Metrics], catalogue: Catalogue) -> list[Column]:
     shown = [metric for metric in measured(rows) if metric not in FAILURE_RATES and not is_fixed(metric)]
-    return [metric_column(metric, rows) for metric in shown]
+    return [metric_column(metric, rows, catalogue) for metric in shown]
 
 
 def has_failures(systems: Sequence[SystemResult]) -> bool:
     return any("generalised" in system for system in systems)
 
 
-def accuracy(benchmark: Benchmark) -> Iterator[Table]:
+def accuracy(benchmark: Benchmark) -> Iterator[ReportTable]:
     if systems := benchmark.contenders:
         rows = {system["name"]: system["metrics"] for system in systems}
-        columns = [names_column(systems), *accuracy_columns([*rows.values()])]
-        notes = [RATES_NOTE]
+        columns = [names_column(systems), *accuracy_columns([*rows.values()], benchmark.catalogue)]
+        notes = [rates_note(benchmark.catalogue)]
         if "hter" in measured(rows.values()):
             notes.append("FMR, FNMR and HTER are at the threshold of the development set's EER.")
         if has_failures(systems):
             notes.append("Verification rates leave failures out here.")
-        yield Table("results", "Results", columns, [*notes, *reasons(rows)], counts=True)
+        yield ReportTable(
+            "results", "Results", columns, [*notes, *reasons(rows, benchmark.catalogue)], counts=True
+        )
 
 
-def failures(benchmark: Benchmark) -> Iterator[Table]:
+def failures(benchmark: Benchmark) -> Iterator[ReportTable]:
     systems = benchmark.systems
     if has_failures(systems):
         rows = [fair_metrics(system) for system in systems]
         kinds = [metric for metric in measured(rows) if metric in FAILURE_RATES]
         rates = [
-            rate_column(metric_label(kind), [row.get(kind, _NO_FAILURES) for row in rows]) for kind in kinds
+            estimate_column(benchmark.catalogue.label(kind), [row.get(kind, _NO_FAILURES) for row in rows])
+            for kind in kinds
         ]
         notes = [
-            f"{RATES_NOTE} {GENERALISED_NOTE} Systems are compared on these figures.",
+            f"{rates_note(benchmark.catalogue)} {GENERALISED_NOTE} Systems are compared on these figures.",
             *(["FTA is failure to acquire, and FTE failure to enrol."] if "fta" in kinds else []),
             *(note for system in systems for note in _commonest_failure(system)),
         ]
-        columns = [names_column(systems), *rates, *accuracy_columns(rows)]
-        yield Table("generalised", "Failure rates and generalised figures", columns, notes, counts=True)
+        columns = [names_column(systems), *rates, *accuracy_columns(rows, benchmark.catalogue)]
+        yield ReportTable("generalised", "Failure rates and generalised figures", columns, notes, counts=True)
 
 
 def _commonest_failure(system: SystemResult) -> Iterator[str]:
@@ -93,7 +97,24 @@ def _commonest_failure(system: SystemResult) -> Iterator[str]:
         )
 
 
-def sizes(benchmark: Benchmark) -> Iterator[Table]:
+def attacks(benchmark: Benchmark) -> Iterator[ReportTable]:
+    """Yield the table with a row for each system and species of attack, if there are any attacks."""
+    rows = {
+        (it["name"], species): found
+        for it in benchmark.contenders
+        for species, found in it.get("attacks", {}).items()
+    }
+    if shown := measured(rows.values()):
+        columns = [
+            text_column("System", [name for name, _ in rows]),
+            text_column("Species", [species for _, species in rows]),
+            *(metric_column(metric, [*rows.values()], benchmark.catalogue) for metric in shown),
+        ]
+        note = "IAPAR is the share of attacks accepted, at the EER's threshold unless another is named."
+        yield ReportTable("attacks", "Attacks", columns, [RATES_NOTE, note], counts=True)
+
+
+def sizes(benchmark: Benchmark) -> Iterator[ReportTable]:
     """Only for systems that did not all have the same trials."""
     counts = [system["counts"] for system in benchmark.systems]
     if counts and not same_size(benchmark):
@@ -105,19 +126,23 @@ def sizes(benchmark: Benchmark) -> Iterator[Table]:
             number_column("Failed genuine", [count["failed_genuine"] for count in counts]),
             number_column("Failed impostor", [count["failed_impostor"] for count in counts]),
         ]
-        yield Table("trials", "Trials", columns)
+        yield ReportTable("trials", "Trials", columns)
 
 
 def same_size(benchmark: Benchmark) -> bool:
     return len({size_sentence(system["counts"]) for system in benchmark.systems}) == 1
 
 
-def thresholds(benchmark: Benchmark) -> Iterator[Table]:
+def thresholds(benchmark: Benchmark) -> Iterator[ReportTable]:
     systems = benchmark.systems
     columns: dict[str, Column] = {}
     for metric in measured(system["metrics"] for system in systems):
         values = [system["metrics"].get(metric, ABSENT).get("threshold") for system in systems]
-        title = condition_label(metric.partition("@")[2]) if "@" in metric else metric_label(metric)
+        title = (
+            condition_label(metric.partition("@")[2])
+            if is_built_in(metric) and "@" in metric
+            else benchmark.catalogue.label(metric)
+        )
         if any(value is not None for value in values) and "@threshold" not in metric:
             title = "EER in development" if metric in ("fmr", "fnmr", "hter") else title
             texts = [threshold_text(value or 0) for value in values]
@@ -125,10 +150,12 @@ def thresholds(benchmark: Benchmark) -> Iterator[Table]:
     if columns:
         rules = ["distance <=" if system["direction"] == "distance" else "score >=" for system in systems]
         names = [names_column(systems), text_column("Accept if", rules)]
-        yield Table("thresholds", "Thresholds, in each matcher's own units", [*names, *columns.values()])
+        yield ReportTable(
+            "thresholds", "Thresholds, in each matcher's own units", [*names, *columns.values()]
+        )
 
 
-def fixed_thresholds(benchmark: Benchmark) -> Iterator[Table]:
+def fixed_thresholds(benchmark: Benchmark) -> Iterator[ReportTable]:
     """A row for each system and threshold."""
     rows: dict[tuple[str, str], Metrics] = defaultdict(dict)
     for system in benchmark.contenders:
@@ -140,15 +167,15 @@ def fixed_thresholds(benchmark: Benchmark) -> Iterator[Table]:
         columns = [
             text_column("System", [name for name, _ in rows]),
             text_column("At", [condition for _, condition in rows]),
-            *accuracy_columns([*rows.values()]),
+            *accuracy_columns([*rows.values()], benchmark.catalogue),
         ]
-        yield Table("fixed-thresholds", "Rates at fixed thresholds", columns, [RATES_NOTE], counts=True)
+        yield ReportTable("fixed-thresholds", "Rates at fixed thresholds", columns, [RATES_NOTE], counts=True)
 
 
-def cost(benchmark: Benchmark) -> Iterator[Table]:
+def cost(benchmark: Benchmark) -> Iterator[ReportTable]:
     if systems := [system for system in benchmark.systems if "cost" in system]:
         columns = [names_column(systems), *_cost_columns([[system["cost"]] for system in systems])]
-        yield Table("cost", "Cost", columns, [COST_NOTE])
+        yield ReportTable("cost", "Cost", columns, [COST_NOTE])
 
 
 def cost_values(cost: Cost) -> list[float]:
@@ -164,18 +191,18 @@ def _cost_columns(rows: Sequence[Sequence[Cost]]) -> Iterator[Column]:
         yield number_column(label, values, texts)
 
 
-def overview(benchmarks: Sequence[Benchmark]) -> Iterator[Table]:
+def overview(benchmarks: Sequence[Benchmark]) -> Iterator[ReportTable]:
     """Systems by protocols: each protocol's leading metric and its EER, then the time."""
     systems = [system for benchmark in benchmarks for system in benchmark.systems]
     names = list(dict.fromkeys(system["name"] for system in systems))
     columns = [text_column("System", names)]
     for benchmark in benchmarks:
         rows = {system["name"]: fair_metrics(system) for system in benchmark.systems}
-        for metric in dict.fromkeys([benchmark.leading_metric, "eer"]):
+        for metric in dict.fromkeys([benchmark.leading_metric, *benchmark.catalogue.asked_for, "eer"]):
             if metric in measured(rows.values()):
-                estimates = [rows.get(name, {}).get(metric, ABSENT) for name in names]
-                columns.append(rate_column(f"{benchmark.label} {metric_label(metric)}", estimates))
-    notes = [RATES_NOTE, *([GENERALISED_NOTE] if has_failures(systems) else [])]
+                figures = [rows.get(name, {}) for name in names]
+                columns.append(metric_column(metric, figures, benchmark.catalogue, f"{benchmark.label} "))
+    notes = [rates_note(benchmarks[0].catalogue), *([GENERALISED_NOTE] if has_failures(systems) else [])]
     if any(len(benchmark.systems) < len(names) for benchmark in benchmarks):
         notes.append(f"A system that did not run on a protocol has {MISSING} there.")
     costs = [[one["cost"] for one in systems if one["name"] == name and "cost" in one] for name in names]
@@ -184,24 +211,31 @@ def overview(benchmarks: Sequence[Benchmark]) -> Iterator[Table]:
         notes.append(f"Times are medians over the protocols. {COST_NOTE}")
     if any(benchmark.contenders != benchmark.systems for benchmark in benchmarks):
         notes.append("A sweep's candidates are all listed: the best of them is not a fair result.")
-    yield Table("overview", "Systems by protocols", columns, notes)
+    yield ReportTable("overview", "Systems by protocols", columns, notes)
 
 
-def comparisons(benchmark: Benchmark) -> Iterator[Table]:
+def comparisons(benchmark: Benchmark) -> Iterator[ReportTable]:
     if pairs := benchmark.comparisons:
         differences = []
         for pair in pairs:
-            value, low, high = 100 * pair["difference"], 100 * pair["low"], 100 * pair["high"]
+            factor, form = (
+                (100, "+.2f") if benchmark.catalogue[pair["metric"]]["unit"] == PERCENT else (1, "+.3g")
+            )
+            value, low, high = (factor * it for it in (pair["difference"], pair["low"], pair["high"]))
             numbers = {"": value, "low": low, "high": high}
-            differences.append(Cell(f"{value:+.2f}", f"{low:+.2f} to {high:+.2f}", numbers=numbers))
+            differences.append(Cell(f"{value:{form}}", f"{low:{form}} to {high:{form}}", numbers=numbers))
+        all_rates = all(info["unit"] == PERCENT for info in benchmark.catalogue.asked_for.values())
         p_values = [pair["p_value"] for pair in pairs]
         columns = [
             text_column("A", [pair["a"] for pair in pairs]),
             text_column("B", [pair["b"] for pair in pairs]),
-            text_column("Metric", [metric_label(pair["metric"]) for pair in pairs]),
-            Column("A - B", differences, unit="points"),
+            text_column("Metric", [benchmark.catalogue.label(pair["metric"]) for pair in pairs]),
+            Column("A - B", differences, unit="points" if all_rates else ""),
             number_column("p", p_values, ["< 0.001" if p < 0.001 else f"{p:.3f}" for p in p_values]),
             text_column("Better", [pair["winner"] or "no evidence" for pair in pairs]),
         ]
-        note = "Paired differences in percentage points; p is corrected for the number of comparisons."
-        yield Table("comparisons", "All paired comparisons", columns, [note])
+        units = "in percentage points" + (
+            "" if all_rates else " for rates, and otherwise in the metric's unit"
+        )
+        note = f"Paired differences {units}; p is corrected for the number of comparisons."
+        yield ReportTable("comparisons", "All paired comparisons", columns, [note])

@@ -1,22 +1,22 @@
 """The tables of groups, sweeps, robustness and the worst errors."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from biofw.metrics.types import Estimate, Groups, fair_metrics
-from biofw.report.benchmarks import ABSENT, Benchmark, leading, measured
-from biofw.report.tables.model import (
-    RATES_NOTE,
-    Table,
+from biofw.metrics.catalogue import threshold_text
+from biofw.metrics.estimates import Estimate, Groups, fair_metrics
+from biofw.report.benchmarks import ABSENT, Benchmark, measured
+from biofw.report.tables.cells import (
+    ReportTable,
+    estimate_column,
     metric_column,
     number_column,
-    rate_column,
+    rates_note,
     reasons,
     text_column,
 )
 from biofw.report.tables.results import GENERALISED_NOTE, accuracy_columns, has_failures
-from biofw.report.wording import metric_label, percent_decimals, sentence, threshold_text
-from biofw.results.document import Robustness, SystemResult
+from biofw.report.wording import sentence, with_unit
+from biofw.runs.document import Robustness, SystemResult
 
 _IMPOSTORS = {
     "probe": "A trial is in the group of its probe, or of its row, so impostors may be of any group.",
@@ -26,7 +26,7 @@ _IMPOSTORS = {
 }
 
 
-def groups(benchmark: Benchmark) -> Iterator[Table]:
+def groups(benchmark: Benchmark) -> Iterator[ReportTable]:
     for system in benchmark.systems:
         if split := system.get("groups"):
             rows = {row["value"]: row["metrics"] for row in split["rows"]}
@@ -34,13 +34,20 @@ def groups(benchmark: Benchmark) -> Iterator[Table]:
                 text_column(split["column"], [row["value"] for row in split["rows"]]),
                 number_column("Subjects", [row["counts"]["subjects"] for row in split["rows"]]),
                 number_column("Genuine", [row["counts"]["genuine"] for row in split["rows"]]),
-                *(metric_column(metric, [*rows.values()]) for metric in measured(rows.values())),
+                *(
+                    metric_column(metric, [*rows.values()], benchmark.catalogue)
+                    for metric in measured(rows.values())
+                ),
             ]
             generalised = [row.get("generalised", {}) for row in split["rows"]]
             if "fnmr" in measured(generalised):
-                columns.append(replace(metric_column("fnmr", generalised), title="Generalised FNMR"))
-            notes = [RATES_NOTE, *_group_notes(split), *reasons(rows)]
-            yield Table(
+                columns.append(metric_column("fnmr", generalised, benchmark.catalogue, "Generalised "))
+            notes = [
+                rates_note(benchmark.catalogue),
+                *_group_notes(split),
+                *reasons(rows, benchmark.catalogue),
+            ]
+            yield ReportTable(
                 f"groups-{system['name']}",
                 f"{system['name']} by {split['column']}",
                 columns,
@@ -59,10 +66,10 @@ def _group_notes(split: Groups) -> Iterator[str]:
         figures = {"max/min": disparity["max_over_min"], "Gini": disparity["gini"]}
         parts = [f"{name} {value:.2f}" for name, value in figures.items() if value is not None]
         parts += [disparity["reason"]] if "reason" in disparity else []
-        yield sentence(f"{metric_label(metric)} across groups: {', '.join(parts)}")
+        yield sentence(f"{metric.upper()} across groups: {', '.join(parts)}")
 
 
-def sweeps(benchmark: Benchmark) -> Iterator[Table]:
+def sweeps(benchmark: Benchmark) -> Iterator[ReportTable]:
     for number, sweep in enumerate(benchmark.sweeps, 1):
         candidates = sweep["candidates"]
         systems = [benchmark.by_name[candidate["name"]] for candidate in candidates]
@@ -72,34 +79,43 @@ def sweeps(benchmark: Benchmark) -> Iterator[Table]:
         ]
         if sweep["chosen"] is not None:
             marks = ["yes" if system["name"] == sweep["chosen"] else "" for system in systems]
-            estimates = [system.get("development", {}).get(sweep["metric"], ABSENT) for system in systems]
-            title = f"Development {metric_label(sweep['metric'])}"
-            columns += [text_column("Chosen", marks), rate_column(title, estimates)]
+            developed = [system.get("development", {}) for system in systems]
+            columns += [
+                text_column("Chosen", marks),
+                metric_column(sweep["metric"], developed, benchmark.catalogue, "Development "),
+            ]
         rows = {system["name"]: fair_metrics(system) for system in systems}
-        columns += accuracy_columns([*rows.values()])
+        columns += accuracy_columns([*rows.values()], benchmark.catalogue)
         generalised = [GENERALISED_NOTE] if has_failures(systems) else []
-        notes = [sweep["verdict"], RATES_NOTE, *generalised, *reasons(rows)]
-        yield Table(f"sweep-{number}", f"Sweep of {sweep['name']}", columns, notes)
+        notes = [
+            sweep["verdict"],
+            rates_note(benchmark.catalogue),
+            *generalised,
+            *reasons(rows, benchmark.catalogue),
+        ]
+        yield ReportTable(f"sweep-{number}", f"Sweep of {sweep['name']}", columns, notes)
 
 
-def robustness(benchmark: Benchmark) -> Iterator[Table]:
+def robustness(benchmark: Benchmark) -> Iterator[ReportTable]:
     for degradation, curves in benchmark.degradations().items():
-        metric = robustness_metric(curves)
+        metric = robustness_metric(benchmark, curves)
         rows = [degraded(benchmark, curve, metric) for curve in curves]
-        decimals = percent_decimals(estimate for row in rows for estimate in row)
+        info, every = benchmark.catalogue[metric], [estimate for row in rows for estimate in row]
         columns = [
             text_column("System", [curve["system"] for curve in curves]),
             *(
-                rate_column(strength, estimates, decimals)
+                estimate_column(strength, estimates, info["unit"], every)
                 for strength, *estimates in zip(strengths(curves[0]), *rows, strict=True)
             ),
         ]
-        title = f"{metric_label(metric)} (%) under {degradation}, by {curves[0]['parameter']}"
-        yield Table(f"robustness-{degradation}", title, columns, trend=True)
+        title = f"{with_unit(info)} under {degradation}, by {curves[0]['parameter']}"
+        yield ReportTable(f"robustness-{degradation}", title, columns, trend=True)
 
 
-def robustness_metric(curves: list[Robustness]) -> str:
-    return leading(measured(point["metrics"] for curve in curves for point in curve["points"]))
+def robustness_metric(benchmark: Benchmark, curves: list[Robustness]) -> str:
+    return benchmark.catalogue.leading(
+        measured(point["metrics"] for curve in curves for point in curve["points"])
+    )
 
 
 def strengths(curve: Robustness) -> list[str]:
@@ -115,7 +131,7 @@ def degraded(benchmark: Benchmark, curve: Robustness, metric: str) -> list[Estim
     return [metrics.get(metric, ABSENT) for metrics in steps]
 
 
-def mistakes(system: SystemResult) -> list[Table]:
+def mistakes(system: SystemResult) -> list[ReportTable]:
     """The highest-scoring impostor trials and the lowest-scoring genuine ones."""
     tables = []
     for title, trials in (
@@ -129,5 +145,5 @@ def mistakes(system: SystemResult) -> list[Table]:
             text_column("Its subject", [trial["template_subject"] for trial in trials]),
             number_column(system["direction"].capitalize(), [trial["score"] for trial in trials], ".6g"),
         ]
-        tables += [Table("mistakes", title, columns)] if trials else []
+        tables += [ReportTable("mistakes", title, columns)] if trials else []
     return tables

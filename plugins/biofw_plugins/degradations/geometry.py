@@ -28,6 +28,7 @@ class Shift:
 
     strengths: ClassVar = (0.01, 0.02, 0.04, 0.08, 0.16)
     accepts_holes: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array, context: biofw.Context) -> Array:
         plane = as_plane(image)
@@ -48,6 +49,7 @@ class Rotation:
 
     strengths: ClassVar = (2, 5, 10, 15, 25)
     accepts_holes: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array, context: biofw.Context) -> Array:
         plane = as_plane(image)
@@ -71,6 +73,7 @@ class Occlusion:
 
     strengths: ClassVar = (0.05, 0.1, 0.2, 0.3, 0.5)
     accepts_holes: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array, context: biofw.Context) -> Array:
         plane = as_plane(image).astype(np.float32)

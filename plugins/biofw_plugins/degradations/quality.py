@@ -29,6 +29,7 @@ class Noise:
 
     strengths: ClassVar = (0.01, 0.02, 0.04, 0.08, 0.16)
     accepts_holes: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array, context: biofw.Context) -> Array:
         black, white = grey_scale(image)
@@ -48,6 +49,7 @@ class Blur:
 
     strengths: ClassVar = (0.005, 0.01, 0.02, 0.04, 0.08)
     accepts_holes: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array) -> Array:
         plane = as_plane(image)
@@ -65,6 +67,7 @@ class LowResolution:
 
     strengths: ClassVar = (0.02, 0.03, 0.05, 0.08, 0.125)
     accepts_holes: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array) -> Array:
         plane = as_plane(image)
@@ -87,6 +90,7 @@ class Jpeg:
 
     strengths: ClassVar = (50, 70, 80, 90, 95)
     accepts_holes: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array) -> Array:
         plane = as_plane(image)

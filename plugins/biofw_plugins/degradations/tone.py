@@ -25,6 +25,7 @@ class Gamma:
 
     strengths: ClassVar = (1.5, 2, 3, 4, 6)
     accepts_holes: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array) -> Array:
         black, white = grey_scale(image)
@@ -45,6 +46,7 @@ class SideLight:
 
     strengths: ClassVar = (1, 2, 3, 5, 8)
     accepts_holes: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array, context: biofw.Context) -> Array:
         plane = as_plane(image)

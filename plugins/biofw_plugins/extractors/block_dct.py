@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import msgspec
 import numpy as np
@@ -32,6 +32,8 @@ class BlockDct:
     keep: Count = 5
     skip: Annotated[int, msgspec.Meta(ge=0)] = 1
     normalize: bool = True
+
+    cache: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         height, width = as_pair(self.block)

@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import msgspec
 import numpy as np
@@ -24,6 +24,8 @@ class Histogram:
     bins: Annotated[int, msgspec.Meta(ge=1, le=2**16)] = 256
     grid: Size = (8, 8)
     block: Size | None = None
+
+    cache: ClassVar[bool] = True
 
     def extract(self, image: Array) -> Array:
         codes = as_plane(image)

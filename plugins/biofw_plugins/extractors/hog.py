@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from msgspec import Meta
@@ -28,6 +28,8 @@ class Hog:
     cell: Annotated[int, Meta(ge=1)] = 8
     block: Annotated[int, Meta(ge=1)] = 2
     orientations: Annotated[int, Meta(ge=1, le=180)] = 9
+
+    cache: ClassVar[bool] = True
 
     def extract(self, image: biofw.Array) -> biofw.Array:
         windows = sliding_window_view(self._cells(image), (self.block, self.block, self.orientations))

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import ClassVar
 
 from biofw import Array
 from biofw_plugins.patterns import Codes, Points, Radius, Sampling, label_table, wide_codes
@@ -27,6 +28,8 @@ class LbpHistogram:
     codes: Codes = "uniform"
     grid: Size = (8, 8)
     block: Size | None = None
+
+    cache: ClassVar[bool] = True
 
     def extract(self, image: Array) -> Array:
         labels, bins = label_table(self.points, self.codes)

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from msgspec import Meta
@@ -34,6 +34,8 @@ class Lgbphs:
     radius: Radius = 2
     grid: Size = (4, 4)
     block: Size | None = None
+
+    cache: ClassVar[bool] = True
 
     def extract(self, image: biofw.Array) -> biofw.Array:
         histogram = LbpHistogram(radius=self.radius, grid=self.grid, block=self.block)

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from msgspec import Meta
@@ -28,6 +28,8 @@ class Lpq:
     rho: Annotated[float, Meta(ge=0, lt=1)] = 0.9
     grid: Size = (8, 8)
     block: Size | None = None
+
+    cache: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         if self.window % 2 == 0:

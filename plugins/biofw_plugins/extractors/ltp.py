@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from msgspec import Meta
@@ -27,6 +27,9 @@ class Ltp:
     radius: Radius = 2
     grid: Size = (8, 8)
     block: Size | None = None
+
+    cache: ClassVar[bool] = True
+    needs_white: ClassVar[bool] = True
 
     def extract(self, image: biofw.Array) -> biofw.Array:
         image = as_plane(image)

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -24,6 +25,8 @@ class MultiscaleLbp:
     points: Points = 8
     grid: Size = (8, 8)
     block: Size | None = None
+
+    cache: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         if not self.radii:

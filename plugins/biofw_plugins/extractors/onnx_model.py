@@ -1,7 +1,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import onnxruntime
@@ -37,13 +37,18 @@ class Onnx:
     scale: float | tuple[float, ...] = 1.0
     output: str | None = None
 
+    cache: ClassVar[bool] = True
+
     def __post_init__(self) -> None:
         if not np.all(self.scale):
             raise biofw.InputError("scale is a divisor, and cannot be 0.")
 
+    def cache_key(self) -> list[Path]:
+        """Return the files beside the model that hold its weights."""
+        return [path for ending in (".data", "_data") if (path := Path(f"{self.model}{ending}")).is_file()]
+
     def extract_batch(self, images: biofw.Array) -> biofw.Array:
-        beside = (Path(f"{self.model}{ending}") for ending in (".data", "_data"))
-        session = _session(self.model, *filter(Path.is_file, beside))
+        session = _session(self.model, *self.cache_key())
         sizes = [
             size if isinstance(size, int) and size > 0 else None for size in session.get_inputs()[0].shape
         ]

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import ClassVar
 
 import biofw
 
@@ -9,6 +10,8 @@ class Pixels:
 
     An array of any shape becomes one flat vector.
     """
+
+    cache: ClassVar[bool] = True
 
     def extract(self, image: biofw.Array) -> biofw.Array:
         return image.flatten()

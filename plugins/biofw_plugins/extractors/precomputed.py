@@ -2,6 +2,7 @@ import posixpath
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 from zipfile import BadZipFile, is_zipfile
 
 import numpy as np
@@ -15,14 +16,16 @@ class Precomputed:
     """Embeddings from a file, looked up by the sample's name.
 
     A name is the sample's path within its data set, such as `s1/3.pgm`, with or without its suffix. An
-    embedding that is all NaN marks a failure to acquire. With one .npy file for each sample, list the files
-    in the manifest's `embedding` column instead, and run the system `embedding`.
+    embedding that is all NaN, or all zeros, marks a failure to acquire. With one .npy file for each sample,
+    list the files in the manifest's `embedding` column instead, and run the system `embedding`.
 
     path: an .npz file, saved as `np.savez(path, names=names, embeddings=matrix)` or as
         `np.savez(path, **embedding_by_name)`.
     """
 
     path: Path
+
+    cache: ClassVar[bool] = True
 
     def extract(self, image: biofw.Array, context: biofw.Context) -> biofw.Array:
         table = _table(self.path)
@@ -33,6 +36,8 @@ class Precomputed:
             )
         if np.isnan(embedding).all():
             raise biofw.AcquisitionError(f"Its embedding in {self.path} is NaN.")
+        if embedding.size > 1 and not embedding.any():
+            raise biofw.AcquisitionError(f"Its embedding in {self.path} is all zeros.")
         if not np.isfinite(embedding).all():
             raise biofw.InputError(f"The embedding of {context.name!r} in {self.path} is not finite.")
         return embedding.astype(np.float32)

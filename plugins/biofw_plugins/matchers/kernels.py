@@ -10,7 +10,7 @@ import numpy as np
 
 import biofw
 from biofw import Array
-from biofw_plugins.lanes import LANES, convert, if_less, interleave, load, prefetch, spread, store
+from biofw_plugins.simd import LANES, convert, if_less, interleave, load, prefetch, spread, store
 
 RUN = 32
 SPAN = 128  # features of the gallery rows that are held at a time, in the fastest cache

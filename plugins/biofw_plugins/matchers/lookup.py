@@ -10,8 +10,8 @@ import numpy as np
 
 import biofw
 from biofw import Array
-from biofw_plugins.lanes import LANES, aligned_zeros, convert, load, spread, store
 from biofw_plugins.matchers.kernels import RUN, SPAN, term, transpose
+from biofw_plugins.simd import LANES, aligned_zeros, convert, load, spread, store
 
 _MOST_LEVELS = 2**16 // RUN  # so that a row of the table has a 16-bit number
 _PROBES_PER_LEVEL = 6  # with fewer, filling the table costs more than it saves

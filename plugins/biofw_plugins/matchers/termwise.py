@@ -5,9 +5,9 @@ from typing import ClassVar
 import numpy as np
 
 from biofw import Array
-from biofw_plugins.lanes import LANES, aligned_zeros
 from biofw_plugins.matchers import kernels, lookup
 from biofw_plugins.matchers.rows import as_rows
+from biofw_plugins.simd import LANES, aligned_zeros
 
 
 class Termwise:

@@ -52,6 +52,7 @@ class Align:
     eyes_only: bool = False
 
     accepts_holes: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array, context: biofw.Context) -> Array:
         plane = as_plane(image)

@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from msgspec import Meta
@@ -25,6 +25,8 @@ class Clahe:
 
     tiles: Annotated[int, Meta(ge=1)] = 8
     clip: Annotated[float, Meta(ge=1)] = 2.0
+
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: biofw.Array) -> biofw.Array:
         image = as_plane(image)

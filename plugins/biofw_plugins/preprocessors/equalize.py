@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,6 +13,8 @@ class Equalize:
     Each value becomes 255 times the share of the pixels that are no brighter. Values are ranked, not binned,
     so no strictly increasing map of the grey levels changes the result, at any bit depth.
     """
+
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: biofw.Array) -> biofw.Array:
         _, levels, counts = np.unique(image, return_inverse=True, return_counts=True)

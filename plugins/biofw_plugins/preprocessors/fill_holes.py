@@ -23,6 +23,7 @@ class FillHoles:
     """
 
     accepts_holes: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array) -> Array:
         holes = np.isnan(image)

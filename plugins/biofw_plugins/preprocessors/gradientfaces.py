@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,6 +20,8 @@ class Gradientfaces:
     """
 
     sigma: Sigma = 0.75
+
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: biofw.Array) -> biofw.Array:
         angles: biofw.Array = np.arctan2(*gaussian_gradients(image - np.float64(image.min()), self.sigma))

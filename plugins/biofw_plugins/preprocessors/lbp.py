@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -29,6 +30,8 @@ class Lbp:
     radius: Radius = 2
     sampling: Sampling = "bilinear"
     codes: Codes = "raw"
+
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array) -> Array:
         raw = lbp_codes(image, self.points, self.radius, self.sampling)

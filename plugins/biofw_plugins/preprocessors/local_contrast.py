@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from msgspec import Meta
@@ -28,6 +28,8 @@ class LocalContrast:
     window: Sigma = 3.0
     floor: Annotated[float, Meta(ge=1e-6)] = 0.1
     gamma: Annotated[float, Meta(ge=0, le=1)] = 1.0
+
+    cache: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_band(self.inner, self.outer)

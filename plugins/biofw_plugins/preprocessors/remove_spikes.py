@@ -32,6 +32,7 @@ class RemoveSpikes:
     deviations: Annotated[float, msgspec.Meta(ge=0)] = 6
 
     accepts_holes: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array) -> Array:
         depth = as_plane(image).astype(np.float32)

@@ -29,6 +29,7 @@ class Resize:
     width: Side | None = None
 
     accepts_holes: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array) -> Array:
         plane, width = as_plane(image), self.width or self.height

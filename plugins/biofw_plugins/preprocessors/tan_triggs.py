@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from msgspec import Meta
@@ -31,6 +31,8 @@ class TanTriggs:
     outer: Sigma = 2.0
     alpha: Annotated[float, Meta(ge=0.01, le=2)] = 0.1
     tau: Annotated[float, Meta(gt=0, le=1e6)] = 10.0
+
+    cache: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_band(self.inner, self.outer)

@@ -34,6 +34,7 @@ class Cca:
     ridge: Ridge = 1.0
 
     releases_gil: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def fit(self, training: biofw.Training) -> "CcaProjection":
         projection = fit_cca(training.gallery, training.probe, self.ridge, self.components)

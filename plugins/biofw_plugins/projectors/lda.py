@@ -24,6 +24,7 @@ class Lda:
     ridge: Annotated[float, Meta(gt=0)] = 0.1
 
     releases_gil: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def fit(self, training: biofw.Training) -> LinearProjection:
         samples, subjects = pooled(training)

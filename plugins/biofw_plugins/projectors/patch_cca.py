@@ -37,6 +37,7 @@ class PatchCca:
     shift: Annotated[int, Meta(ge=0, le=4)] = 1
 
     releases_gil: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def fit(self, training: biofw.Training) -> "PatchProjection":
         shape = training.gallery.shape[1:]

@@ -25,6 +25,7 @@ class Pca:
     whiten: ClassVar[bool] = False
 
     releases_gil: ClassVar[bool] = True
+    cache: ClassVar[bool] = True
 
     def fit(self, training: biofw.Training) -> LinearProjection:
         samples, _ = pooled(training)

@@ -1,6 +1,6 @@
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import clone
@@ -28,6 +28,8 @@ class Sklearn:
 
     transformer: str = "decomposition.PCA"
     parameters: dict[str, Any] = field(default_factory=dict)
+
+    cache: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         self._estimator()

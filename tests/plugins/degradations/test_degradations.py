@@ -8,6 +8,7 @@ from scipy.ndimage import center_of_mass, gaussian_filter
 
 from biofw import Context
 from biofw.components.calling import sample_function
+from biofw.components.steps import Step
 from biofw_plugins.degradations import COMPONENTS
 
 CLASSES = {name: resolve_name(reference.target) for name, reference in COMPONENTS.items()}
@@ -19,7 +20,8 @@ every_degradation = pytest.mark.parametrize("name", CLASSES)
 
 
 def degrade(name, image, *strength, seed=1):
-    return sample_function(CLASSES[name](*strength))(image.copy(), Context(seed=seed))
+    step = Step(name, "preprocessor", CLASSES[name](*strength))
+    return sample_function(step.component, step.traits)(image.copy(), Context(seed=seed))
 
 
 @every_degradation

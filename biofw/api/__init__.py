@@ -1,0 +1,1 @@
+"""The functions behind `biofw.evaluate`, `measure`, `inspect`, `compare` and `load`, and their `Result`."""

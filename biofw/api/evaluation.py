@@ -1,0 +1,172 @@
+"""The function behind `biofw evaluate`."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from biofw.api.arguments import Arguments, listed, metric_lines, parse_metrics
+from biofw.api.collection import Collection
+from biofw.api.result import Result
+from biofw.components.hooks import NamedSystem
+from biofw.components.parameters import has_defaults
+from biofw.components.plugin_files import plugin_files
+from biofw.components.registry import Registry
+from biofw.components.seeding import generators_restored
+from biofw.data.text import normalise
+from biofw.engine.cache.keys import CacheKeys
+from biofw.engine.cache.store import Cache, CacheWriter
+from biofw.engine.executors.progress import Progress
+from biofw.engine.executors.workers import Workers
+from biofw.engine.score.fold_set import group_columns
+from biofw.engine.settings import Settings
+from biofw.errors import InputError, unknown
+from biofw.files import PathLike
+from biofw.metrics.summary import DEFAULT_FMRS
+from biofw.protocols.load import ProtocolSource
+from biofw.protocols.protocol import Protocol
+from biofw.runs.assemble import assemble, reversal_notes
+from biofw.runs.placement import check_writable
+from biofw.runs.record import make_record
+from biofw.systems.degradations import parse_degradations
+from biofw.systems.requests import parse_systems
+
+
+def evaluate(
+    protocols: ProtocolSource | Iterable[ProtocolSource] = "demo",
+    systems: str | Iterable[str] | Mapping[str, str] = (),
+    *,
+    data: PathLike | Mapping[str, PathLike] | None = None,
+    pattern: str | None = None,
+    format: str | None = None,
+    white: float | None = None,
+    plugins: PathLike | Iterable[PathLike] = (),
+    out: PathLike | None = None,
+    seed: int = 0,
+    fmr: float | Iterable[float] = DEFAULT_FMRS,
+    metric: Any = (),
+    by: str | None = None,
+    degrade: str | Iterable[str] = (),
+    keep_going: bool = False,
+    pictures: bool = False,
+    save_scores: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+) -> Result:
+    """Run systems on protocols, and return their figures, intervals and paired tests.
+
+    protocols: one or several names, paths, or columns in memory, as in `{"subject": ids, "image": images}`.
+    systems: one or several names or lines, or a mapping that names each line.
+    data: where the samples lie: one folder, or one for each protocol by its name.
+    pattern: how a plain folder's paths give the subject, such as `"{subject}_*.jpg"`.
+    format: the list format of the lists, if it cannot be recognised.
+    white: the stored value of white in pictures of more than 8 bits, such as 1 for floats or 4095.
+    plugins: Python files with plugins of your own.
+    out: the run folder to write. Nothing is written without it.
+    seed: fixes random splits, degradations, and the global random generators that plugins draw from.
+    fmr: the target false match rates, as fractions.
+    metric: further metrics, each as a text such as `"d = min_dcf(prior=0.05)"`, or as a decorated function.
+    by: the column to give rates for each value of.
+    degrade: the degradations to draw robustness curves for, or `"all"`.
+    keep_going: whether an unreadable file is a failure to acquire, and no error.
+    pictures: whether the report shows the samples of the worst errors.
+    save_scores: whether every score is kept, however many there are.
+    jobs: the cores to use. By default, all.
+    scheduler: the address of a Dask scheduler to run on.
+    cache: whether features are read from the cache and written to it.
+
+    Raises `InputError` for what cannot be used, and `PluginError` for a plugin's fault.
+    """
+    in_memory = isinstance(protocols, Mapping) or hasattr(protocols, "columns")
+    arguments = Arguments(
+        protocols=[protocols] if in_memory else listed(protocols),
+        systems=systems if isinstance(systems, Mapping) else listed(systems),
+        data=data,
+        pattern=pattern,
+        format=format,
+        white=white,
+        metrics=metric_lines(metric),
+        plugins=listed(plugins),
+        seed=seed,
+        fmrs=listed(fmr),
+        by=by,
+        degrade=listed(degrade),
+        keep_going=keep_going,
+        pictures=pictures,
+        save_scores=save_scores,
+    )
+    if out is not None:
+        check_writable(Path(out))
+    registry = Registry.load(arguments.plugins)
+    requests = parse_systems(arguments.systems, registry)
+    metrics = parse_metrics(arguments.metrics, registry)
+    collection = Collection(registry, parse_degradations(arguments.degrade, registry), metrics, pictures)
+    loaded = arguments.load_protocols(registry)
+    store, column = Cache.open(cache), None if by is None else normalise(by)
+    with _workers(jobs, scheduler, store) as workers, generators_restored():
+        writer, keys = CacheWriter(store), CacheKeys(enabled=store.max_bytes > 0)
+        lists_trials = any(one.traits.per_trial for one in metrics.values())
+        settings = Settings(
+            seed, workers, writer, keys, arguments.fmrs, column, keep_going, save_scores, lists_trials
+        )
+        for protocol, has_column in zip(loaded, _have_column(loaded, column), strict=True):
+            chosen = requests or parse_systems(_default_systems(protocol, registry), registry)
+            if column is None or has_column:
+                collection.add(protocol, chosen, settings)
+            else:
+                notes = [*protocol.notes, f"There are no groups, because it has no column {column!r}."]
+                collection.add(replace(protocol, notes=notes), chosen, replace(settings, by=None))
+    run = assemble(
+        collection.entries,
+        collection.protocols,
+        make_record(arguments.command(), seed, collection.packages),
+        fmrs=arguments.fmrs,
+        by=column,
+        sweeps=collection.sweeps,
+        robustness=collection.robustness,
+        skipped=collection.skipped,
+        pictures=collection.pictures,
+        metrics=metrics,
+    )
+    for system in run.document["systems"]:
+        system["notes"] += reversal_notes(system, "Does the matcher declare the right direction?")
+    result = Result(run)
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def _workers(jobs: int | None, scheduler: str | None, cache: Cache) -> AbstractContextManager[Workers]:
+    progress = Progress(visible=sys.stderr is not None and sys.stderr.isatty())
+    if scheduler is None:
+        return nullcontext(Workers(jobs, progress))
+    from biofw.engine.executors.cluster import connect
+
+    return connect(scheduler, cache, jobs, progress)
+
+
+def _default_systems(protocol: Protocol, registry: Registry) -> list[str]:
+    """The descriptors of the plugin files, and then the protocol's own systems."""
+    files = {path.name for path in plugin_files()} if "image" in protocol.samples.channels else set()
+    own = [
+        f"{name} | l1"
+        for name in registry.of_kind("extractor")
+        if registry.components[name].package in files and has_defaults(registry.get(name))
+    ]
+    named = {name: it.source for name, it in registry.entries["system"].items() if not it.unavailable}
+    defaults = {name: it.default_for for name, it in named.items() if isinstance(it, NamedSystem)}
+    suiting = ([name for name in defaults if defaults[name] == it] for it in protocol.samples.channels)
+    if systems := [*own, *(protocol.systems or next(filter(None, suiting), ()))]:
+        return systems
+    raise InputError(f"The protocol {protocol.name} lists no systems. Name one with -s.")
+
+
+def _have_column(protocols: Sequence[Protocol], column: str | None) -> list[bool]:
+    """Of several protocols, only one need have the column to group by."""
+    columns = [group_columns(protocol.samples) for protocol in protocols]
+    if column is not None and not any(column in found for found in columns):
+        raise unknown("column", column, set().union(*columns))
+    return [column in found for found in columns]

@@ -1,0 +1,313 @@
+"""`biofw.measure`, which `biofw metrics` calls."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from biofw.api.arguments import listed, metric_lines, parse_metrics
+from biofw.api.result import Result
+from biofw.api.score_sources import (
+    as_paths,
+    lists_true_pairs,
+    read_trials,
+    read_true_pairs,
+    split_tables,
+    trial_tables,
+)
+from biofw.arrays import Floats
+from biofw.components.registry import Registry
+from biofw.components.steps import Step
+from biofw.data.columns import Columns, is_distance
+from biofw.data.tables import Table
+from biofw.data.text import normalise
+from biofw.errors import InputError
+from biofw.files import PathLike
+from biofw.metrics.summary import DEFAULT_FMRS, development_thresholds
+from biofw.runs.assemble import assemble, development_notes, reversal_notes, with_metrics
+from biofw.runs.document import ProtocolInfo, SystemInfo, SystemResult
+from biofw.runs.file_names import numbered
+from biofw.runs.placement import check_writable
+from biofw.runs.record import make_record
+from biofw.runs.run import Entry
+from biofw.systems.syntax import build_call
+from biofw.trials.score_columns import settle_columns
+from biofw.trials.score_rows import ScoreRows, TruePairs, read_score_rows
+from biofw.trials.tally_arrays import trial_keys
+
+PROTOCOL = "scores"
+
+
+@dataclass(frozen=True)
+class _ScoredSystem:
+    name: str
+    origin: str
+    rows: ScoreRows
+    scores: Floats
+    """Higher is more alike."""
+    distance: bool
+    notes: Sequence[str]
+    """On how its file was read."""
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """The user's word on how the tables are to be understood."""
+
+    score_columns: Sequence[str]
+    label_column: str | None
+    true_pairs: TruePairs | None
+    distance: bool
+    by: str | None
+    needs_genuine: bool
+    """Impostors alone give only the FMR at a threshold from elsewhere."""
+
+    @property
+    def named(self) -> list[str]:
+        return [*self.score_columns, *filter(None, [self.label_column])]
+
+    def systems(self, tables: Iterable[tuple[str, Table]]) -> Iterator[_ScoredSystem]:
+        for name, table in tables:
+            columns = settle_columns(table, self.score_columns, self.label_column, self.by)
+            rows = read_score_rows(table, columns, self.by, self.true_pairs)
+            if self.needs_genuine and not rows.trials.genuine.any():
+                raise _no_genuine_trials(table, columns)
+            for column in columns.scores:
+                distance, scores = self.distance or is_distance(column), table.numbers(column)
+                title = name if len(columns.scores) == 1 else column
+                scores = -scores if distance else scores
+                yield _ScoredSystem(title, Path(table.origin).name, rows, scores, distance, table.notes)
+
+
+def _no_genuine_trials(table: Table, columns: Columns) -> InputError:
+    cause = f"{' '.join(columns.labels)!r} marks every trial as an impostor's. Is another column the --label?"
+    if columns.probe_subject and columns.gallery_subject:
+        cause = (
+            f"{columns.probe_subject!r} never equals {columns.gallery_subject!r}. Do both name subjects, "
+            "and in the same way? If the columns are others, name them in a header row."
+        )
+    return InputError(
+        f"{table.origin} has no genuine trials. It was read as the columns {', '.join(table.columns)}, "
+        f"and {cause} For the FMR of impostors alone, give --threshold."
+    )
+
+
+def measure(
+    scores: Any = None,
+    *,
+    labels: Any = None,
+    genuine: Any = None,
+    impostor: Any = None,
+    true_pairs: Any = None,
+    development: Any = None,
+    threshold: float | Sequence[float] = (),
+    distance: bool = False,
+    by: str | None = None,
+    fmr: float | Sequence[float] = DEFAULT_FMRS,
+    metric: Any = (),
+    format: str | None = None,
+    plugins: PathLike | Iterable[PathLike] = (),
+    score_column: str | Sequence[str] = (),
+    label_column: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+) -> Result:
+    """Return the rates, intervals and paired tests of scores from anywhere.
+
+    scores: a file, a list of files, a mapping from system names to files, or a table in memory (a data frame,
+        or a mapping of columns). With `labels` it is an array, or a mapping from system names to arrays.
+    labels: whether each of those scores is genuine.
+    genuine, impostor: each an array, a file or a list of files, for scores that are kept apart.
+    true_pairs: each probe's true templates, as a file, a mapping or pairs.
+    development: each system's development trials, as files or a table, on which thresholds are fixed.
+    threshold: further thresholds to give rates at, in the scores' own units.
+    distance: whether lower scores mean more alike.
+    by, fmr, metric, format, plugins, out: as in `evaluate`.
+    score_column, label_column: the columns to use, where their names do not tell.
+    """
+    if isinstance(scores, Iterator):  # such as Path.glob
+        scores = list(scores)
+    if (
+        true_pairs is None
+        and not format
+        and len(paths := as_paths(scores)) > 1
+        and lists_true_pairs(paths[-1])
+    ):
+        *scores, true_pairs = paths
+    fmrs, thresholds = _numbers(fmr), _numbers(threshold)
+    _check(fmrs, thresholds, nothing=scores is None and genuine is None and impostor is None)
+    if out is not None:
+        check_writable(Path(out))
+    reading = _Reading(
+        [*map(normalise, [score_column] if isinstance(score_column, str) else score_column)],
+        None if label_column is None else normalise(label_column),
+        None if true_pairs is None else read_true_pairs(true_pairs),
+        distance,
+        by,
+        needs_genuine=not thresholds and development is None,
+    )
+    registry, lines = Registry.load(listed(plugins)), metric_lines(metric)
+    metrics, chosen = parse_metrics(lines, registry), format and build_call(format, registry, "format")
+    read = partial(read_trials, named=reading.named, registry=registry, chosen=chosen or None)
+    tables = chain(
+        () if scores is None else trial_tables(scores, labels, read),
+        () if genuine is None and impostor is None else split_tables(genuine, impostor, registry),
+    )
+    fixing = None
+    if development is not None:
+        fixing = replace(reading, by=None).systems(trial_tables(development, None, read))
+    entries = _entries(reading.systems(tables), fixing, fmrs, thresholds, metrics)
+    files = {
+        "": scores,
+        "genuine": genuine,
+        "impostor": impostor,
+        "true-pairs": true_pairs,
+        "dev": development,
+    }
+    more = {"metric": lines, "format": listed(format), "plugin": listed(plugins), "threshold": thresholds}
+    used = [registry.entries["metric"][one.name] for one in metrics.values()]
+    record = make_record(
+        _command(files, reading, fmrs, more), 0, {it.package: it.version for it in used if it.version}
+    )
+    result = Result(
+        assemble(
+            entries, [_protocol(entries)], record, fmrs=fmrs, by=by, thresholds=thresholds, metrics=metrics
+        )
+    )
+    for system in result.document["systems"]:
+        system["notes"][:0] = _direction_notes(system, distance)
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def _numbers(value: float | Sequence[float]) -> list[float]:
+    values = value.ravel() if isinstance(value, np.ndarray) else value
+    return list(dict.fromkeys(map(float, values if isinstance(values, Iterable) else [values])))
+
+
+def _check(fmrs: Sequence[float], thresholds: Sequence[float], nothing: bool) -> None:
+    if nothing:
+        raise InputError("Name a score file, or give --genuine and --impostor.")
+    if wrong := [fmr for fmr in fmrs if not 0 < fmr < 1]:
+        raise InputError(
+            f"--fmr is a fraction between 0 and 1, such as 0.001 for 0.1%, and not {wrong[0]:g}."
+        )
+    if not all(map(math.isfinite, thresholds)):
+        raise InputError("--threshold must be a finite number.")
+
+
+def _entries(
+    systems: Iterable[_ScoredSystem],
+    fixing: Iterator[_ScoredSystem] | None,
+    fmrs: Sequence[float],
+    thresholds: Sequence[float],
+    metrics: Mapping[str, Step],
+) -> list[Entry]:
+    lists_trials = any(metric.traits.per_trial for metric in metrics.values())
+    unmatched = InputError("Give one --dev file for each score file, in the same order.")
+    entries = []
+    for system in systems:
+        pinned = [-value if system.distance else value for value in thresholds]
+        development, notes = None, [*system.notes, *system.rows.trials.notes]
+        if fixing is not None:
+            if (other := next(fixing, None)) is None:
+                raise unmatched
+            if other.distance != system.distance:
+                raise InputError(
+                    f"Only one of {other.origin} and {system.origin} calls its scores distances."
+                )
+            if _same_scores(other, system):
+                raise InputError(
+                    f"--dev {other.origin} holds the same scores as {system.origin}, so thresholds would be "
+                    "tested on the trials that fixed them. Give --dev other trials, or leave it out."
+                )
+            development = other.rows.tally(other.scores, (), lists_trials)
+            notes += other.notes
+            pinned += development_thresholds(development, fmrs)
+        info = SystemInfo(
+            protocol=PROTOCOL,
+            name=system.name,
+            system=system.origin,
+            direction="distance" if system.distance else "similarity",
+        )
+        tally = system.rows.tally(system.scores, pinned, lists_trials)
+        entries.append(with_metrics(Entry(info, tally, development, notes=notes), metrics))
+    if fixing is not None and next(fixing, None):
+        raise unmatched
+    for entry, name in zip(entries, numbered([entry.info["name"] for entry in entries]), strict=True):
+        entry.info["name"] = name
+    return entries
+
+
+def _same_scores(first: _ScoredSystem, second: _ScoredSystem) -> bool:
+    """In any order, and whatever the trials are called."""
+    return len(first.scores) == len(second.scores) and np.array_equal(
+        np.sort(first.scores), np.sort(second.scores), equal_nan=True
+    )
+
+
+def _protocol(entries: Sequence[Entry]) -> ProtocolInfo:
+    return ProtocolInfo(
+        name=PROTOCOL,
+        description="Scores that were computed elsewhere.",
+        synthetic=False,
+        unit="one listed score",
+        fingerprints={},
+        notes=_pairing_notes(entries) if len(entries) > 1 else [],
+    )
+
+
+def _pairing_notes(entries: Sequence[Entry]) -> list[str]:
+    groups: dict[str, list[Entry]] = {}
+    for entry, key in zip(entries, trial_keys([entry.tally for entry in entries]), strict=True):
+        groups.setdefault(key, []).append(entry)
+    notes = [note for group in groups.values() for note in development_notes(group)]
+    if len(groups) > 1:
+        lists = "; ".join(", ".join(entry.info["name"] for entry in group) for group in groups.values())
+        notes.append(f"A paired test needs the same trials, and these hold different ones: {lists}.")
+    if any(len(group) > 1 and group[0].tally.index.anonymous for group in groups.values()):
+        notes.append(
+            "The trials have no names, so the paired tests take them to be listed in the same order."
+        )
+    return notes
+
+
+def _direction_notes(system: SystemResult, asked_for_distance: bool) -> list[str]:
+    distance = system["direction"] == "distance"
+    notes = []
+    if distance and not asked_for_distance:
+        notes.append("The scores are taken as distances, as their column's name says.")
+    advice = (
+        "If higher means more alike, leave out --distance, and call the column 'score'."
+        if distance
+        else "If they are distances, add --distance. If not, the labels may be swapped."
+    )
+    return notes + reversal_notes(system, advice)
+
+
+def _command(
+    files: dict[str, Any], reading: _Reading, fmrs: list[float], more: Mapping[str, Iterable[object]]
+) -> list[str]:
+    """The command that repeats the run; empty where anything was in memory."""
+    paths = {option: as_paths(source) for option, source in files.items() if source is not None}
+    if not all(paths.values()):
+        return []
+    arguments = paths.pop("", [])
+    options: dict[str, Iterable[object]] = {
+        **paths,
+        "score": reading.score_columns,
+        "label": filter(None, [reading.label_column]),
+        "by": filter(None, [reading.by]),
+        "fmr": fmrs if fmrs != list(DEFAULT_FMRS) else [],
+        **more,
+    }
+    words = [
+        word for option, values in options.items() for value in values for word in (f"--{option}", value)
+    ]
+    return ["biofw", "metrics", *map(str, [*arguments, *words]), *["--distance"] * reading.distance]

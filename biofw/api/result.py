@@ -1,0 +1,164 @@
+"""The outcome of a run, as Python code and notebooks see it."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console, RenderableType
+
+from biofw.errors import InputError, unknown
+from biofw.files import PathLike
+from biofw.metrics.estimates import Comparison, Counts, Metrics
+from biofw.runs.bob_export import export_bob
+from biofw.runs.document import Document, SystemResult
+from biofw.runs.encoding import to_json
+from biofw.runs.file_names import short_names
+from biofw.runs.merge import merge_runs
+from biofw.runs.record import make_record
+from biofw.runs.run import Run
+from biofw.runs.run_folder import load_run, run_folder, save_run
+
+_TEXT_WIDTH = 110
+
+
+@dataclass(frozen=True, repr=False)
+class SystemFigures:
+    """One system's figures on one protocol."""
+
+    document: SystemResult
+    """Its entry in results.json."""
+
+    @property
+    def name(self) -> str:
+        return self.document["name"]
+
+    @property
+    def protocol(self) -> str:
+        return self.document["protocol"]
+
+    @property
+    def metrics(self) -> Metrics:
+        return self.document["metrics"]
+
+    @property
+    def counts(self) -> Counts:
+        return self.document["counts"]
+
+    def __repr__(self) -> str:
+        values = ((name, estimate["value"]) for name, estimate in self.metrics.items())
+        figures = ", ".join(f"{name} {value:.4g}" for name, value in values if value is not None)
+        return f"<{self.name} on {self.protocol}: {figures}>"
+
+
+class Result:
+    """Prints as the command's table. `result["lbp_hist"].metrics["eer"]["value"]` is one figure."""
+
+    def __init__(self, run: Run, folder: Path | None = None) -> None:
+        self.run = run
+        self.folder = folder
+        """Where the run was last saved, or loaded from."""
+
+    @property
+    def document(self) -> Document:
+        """What results.json holds."""
+        return self.run.document
+
+    @property
+    def systems(self) -> list[SystemFigures]:
+        return [SystemFigures(system) for system in self.document["systems"]]
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return self.document["comparisons"]
+
+    def __len__(self) -> int:
+        return len(self.document["systems"])
+
+    def __iter__(self) -> Iterator[SystemFigures]:
+        return iter(self.systems)
+
+    def __contains__(self, name: object) -> bool:
+        return any(name in (system, system.name) for system in self)
+
+    def __getitem__(self, key: int | str | tuple[str, str]) -> SystemFigures:
+        """A system by its position, its name, or its protocol and name."""
+        if isinstance(key, int):
+            return self.systems[key]
+        protocol, name = key if isinstance(key, tuple) else (None, key)
+        systems = [system for system in self if protocol in (None, system.protocol)]
+        if protocol is not None and not systems:
+            raise unknown("protocol", protocol, {system.protocol for system in self})
+        found = [system for system in systems if system.name == name]
+        if not found:
+            raise unknown("system", name, {system.name for system in systems})
+        if len(found) > 1:
+            raise InputError(
+                f"{name} ran on several protocols. Name one: result[{found[0].protocol!r}, {name!r}]."
+            )
+        return found[0]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A record for each system and metric, which pandas and polars take as a data frame."""
+        return [
+            {"protocol": system.protocol, "system": system.name, "metric": metric}
+            | {"value": estimate["value"], "low": estimate["low"], "high": estimate["high"]}
+            for system in self
+            for metric, estimate in system.metrics.items()
+        ]
+
+    def to_json(self) -> str:
+        return to_json(self.document)
+
+    def save(self, out: PathLike | None = None) -> Path:
+        """Writes the run folder and returns it. An earlier run is never overwritten."""
+        from biofw.report.export import write_report
+
+        self.folder = save_run(self.run, None if out is None else Path(out), write_report)
+        return self.folder
+
+    def export(self, folder: PathLike) -> None:
+        """Writes the figures and tables for a paper, and the kept scores as bob CSV."""
+        from biofw.report.export import export
+
+        export(self.run, Path(folder))
+        export_bob(self.run, Path(folder))
+
+    def __rich__(self) -> RenderableType:
+        from biofw.report.terminal import render
+
+        return render(self.document)
+
+    def __repr__(self) -> str:
+        text = io.StringIO()
+        Console(file=text, width=_TEXT_WIDTH, color_system=None, force_jupyter=False).print(self)
+        return text.getvalue().rstrip()
+
+    def _repr_html_(self) -> str:
+        from biofw.report.notebook import html
+
+        return html(self.run)
+
+
+def load(path: PathLike) -> Result:
+    """Opens a saved run."""
+    return Result(load_run(path), run_folder(path))
+
+
+def compare(runs: Result | PathLike | Iterable[Result | PathLike], *more: Result | PathLike) -> Result:
+    """Paired tests between the systems of several runs, saved or in memory, on the same trials."""
+    given = [runs, *more] if isinstance(runs, Result | str | os.PathLike) else [*runs, *more]
+    if not given:
+        raise InputError("Name the runs to compare.")
+    results = [
+        run if isinstance(run, Result) else Result(load_run(run, scores=False), run_folder(run))
+        for run in given
+    ]
+    folders = [result.folder for result in results if result.folder is not None]
+    all_saved = len(folders) == len(results)
+    labels = short_names(folders) if all_saved else [f"run {number}" for number in range(1, len(results) + 1)]
+    command = ["biofw", "compare", *map(str, folders)] if all_saved else []
+    record = make_record(command, results[0].document["record"]["seed"])
+    return Result(merge_runs([result.run for result in results], labels, record))

@@ -1,0 +1,117 @@
+"""The interfaces at the two ends of the flow: readers and list formats before it, and metrics after it.
+
+They are structural, as the five in `interfaces.py` are: a plugin is a frozen dataclass with the right method.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+
+from biofw.arrays import Array, Bools, Floats, Ints
+from biofw.components.pictures import Picture
+
+
+@dataclass(frozen=True)
+class Channel:
+    """How a channel's stored values are to be understood. A reader gets it by taking `channel`."""
+
+    name: str = "image"
+    """The column that holds the samples."""
+    kind: Literal["image", "range", "array"] | None = None
+    """What the protocol declares the samples to be, if anything."""
+    white: float | None = None
+    """The stored value of white in pictures of more than 8 bits, if it is declared."""
+    hole: float | None = 0
+    """The value that marks a hole in a range image. Values that are not finite always do."""
+    nearer: Literal["larger", "smaller"] = "larger"
+    """Which stored values are nearer to the camera."""
+    reader: str | None = None
+    """The reader of all the channel's files, if one is named."""
+
+
+class RangeImage(NamedTuple):
+    """What a reader returns for a scan that marks its own holes."""
+
+    depth: Array
+    """(height, width), with NaN holes, and larger where it is nearer."""
+
+
+Reading = Array | Picture | RangeImage
+
+
+class Reader(Protocol):
+    """Turns a sample's file into an array, which reaches the first step with its shape and type.
+
+    `read` may also take `content`, the file's bytes, and `channel`, a `Channel`. It raises `InputError` for a
+    file that is damaged, and `AcquisitionError` for a sound one that holds nothing to use.
+
+    Optional: `recognises(head)` tells from a file's first 4,096 bytes whether it is one of the reader's,
+    whatever its name; `companions(path, content)` lists the further files that the array is made from.
+    """
+
+    suffixes: ClassVar[Sequence[str]]
+
+    def read(self, path: Path, /) -> Reading | tuple[Reading, Mapping[str, object]]:
+        """Return the sample, or the sample and facts about it, which reach `context.metadata` as text."""
+
+
+class ListFormat(Protocol):
+    """Turns a file, or a folder of them, into a table whose columns have known names.
+
+    `read_list` may also take `sheet`, the file's text as a `Sheet`, whatever its encoding and delimiter.
+    Optional: `recognises(path)` tells whether a file is in the format, which then needs no `--format`.
+    """
+
+    def read_list(self, path: Path, /) -> Any:
+        """Return a `Table` or a mapping of columns, of samples or of trials; or both, the samples first."""
+
+
+@dataclass(frozen=True)
+class RocCurve:
+    """The ROC as a metric gets it: operating points by rising threshold, from accepting all to none."""
+
+    fmr: Floats
+    """The share of impostor trials that each threshold accepts. It falls from 1 to 0."""
+    fnmr: Floats
+    """The share of genuine trials that each threshold rejects. It rises from 0 to 1."""
+    threshold: Floats
+    """A score at or above it is accepted. Higher is more alike, so distances are negated."""
+
+
+@dataclass(frozen=True)
+class ScoredTrials:
+    """Every trial that has a score, as a per-trial metric gets them. Each field has a value a trial."""
+
+    score: Floats
+    """Higher is more alike, so distances are negated."""
+    genuine: Bools
+    """False for an impostor trial."""
+    probe: Ints
+    """A number for each probe."""
+    probe_subject: Ints
+    """A number for each subject."""
+    gallery_subject: Ints
+    """The claimed subject, numbered in the same way."""
+
+
+class Metric(Protocol):
+    """Sums up an ROC in one number. biofw calls it again on reweighted ROCs, for its interval and tests."""
+
+    better: ClassVar[Literal["lower", "higher"]]
+
+    def measure(self, roc: RocCurve, /) -> float:
+        """Return the metric's value."""
+
+
+class TrialMetric(Protocol):
+    """A metric that is a mean over trials, such as a loss. A run that has one keeps every score.
+
+    Its value is the mean over the genuine trials and the mean over the impostor trials, averaged if both have
+    values. A figure of each probe or subject goes on one of its genuine trials.
+    """
+
+    better: ClassVar[Literal["lower", "higher"]]
+
+    def measure_trials(self, trials: ScoredTrials, /) -> Floats:
+        """Return a value for each trial, or NaN for one that does not count."""

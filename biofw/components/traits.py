@@ -1,0 +1,150 @@
+"""The one record of what a plugin declares about itself. Nothing else in biofw inspects a plugin for that."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, Literal, TypedDict
+
+from biofw.components.kinds import Kind
+
+Direction = Literal["distance", "similarity"]
+Better = Literal["lower", "higher"]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What biofw must know to call a plugin rightly.
+
+    An author declares a trait as a decorator's keyword or as a class attribute. The last group follows from
+    the methods that the class has.
+    """
+
+    cache: bool = False
+    """Its output depends only on its input, context, parameters, their files, and its own file or package."""
+    accepts_holes: bool = False
+    """The step takes range images with NaN holes."""
+    needs_white: bool = False
+    """The step takes grey levels to run from 0 to 255, as a fixed threshold does."""
+    variable_length: bool = False
+    """The first axis of what it gets varies from sample to sample, and may be 0."""
+    strengths: Sequence[float] = ()
+    """The preprocessor is a degradation, and `--degrade` gives its first parameter these values."""
+    releases_gil: bool = False
+    """Several threads may call it at once. It draws nothing from the global random generators."""
+    direction: Direction = "similarity"
+    """Whether the matcher gives alike samples a low score (a distance) or a high one (a similarity)."""
+    gallery_dependent: bool = False
+    """The fuser's score depends on the rest of the gallery, which leaves only closed-set ranks valid."""
+    suffixes: Sequence[str] = ()
+    """The endings of the names of the files that the reader or the format reads."""
+    recognises: Callable[[Any], bool] | None = None
+    """Tells whether a file is its own: from the first bytes for a reader, and from the path for a format."""
+    scores: bool = True
+    """The format's lists may hold scores. If not, `biofw metrics` never asks it to recognise a file."""
+    better: Better = "lower"
+    """Which values of the metric are the better ones."""
+    label: str = ""
+    """What tables call the metric. By default, its name."""
+    unit: str = ""
+    """The metric's unit. With "%", it is a fraction from 0 to 1, which tables show as a percentage."""
+
+    batch: bool = False
+    """It has `extract_batch`."""
+    takes: frozenset[str] = frozenset()
+    """The optional arguments, such as `context`, that it asks for with a sample or a file."""
+    learns: bool = False
+    """It has `fit`, and its `needs_training` is not False."""
+    enrols: bool = False
+    """It has `enrol`."""
+    compares_pairs: bool = False
+    """It has `compare_pairs`."""
+    cohort_sides: tuple[str, ...] = ()
+    """Holds "gallery" if it has `gallery_statistics`, and "probe" if it has `probe_statistics`."""
+    per_trial: bool = False
+    """It has `measure_trials`."""
+    cache_key: Callable[[], object] | None = None
+    """Its method `cache_key`, which returns whatever else its output depends on."""
+    companions: Callable[..., Any] | None = None
+    """Its method `companions`, which lists the further files that a sample's file refers to."""
+
+
+class Declared(TypedDict, total=False):
+    """The keywords that the decorators take. `DECLARABLE` says which suit which kind."""
+
+    name: str
+    baseline: bool
+    batch: bool
+    per_trial: bool
+    cache: bool
+    accepts_holes: bool
+    needs_white: bool
+    variable_length: bool
+    strengths: Sequence[float]
+    releases_gil: bool
+    direction: Direction
+    gallery_dependent: bool
+    suffixes: Sequence[str]
+    recognises: Callable[[Any], bool]
+    scores: bool
+    better: Better
+    label: str
+    unit: str
+
+
+_OF_A_STEP = ("cache", "accepts_holes", "needs_white", "variable_length")
+
+DECLARABLE: dict[Kind, tuple[str, ...]] = {
+    "preprocessor": (*_OF_A_STEP, "strengths"),
+    "extractor": (*_OF_A_STEP, "batch"),
+    "projector": ("cache", "variable_length", "releases_gil"),
+    "matcher": ("direction", "batch", "variable_length", "releases_gil"),
+    "fuser": ("gallery_dependent", "releases_gil"),
+    "reader": ("suffixes", "recognises", "cache"),
+    "format": ("suffixes", "recognises", "scores"),
+    "metric": ("better", "label", "unit", "per_trial"),
+}
+
+OPTIONAL_ARGUMENTS: dict[Kind, frozenset[str]] = {
+    "preprocessor": frozenset({"context"}),
+    "extractor": frozenset({"context"}),
+    "reader": frozenset({"content", "channel"}),
+    "format": frozenset({"sheet"}),
+}
+
+
+def traits_of(plugin: object, kind: Kind) -> Traits:
+    """Read the traits of a plugin: an instance, or the object that its `fit` returned."""
+
+    def method(name: str) -> Any:
+        return found if callable(found := getattr(plugin, name, None)) else None
+
+    # These are likely names for a parameter too, and a field is a parameter.
+    own_fields = {field.name for field in fields(plugin)} if is_dataclass(plugin) else set()
+    parameters = own_fields & {"cache", "label", "unit", "strengths"}
+    declared = {
+        name: getattr(plugin, name)
+        for name in DECLARABLE[kind]
+        if name not in parameters and hasattr(plugin, name)
+    }
+    names = {"reader": ["read"], "format": ["read_list"]}.get(kind, ["preprocess", "extract"])
+    arguments = [one for name in names if method(name) for one in inspect.signature(method(name)).parameters]
+    found = {
+        "cache": declared.get("cache") is True and _declares_cache_itself(type(plugin)),
+        "suffixes": tuple(suffix.lower() for suffix in declared.get("suffixes", ())),
+        "batch": bool(method("extract_batch")),
+        "takes": OPTIONAL_ARGUMENTS.get(kind, frozenset()).intersection(arguments),
+        "learns": bool(method("fit") and getattr(plugin, "needs_training", True)),
+        "enrols": bool(method("enrol")),
+        "compares_pairs": bool(method("compare_pairs")),
+        "cohort_sides": tuple(side for side in ("gallery", "probe") if method(f"{side}_statistics")),
+        "per_trial": bool(method("measure_trials")),
+        "cache_key": method("cache_key"),
+        "companions": method("companions"),
+    }
+    return Traits(**declared | found)
+
+
+def _declares_cache_itself(cls: type) -> bool:
+    """A class from another package cannot vouch for what its subclass reads."""
+    declarer = next((base for base in cls.__mro__ if "cache" in vars(base)), cls)
+    return declarer.__module__.partition(".")[0] == cls.__module__.partition(".")[0]

@@ -1,0 +1,1 @@
+"""Samples and tables as biofw holds them, whatever files they came from."""

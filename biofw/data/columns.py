@@ -1,0 +1,142 @@
+"""The one list of what people call a table's columns, for manifests, pair lists and score files alike.
+
+Underscores in a name do not count. Side a, or 1, is the gallery.
+"""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+
+_words = str.split
+
+SIDES = ("gallery", "probe")
+CHANNELS = ("image", "range", "depth", "embedding")
+"""The columns that hold samples without being declared to."""
+SIDE_PREFIXES = {
+    "gallery": _words("bio_ref reference ref gallery template enrol enroll enrollment model"),
+    "probe": ("probe", "query", "test"),
+}
+
+_SUBJECTS = [
+    who + ending
+    for who in ("subject", "person", "identity", "individual", "participant", "client", "speaker", "user")
+    for ending in ("_id", "", "_name", "_no", "_number")
+]
+_FILES = ["img", "path", "file", "filename", "filepath"] + [
+    image + what for image in ("image", "img") for what in ("path", "file", "filename")
+]
+_SAMPLES = ["template_id", "reference_id", "image", *_FILES, "", "sample", *CHANNELS[1:]]
+_SAMPLES += ["template", "key", "id", "name"]
+_SURE_LABELS = _words("""label labels genuine is_genuine mated is_mated same is_same same_person same_subject
+    match is_match is_target y_true truth ground_truth gt true_label""")
+_VAGUE_LABELS = ["target", "y", "actual", "trial_type", "pair_type", "type", "class"]
+_ATTACKS = ["attack", "attack_type", "probe_attack", "probe_attack_type"]
+_SCORE_WORDS = {"score", "scores", "similarity", "sim", "cosine", "llr", "prob", "probability", "confidence"}
+_DISTANCE_WORDS = {"distance", "distances", "dist", "dissimilarity"}
+_VAGUE_SCORES = ("y_pred", "pred", "prediction", "value")
+_SUFFIXED = re.compile(r"(.+?)(?:_([ab])|_?([12]))")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Which column of a table of trials plays each part, where one does."""
+
+    gallery: str | None
+    probe: str | None
+    gallery_subject: str | None
+    probe_subject: str | None
+    labels: list[str]
+    """Those that are called as labels are, the likeliest first."""
+    attack: str | None
+    scores: list[str]
+
+    @classmethod
+    def of(cls, names: Collection[str]) -> "Columns":
+        """Find the parts among normalised column names."""
+        found = {part: _ranked(names, tuple(known)) for part, known in _trial_columns().items()}
+        scores = ["score"] if "score" in names else score_columns(names) or _ranked(names, _VAGUE_SCORES)
+        first = {part: next(iter(columns), None) for part, columns in found.items()}
+        return cls(**first, labels=_ranked(names, (*_SURE_LABELS, *_VAGUE_LABELS)), scores=scores)
+
+    @property
+    def of_people(self) -> list[str]:
+        """The columns that name the two sides and their subjects."""
+        return [name for name in (self.gallery, self.probe, self.gallery_subject, self.probe_subject) if name]
+
+
+def subject_columns(names: Collection[str]) -> list[str]:
+    """Return those of a table's columns that are called as a sample's subject is."""
+    return _ranked(names, tuple(_SUBJECTS))
+
+
+def file_columns(names: Collection[str]) -> list[str]:
+    """Return those of a table's columns that will do for `image`."""
+    return _ranked(names, tuple(_FILES))
+
+
+def attack_column(names: Collection[str]) -> str | None:
+    """Return the column that gives the species of attacks, if there is one."""
+    return next(iter(_ranked(names, tuple(_ATTACKS))), None)
+
+
+def is_sure_label(name: str) -> bool:
+    """Tell whether only labels are called so, unlike `type`, which metadata may be called too."""
+    return bool(_ranked([name], tuple(_SURE_LABELS)))
+
+
+def is_distance(name: str) -> bool:
+    """Tell whether a column's name says that its scores are distances."""
+    return not _DISTANCE_WORDS.isdisjoint(name.split("_"))
+
+
+def score_columns(names: Collection[str]) -> list[str]:
+    """Return those of a table's columns that are called as scores are."""
+    words = _SCORE_WORDS | _DISTANCE_WORDS
+    named = [it for it in names if it.endswith("score") or not words.isdisjoint(it.split("_"))]
+    # A face detector's score, an image's quality or a camera's distance is no comparison score.
+    return [it for it in named if not it.startswith(("det", "probe_", "bio_ref_")) and "quality" not in it]
+
+
+def side_of(name: str) -> tuple[str, str] | None:
+    """Split a name such as `age_a` or `probe_age` into its side and the rest, if it has a side."""
+    if suffixed := _SUFFIXED.fullmatch(name):
+        return SIDES[(suffixed[2] or suffixed[3]) in "b2"], suffixed[1]
+    for side, prefixes in SIDE_PREFIXES.items():
+        for prefix in prefixes:
+            if name.startswith(f"{prefix}_"):
+                return side, name.removeprefix(f"{prefix}_")
+    return None
+
+
+@cache
+def _trial_columns() -> dict[str, list[str]]:
+    def sided(side: str, nouns: list[str]) -> list[str]:
+        suffixes = "1a" if side == "gallery" else "2b"
+        return [
+            name
+            for noun in nouns
+            for name in [*(it + noun for it in SIDE_PREFIXES[side]), *(noun + it for it in suffixes if noun)]
+        ]
+
+    return {
+        "gallery": [*sided("gallery", _SAMPLES), "model_label"],
+        "probe": [*sided("probe", _SAMPLES), "test_label"],
+        "gallery_subject": [*sided("gallery", _SUBJECTS), "claimed_id"],
+        "probe_subject": [*sided("probe", _SUBJECTS), "real_id", *_SUBJECTS],
+        "attack": _ATTACKS,
+    }
+
+
+def _ranked(names: Collection[str], known: tuple[str, ...]) -> list[str]:
+    """Return the names that are among the known ones, in the order of those."""
+    places = _places(known)
+    return sorted(
+        (name for name in names if name.replace("_", "") in places),
+        key=lambda name: places[name.replace("_", "")],
+    )
+
+
+@cache
+def _places(known: tuple[str, ...]) -> dict[str, int]:
+    return {name.replace("_", ""): place for place, name in reversed(list(enumerate(known)))}

@@ -1,0 +1,212 @@
+"""The one reader of manifests, pair lists and score files, in the forms in which people save them."""
+
+import csv
+import gzip
+import io
+import os
+import re
+import zlib
+from _csv import Reader
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import filterfalse, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from biofw.data.text import normalise
+from biofw.errors import InputError
+
+MAX_TABLE_BYTES = 2 << 30
+"""Also the most that a gzipped table may expand to."""
+HEAD_LINES = 100
+"""The lines in which the header and the delimiter are looked for."""
+BLANKS = " "
+"""The delimiter that stands for any run of spaces and tabs."""
+
+_DELIMITERS = ("\t", ";", ",", "|")
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?")
+_NO_VALUE = re.compile(r"#[^,]*|<?n/?a>?|nan|none|null|-*", re.IGNORECASE)
+_GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A file's text, and how it is laid out."""
+
+    name: str
+    utf8: bytes
+    delimiter: str = BLANKS
+    header: Sequence[str] = ()
+    skip: int = 0
+    """The lines above the first row of data."""
+
+    def error(self, line: int, problem: str) -> InputError:
+        return InputError(f"{self.name}, line {line}: {problem}")
+
+    def lacks_header(self, wanted: str) -> InputError:
+        """Return the error for a file without a header that names what is `wanted`."""
+        first = next((line.strip() for line in self.lines() if line.strip()), "")
+        found = f"It begins with {first[:100]!r}." if first else "It is empty."
+        return InputError(f"{self.name} needs a header row that names {wanted}. {found}")
+
+    def line_count(self) -> int:
+        """Count the lines from the first row of data on."""
+        return self.utf8.count(b"\n") + (not self.utf8.endswith(b"\n")) - self.skip
+
+    def lines(self) -> Iterator[str]:
+        return islice(io.TextIOWrapper(io.BytesIO(self.utf8), "utf-8", newline=None), self.skip, None)
+
+    def rows(self) -> Iterator[Row]:
+        """The rows that hold anything, without the empty cells at their ends."""
+        reader = _reader(self.lines(), self.delimiter)
+        line = self.skip + 1
+        try:
+            for raw in reader:
+                cells = list(map(str.strip, raw))
+                while cells and not cells[-1] and (self.delimiter != BLANKS or not any(cells)):
+                    cells.pop()
+                if cells and not (cells[0][:1] == "#" and self._is_comment(cells)):
+                    yield Row(line, cells)
+                line = self.skip + reader.line_num + 1
+        except csv.Error as error:
+            raise self.error(line, f"a quotation mark is unclosed, or a cell too long ({error}).") from None
+
+    def head(self, rows: int = HEAD_LINES) -> list[Row]:
+        """Return the first few of `rows()`."""
+        return list(islice(self.rows(), rows))
+
+    def _is_comment(self, cells: list[str]) -> bool:
+        # A subject may be called "#1", and a score "#N/A": no such row may vanish.
+        if len(cells) == 1 or self.delimiter == BLANKS:
+            return not re.fullmatch(r"#(\d+|[A-Z/0]+[!?]|N/A)", cells[0])
+        return cells[0].startswith("# ") and len(cells) != len(self.header)
+
+    def with_header(self, is_header: Callable[[list[str]], object]) -> "Sheet | None":
+        """Laid out by the header whose normalised names satisfy `is_header`, if there is one."""
+        candidates = [
+            replace(self, delimiter=delimiter, header=names, skip=number)
+            for number, line in enumerate(islice(self.lines(), HEAD_LINES), 1)
+            for delimiter in _possible_delimiters(line)
+            if is_header(names := [normalise(cell) for cell in _split(line.lstrip("# "), delimiter)])
+        ]
+        # A title may hold a column's name too, but the header has more cells, and is no run of words.
+        best = max(
+            candidates, key=lambda it: (it.delimiter != BLANKS, sum(map(bool, it.header))), default=None
+        )
+        if best and (twice := [name for name in best.header if name and best.header.count(name) > 1]):
+            raise self.error(best.skip, f"two columns are called {twice[0]!r}. Rename one of them.")
+        return best
+
+    def without_header(self, fewest_cells: int = 2) -> "Sheet":
+        """With the delimiter that most lines hold. Commas that can all be decimal commas do not count."""
+        lines = [line.strip() for line in islice(self.lines(), HEAD_LINES)]
+        lines = [line for line in lines if line and not line.startswith("#")]
+
+        def separates(mark: str, line: str) -> bool:
+            words = _split(line, BLANKS)
+            if mark == "," and len(words) >= fewest_cells:
+                return any("," in word and not _NUMBER.fullmatch(word) for word in words)
+            return mark in line
+
+        usual = (mark for mark in _DELIMITERS if 2 * sum(separates(mark, it) for it in lines) > len(lines))
+        return replace(self, delimiter=next(usual, BLANKS))
+
+    def cells(self, width: int) -> tuple[list[list[str]], list[int]]:
+        """The first `width` columns, short rows being filled up, and each row's line."""
+        flat: list[str] = []
+        lines = []
+        for line, cells in self.rows():
+            if len(cells) > width:
+                raise self.error(
+                    line,
+                    f"{len(cells)} cells where {width} are expected; the last is {cells[-1][:60]!r}. "
+                    f"Put quotation marks around a value that holds {self.delimiter!r}.",
+                )
+            flat += cells
+            if len(cells) < width:
+                if self.delimiter == BLANKS:  # there is no telling which cell is missing
+                    raise self.error(line, f"{' '.join(cells)[:100]!r} has fewer than {width} values.")
+                flat += [""] * (width - len(cells))
+            lines.append(line)
+        return [flat[column::width] for column in range(width)], lines
+
+
+def read_sheet(path: str | os.PathLike[str]) -> Sheet:
+    from charset_normalizer import from_bytes  # a run on a folder does without it
+
+    data = _read_bytes(Path(path))
+    # Lists of names and numbers are not prose, so no amount of "mess" rules an encoding out.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
+    if text is None or "\0" in str(text):
+        raise InputError(f"{path} is not Unicode or Western European text. Save it as CSV, in UTF-8.")
+    # Files that were joined have a byte-order mark in the middle too.
+    return Sheet(str(path), data if data.isascii() else str(text).replace("\ufeff", "").encode())
+
+
+def with_decimal_points(cells: list[str], delimiter: str) -> list[str]:
+    """A column of numbers with points for its decimal commas. Any other column stays as it is."""
+    if not _NUMBER.fullmatch(next(filterfalse(_NO_VALUE.fullmatch, cells), "")):
+        return cells
+    values = set(cells)
+    with_comma = [value for value in values if "," in value]
+    if not with_comma or may_be_thousands(with_comma, delimiter):
+        return cells
+    if not all(map(_NO_VALUE.fullmatch, filterfalse(_NUMBER.fullmatch, values))):
+        return cells
+    return [cell.replace(",", ".") for cell in cells]
+
+
+def may_be_thousands(with_comma: Iterable[str], delimiter: str) -> bool:
+    """Whether all are like `1,234`. Spreadsheets save with semicolons only where the comma is decimal."""
+    return delimiter != ";" and all(map(_GROUPED_THOUSANDS.fullmatch, with_comma))
+
+
+def _possible_delimiters(header: str) -> list[str]:
+    """In `Subject Code,File Name`, the spaces are within the names."""
+    marks = [mark for mark in _DELIMITERS if mark in header]
+    return [*marks, BLANKS] if marks in ([], ["\t"]) else marks
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Reader:
+    if delimiter == BLANKS:
+        lines = (line.replace("\t", " ").rstrip(" \n") + "\n" for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(_reader([line.strip("\n ")], delimiter))
+    except csv.Error:
+        return []
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            _check_size(path, size)
+            data = file.read(size or MAX_TABLE_BYTES + 1)
+        _check_size(path, len(data))
+        if data.startswith(b"\x1f\x8b"):
+            with gzip.open(io.BytesIO(data)) as packed:
+                _check_size(path, packed.seek(MAX_TABLE_BYTES + 1))  # measures without keeping anything
+            return gzip.decompress(data)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file: {error}.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    return data
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_TABLE_BYTES:
+        raise InputError(
+            f"{path} holds more than {MAX_TABLE_BYTES >> 20} MiB of text, the limit for a table."
+        )

@@ -1,0 +1,235 @@
+"""The one table that every list is turned into: a manifest, a folder, a pair list or a score file."""
+
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from biofw.arrays import Bools, Floats, Ints
+from biofw.data import bulk
+from biofw.data.memory import Stacked, as_arrays, as_column, as_text
+from biofw.data.names import Names
+from biofw.data.sheets import Sheet, read_sheet, with_decimal_points
+from biofw.data.text import normalise, plain, tidy
+from biofw.errors import InputError, bullets, unknown
+
+MOST_ROWS_SHOWN = 10
+
+_BULK_BYTES = 4 << 20  # a smaller file is read sooner than polars is imported
+
+
+@dataclass
+class Table:
+    """Columns by their normalised names, with a row for each sample or for each trial.
+
+    A cell is text, so `007`, `7` and `NA` are three values. Read a column with `text`, `names` or `numbers`.
+    """
+
+    origin: str
+    """What messages call the table, such as its file's name."""
+    columns: dict[str, Any]
+    """Each is a sequence of text, a NumPy vector, or a polars series of text."""
+    lines: Sequence[int | str] | None = None
+    """Each row's line in the file, for messages."""
+    arrays: dict[str, Stacked] = field(default_factory=dict)
+    """The channels whose samples are arrays already."""
+    notes: list[str] = field(default_factory=list)
+    """What the results must say about how it was read."""
+    views: set[str] = field(default_factory=set)
+    """The channels that only read another channel's samples in a second way."""
+    base: Path = Path()
+    """Where relative paths start."""
+    files: Sequence[str] | None = None
+    """What messages call the rows of a folder, which have no lines."""
+    sheet: Sheet | None = None
+    """The text that it was read from."""
+    _names: dict[str, tuple[Any, Names]] = field(default_factory=dict, init=False)
+    _faults: list[str] | None = field(default=None, init=False)
+
+    @classmethod
+    def read(cls, path: Path, expected: Collection[str]) -> "Table":
+        """Read a text file, however it was saved, below the header that has the `expected` names."""
+        text = read_sheet(path)
+        if (sheet := text.with_header(set(expected).issubset)) is None:
+            raise text.lacks_header(" and ".join(map(repr, expected)))
+        return cls.from_sheet(sheet, path.name).with_decimal_points(but=expected)
+
+    @classmethod
+    def from_sheet(cls, sheet: Sheet, origin: str | None = None) -> "Table":
+        """Read the rows of a sheet whose header is known. A column without a name is left out."""
+        lines: Sequence[int]
+        cells = bulk.parse(sheet) if len(sheet.utf8) > _BULK_BYTES or "polars" in sys.modules else None
+        if cells is None:
+            cells, lines = sheet.cells(len(sheet.header))
+        else:
+            lines = _Lines(sheet, len(cells[0]))
+        columns = {name: column for name, column in zip(sheet.header, cells, strict=True) if name}
+        return cls(origin or sheet.name, columns, lines, sheet=sheet)
+
+    @classmethod
+    def from_memory(cls, given: Any, origin: str = "columns") -> "Table":
+        """Take a mapping of columns, or a data frame of pandas or polars. Stacks are not copied."""
+        table, lengths = cls(origin, {}), dict[str, int]()
+        for key in given if isinstance(given, Mapping) else given.columns:
+            name, values = normalise(str(key)), as_column(given[key], key)
+            if name in lengths:
+                raise InputError(f"Two columns are called {name!r}. Rename one of them.")
+            lengths[name] = len(values)
+            if (arrays := as_arrays(values, key)) is not None:
+                table.arrays[name] = arrays
+            else:
+                is_numeric = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
+                table.columns[name] = values if is_numeric else as_text(values)
+        if len(set(lengths.values())) > 1:
+            sizes = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
+            raise InputError(f"The columns of a table must not differ in length, but {sizes}.")
+        return table
+
+    @classmethod
+    def join(cls, parts: Sequence["Table"], origin: str) -> "Table":
+        """Put the rows of several tables one after another. A column that one lacks is empty there."""
+        names = dict.fromkeys(name for part in parts for name in part.columns)
+        columns = {
+            name: [cell for part in parts for cell in (part.text(name) if name in part else [""] * len(part))]
+            for name in names
+        }
+        return cls(
+            origin, columns, [f"{line} of {part.origin}" for part in parts for line in part.lines or ()]
+        )
+
+    def __len__(self) -> int:
+        return len(next(iter([*self.columns.values(), *self.arrays.values()]), ()))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.columns
+
+    def text(self, name: str) -> Sequence[str]:
+        """Return a column's cells. This makes an object for each row, which `names` avoids."""
+        cells = self._cells(name)
+        if isinstance(cells, list | tuple):
+            return cells
+        text = self.columns[normalise(name)] = as_text(cells.to_list() if bulk.is_series(cells) else cells)
+        return text
+
+    def names(self, name: str, *, may_be_empty: bool = True) -> Names:
+        """Return a column as its distinct values, tidied, and a code for each row."""
+        cells = self._cells(name)
+        if self._names.get(name, [None])[0] is not cells:
+            if isinstance(cells, np.ndarray) or bulk.is_series(cells):
+                values, codes = bulk.encode(cells)
+                found = Names(as_text(values), codes)
+            else:
+                found = cells if isinstance(cells, Names) else Names.of(cells)
+            self._names[name] = cells, found.respelt(list(map(tidy, found.values)))
+        names = self._names[name][1]
+        if not may_be_empty and names.values[:1] == [""]:
+            raise self.error(int(np.argmin(names.codes)), f"the {name!r} cell is empty.")
+        return names
+
+    def head(self, name: str, rows: int) -> list[str]:
+        """Return the text of a column's first few cells."""
+        cells = self._cells(name)[:rows]
+        return as_text(cells.to_list() if bulk.is_series(cells) else cells)
+
+    def numbers(self, name: str) -> Floats:
+        """Return a column of scores, however they are spelt, with NaN for failures."""
+        if isinstance(cells := self._cells(name), np.ndarray):
+            return cells.astype(np.float64, copy=False)
+        return bulk.numbers(cells, self.sheet.delimiter if self.sheet else "", self.error)
+
+    def words(self, name: str, meanings: Mapping[str, str], hint: str = "") -> dict[str, Bools]:
+        """For a column of set words in any letter case, mark the rows that have each meaning."""
+        names = self.names(name)
+        meant = [meanings.get(plain(value).casefold()) for value in names.values]
+        allowed = ", ".join(meaning for meaning in dict.fromkeys(meanings.values()) if meaning)
+        unmeant = names.where([meaning is None for meaning in meant])
+        self.refuse(f"the {name} must be one of {allowed}{hint}", np.flatnonzero(unmeant), names)
+        return {meaning: names.where([it == meaning for it in meant]) for meaning in meanings.values()}
+
+    def select(self, rows: Ints, *, with_lines: bool = True) -> "Table":
+        """Return a table of these rows alone."""
+        columns = {
+            name: [cells[row] for row in rows.tolist()] if isinstance(cells, list | tuple) else cells[rows]
+            for name, cells in self.columns.items()
+        }
+        lines = None if self.lines is None or not with_lines else np.array(list(self.lines))[rows].tolist()
+        return replace(self, columns=columns, lines=lines)
+
+    def with_decimal_points(self, but: Collection[str | None]) -> "Table":
+        """Turn decimal commas into points in each column of numbers, but for those that are named."""
+        sheet = self.sheet
+        if sheet and (sheet.delimiter != "," or b'"' in sheet.utf8) and b"," in sheet.utf8:
+            for name in self.columns.keys() - set(but):
+                names = self.names(name)
+                self.columns[name] = names.respelt(with_decimal_points(names.values, sheet.delimiter))
+        return self
+
+    def error(self, row: int, problem: str) -> InputError:
+        """Return the error for a problem in one row."""
+        place = f"index {row}" if self.lines is None else f"line {self.lines[row]}"
+        return InputError(f"{self.origin}, {place}: {problem}")
+
+    def refuse(self, problem: str, rows: Ints | Sequence[int], cells: Sequence[str] | None = None) -> None:
+        """Raise an error that lists `rows`, with their `cells`, if there are any such rows."""
+        if len(rows) == 0:
+            return
+        shown = [
+            self._place(row) + ("" if cells is None else f": {cells[row]!r}")
+            for row in rows[:MOST_ROWS_SHOWN]
+        ]
+        more = [f"and {len(rows) - len(shown):,} more"] if len(rows) > len(shown) else []
+        fault = f"{self.origin}: {problem}:{bullets(shown + more)}"
+        if self._faults is None:
+            raise InputError(fault)
+        self._faults.append(fault)
+
+    @contextmanager
+    def refusing_at_once(self) -> Iterator[None]:
+        """Put off `refuse` until the block ends, so that one error lists every kind of faulty row."""
+        self._faults = faults = []
+        try:
+            yield
+        except InputError as error:
+            faults.append(str(error))
+        finally:
+            self._faults = None
+        if faults:
+            raise InputError("\n".join(dict.fromkeys(faults)))
+
+    def _cells(self, name: str) -> Any:
+        key = name if name in self.columns else normalise(name)
+        if key in self.arrays and key not in self.columns:
+            raise InputError(f"The column {name!r} must be flat: one name or number in each row, not arrays.")
+        if key not in self.columns:
+            raise InputError(f"{self.origin}: {unknown('column', name, self.columns)}")
+        return self.columns[key]
+
+    def _place(self, row: int) -> str:
+        if self.lines is not None:
+            return f"row {self.lines[row]}"
+        return f"index {row}" if self.files is None else self.files[row]
+
+
+@dataclass(frozen=True)
+class _Lines(Sequence[int]):
+    """The line of each row that was read in bulk, which is worked out only if it is asked for."""
+
+    sheet: Sheet
+    rows: int
+
+    def __len__(self) -> int:
+        return self.rows
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._all[row]
+
+    @cached_property
+    def _all(self) -> Sequence[int]:
+        if self.sheet.line_count() == self.rows:
+            return range(self.sheet.skip + 1, self.sheet.skip + 1 + self.rows)
+        return [row.line for row in self.sheet.rows()]

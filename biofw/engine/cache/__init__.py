@@ -1,0 +1,1 @@
+"""The feature cache: what names an entry, and how entries are stored."""

@@ -1,0 +1,282 @@
+"""The task that reads one shard of samples, and takes it through every chain of steps that wants it."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+import xxhash
+
+from biofw.arrays import Array, Bools, Ints, Ragged, Stack, stack
+from biofw.components.independence import COARSE_ROUNDING, same
+from biofw.components.interfaces import Context
+from biofw.components.outputs import all_finite
+from biofw.components.steps import Step
+from biofw.data.conform import Sample, Scale
+from biofw.data.stores import Arrays, Fetched
+from biofw.engine.cache.keys import digest
+from biofw.engine.cache.store import Cache, worth_storing
+from biofw.engine.extract.dry_run import DryRun
+from biofw.engine.extract.shapes import shape_error, varies_in_length
+from biofw.engine.extract.shards import Shard
+from biofw.engine.extract.step_runner import Failed, StepRunner, Value, holes_error
+from biofw.engine.extract.step_tree import StepTree
+from biofw.engine.features import Chunk, Keep
+from biofw.errors import AcquisitionError, InputError
+from biofw.systems.system_tree import Chain
+
+READING = np.dtype([("digest", np.uint64), ("brightest", np.float32), ("scale", np.uint8)])
+"""What is kept of each sample as it was read. Its digest is equal for equal samples, and 0 without one."""
+
+_NO_CONTEXT = Context()
+
+
+class Task(NamedTuple):
+    """One shard, and what is to be done with it."""
+
+    shard: Shard
+    wanted: Sequence[Bools]
+    """For each chain, which of the shard's samples it wants."""
+    audited: Sequence[Bools]
+    """For each chain, the samples to compute even if they are in the cache, to see that it is right."""
+
+
+@dataclass(frozen=True)
+class ChainOutput:
+    """What one chain made of a shard."""
+
+    chunk: Chunk
+    failures: Mapping[int, str]
+    """The reason for each failed sample, by its row in the protocol."""
+    to_store: tuple[str, dict[str, Array]] | None = None
+    """The key of the cache entry to write, and its arrays but for the features, if one is worth writing."""
+    stale: bool = False
+    """Whether it came from the cache, and differs from what the steps give now."""
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    """All that was found in one shard."""
+
+    readings: Array
+    """A `READING` for each sample."""
+    outputs: Sequence[ChainOutput]
+    unreadable: Mapping[int, str] = field(default_factory=dict)
+    """The cause for each file that could not be read, by its row in the protocol."""
+    readers: frozenset[str] = frozenset()
+    seconds: Mapping[Step, float] = field(default_factory=dict)
+    """The time that each step took."""
+
+
+@dataclass(frozen=True)
+class ShardExtractor:
+    """The function that workers call with each `Task` of one channel."""
+
+    dry_runs: Mapping[Chain, DryRun]
+    """The chains to run, each with what it made of one sample on the client."""
+    keys: Sequence[str | None]
+    """The cache key of each chain's steps."""
+    reader_keys: Mapping[str | None, str | None]
+    cache: Cache
+    keep: Keep
+
+    def verify(self) -> None:
+        """Refuse a worker of a cluster that makes other features than the client does."""
+        for chain, dry_run in self.dry_runs.items():
+            if not dry_run.unrepeatable and not dry_run.agrees(chain):
+                raise InputError(
+                    f"A worker makes other features than this machine with {chain}. Give the workers the "
+                    "same packages, files and environment variables, and restart them."
+                )
+
+    def __call__(self, task: Task) -> TaskResult:
+        return self._as_stored(task) or _Work(self, task).result()
+
+    def _as_stored(self, task: Task) -> TaskResult | None:
+        """A stack of embeddings that no step changes is its own features: it is not copied, nor cached."""
+        store, rows = task.shard.store, task.shard.rows
+        if any(chain.steps for chain in self.dry_runs) or not (
+            isinstance(store, Arrays) and store.is_features
+        ):
+            return None
+        values = np.ascontiguousarray(store.arrays)
+        readings = np.zeros(len(rows), READING)
+        readings["digest"] = _digests(values)
+        blank = values.ndim == 2 and not values[values[:, 0] == 0].any(axis=1).all()
+        if blank or not all_finite(values):
+            return None
+        chunks = (
+            Chunk.of(rows[some], values if some.all() else values[some], self.keep) for some in task.wanted
+        )
+        return TaskResult(readings, [ChainOutput(chunk, {}) for chunk in chunks])
+
+
+def _digests(samples: Array) -> Array:
+    seed = xxhash.xxh3_64_intdigest(f"{samples.dtype.str}{samples.shape[1:]}".encode())
+    rows: Any = np.ascontiguousarray(samples).reshape(len(samples), samples[0].size)
+    return np.fromiter(map(xxhash.xxh3_64_intdigest, rows, repeat(seed)), np.uint64, len(samples))
+
+
+class _Work:
+    """The state of one task. A sample's index is its place in the shard, and a chain goes by its number."""
+
+    def __init__(self, extractor: ShardExtractor, task: Task) -> None:
+        self.extractor, self.task, self.shard = extractor, task, task.shard
+        self.chains = list(extractor.dry_runs)
+        drawing = {step for dry_run in extractor.dry_runs.values() for step in dry_run.drawing}
+        self.tree = StepTree(self.chains, self.shard.store.channel, drawing)
+        self.wanted = [np.flatnonzero(wanted).tolist() for wanted in task.wanted]
+        self.readings = np.zeros(len(self.shard.rows), READING)
+        self.unreadable: dict[int, str] = {}
+        self.decoded: set[int] = set()
+        self.decoding_seconds = 0.0
+
+    @cached_property
+    def fetched(self) -> list[Fetched | None]:
+        return [self._fetch(index) for index in range(len(self.shard.rows))]
+
+    def result(self) -> TaskResult:
+        keys = [self._key(number) for number in range(len(self.chains))]
+        entries = [self.extractor.cache.get(key) for key in keys]
+        needed = [
+            wanted if entry is None else np.flatnonzero(audited).tolist()
+            for wanted, entry, audited in zip(self.wanted, entries, self.task.audited, strict=True)
+        ]
+        outputs = [
+            self._computed(number, values, keys[number])
+            if entry is None
+            else self._cached(number, entry, values)
+            for number, (entry, values) in enumerate(zip(entries, self._compute(needed), strict=True))
+        ]
+        for index in np.flatnonzero(self.readings["digest"] == 0).tolist():
+            if index not in self.decoded:  # no chain of this pass wants it
+                self._decode(index)
+        seconds: dict[Step, float] = {}
+        for runner in {runner for number in range(len(keys)) for runner in self.tree.runners(number)}:
+            seconds[runner.step] = seconds.get(runner.step, 0) + runner.seconds
+        unreadable = {int(self.shard.rows[index]): cause for index, cause in self.unreadable.items()}
+        readers = frozenset(one.reader for one in self.fetched if one and one.reader)
+        return TaskResult(self.readings, outputs, unreadable, readers, seconds)
+
+    def _fetch(self, index: int) -> Fetched | None:
+        try:
+            return self.shard.store.fetch(index)
+        except InputError as error:
+            self.unreadable[index] = str(error)
+            return None
+
+    def _decode(self, index: int) -> Sample | Failed:
+        self.decoded.add(index)
+        started = time.perf_counter()
+        try:
+            sample = fetched.decode() if (fetched := self.fetched[index]) else None
+        except AcquisitionError as error:
+            return Failed(str(error))
+        except InputError as error:
+            sample, self.unreadable[index] = None, str(error)
+        if sample is None:  # results name a sample, and not where it lies
+            store, cause = self.shard.store, self.unreadable[index]
+            name = self.shard.samples.names[index]
+            return Failed(cause if isinstance(store, Arrays) else cause.replace(store.paths[index], name))
+        array, is_unsure = sample.array, sample.scale > Scale.KNOWN
+        # A copy of a picture is one whatever its type.
+        identity = _digests((array.astype(np.float32, copy=False) if is_unsure else array)[np.newaxis])[0]
+        self.readings[index] = identity if array.size else 0, array.max() if is_unsure else 0, sample.scale
+        self.decoding_seconds += time.perf_counter() - started
+        return sample
+
+    def _key(self, number: int) -> str | None:
+        """Begins with the key of the chain's steps, so that all of a chain's entries can be dropped."""
+        steps, indices = self.extractor.keys[number], self.wanted[number]
+        fetched = [one for index in indices if (one := self.fetched[index])] if steps else []
+        if not fetched or len(fetched) < len(indices):
+            return None
+        contexts = [self.shard.context(index) for index in indices] if self.tree.uses_context(number) else []
+        readers = [one.reader for one in fetched]
+        samples = digest(
+            b"".join(one.digest for one in fetched),
+            ascii([readers, contexts]),
+            *(self.extractor.reader_keys[reader] for reader in dict.fromkeys(readers)),
+        )
+        return samples and f"{steps}-{samples}"
+
+    def _compute(self, needed: Sequence[list[int]]) -> list[dict[int, Value]]:
+        """One sample at a time up to the first batch step, so that large photographs do not pile up."""
+        numbers = [number for number, indices in enumerate(needed) if indices]
+        with_context = any(map(self.tree.uses_context, numbers))
+        members = [set(indices) for indices in needed]
+        values: list[dict[int, Value]] = [{} for _ in needed]
+        contexts: dict[int, Context] = {}
+        first: Value = Failed("")
+        previous, done = -1, dict[StepRunner, Value]()
+        for index in sorted(set().union(*members)):
+            if not with_context and self._repeats(previous, index):
+                self.readings[index], contexts[index] = self.readings[previous], _NO_CONTEXT
+            else:
+                sample = self._decode(index)
+                first, facts = (sample, {}) if isinstance(sample, Failed) else (sample.array, sample.facts)
+                contexts[index] = self.shard.context(index, facts) if with_context else _NO_CONTEXT
+                done = {}
+            previous, name = index, self.shard.samples.describe(index)
+            for number in numbers:
+                if index in members[number]:
+                    values[number][index] = self.tree.run(number, first, done, contexts[index], name)
+        for number in numbers:
+            indices, outputs = needed[number], list(values[number].values())
+            for runner in self.tree.in_batches[number]:
+                names = [self.shard.samples.describe(index) for index in indices]
+                outputs = runner.many(outputs, [contexts[index] for index in indices], names)
+            values[number] = dict(zip(indices, outputs, strict=True))
+        return values
+
+    def _repeats(self, previous: int, index: int) -> bool:
+        """A subject's range image often stands in row after row, and is then taken through its steps once."""
+        one, other = self.fetched[previous], self.fetched[index]
+        return bool(
+            previous >= 0 and one and other and one[::2] == other[::2] and self.readings[previous]["digest"]
+        )
+
+    def _computed(self, number: int, values: Mapping[int, Value], key: str | None) -> ChainOutput:
+        arrays = {index: value for index, value in values.items() if not isinstance(value, Failed)}
+        shapes = {array.shape: index for index, array in arrays.items()}
+        if (ragged := varies_in_length(shapes)) is None:
+            raise shape_error(self.chains[number], self.shard.samples, shapes)
+        for index, array in arrays.items() if self.shard.store.channel.kind == "range" else ():
+            if not all_finite(array):
+                raise holes_error(self.shard.samples.describe(index), "a matcher")
+        features = stack([*arrays.values()], ragged)
+        reasons = [value.reason if isinstance(value, Failed) else None for value in values.values()]
+        entry = {
+            "failed": np.array([reason is not None for reason in reasons], bool),
+            "reasons": np.array([reason for reason in reasons if reason is not None], str),
+            "readings": self.readings[self.wanted[number]],
+        }
+        seconds = self.decoding_seconds + sum(runner.seconds for runner in self.tree.runners(number))
+        size = sum(array.nbytes for array in arrays.values())
+        is_kept = key is not None and not self.unreadable and worth_storing(seconds, size)
+        return ChainOutput(*self._split(number, features, entry), (key, entry) if key and is_kept else None)
+
+    def _cached(self, number: int, entry: dict[str, Array], audited: Mapping[int, Value]) -> ChainOutput:
+        features: Stack = Ragged(entry["values"], entry["offsets"]) if "offsets" in entry else entry["values"]
+        self.readings[self.wanted[number]] = entry["readings"]
+        acquired = np.array(self.wanted[number])[~entry["failed"]].tolist()
+        tolerance = COARSE_ROUNDING if self.tree.in_batches[number] else 0  # the batch was another
+
+        def is_right(index: int, value: Value) -> bool:
+            if isinstance(value, Failed) or index not in acquired:
+                return isinstance(value, Failed) and index not in acquired
+            stored = features[acquired.index(index)]
+            return not (value.size or stored.size) or same([value], [stored], of_range=tolerance)
+
+        stale = not all(is_right(index, value) for index, value in audited.items())
+        return ChainOutput(*self._split(number, features, entry), stale=stale)
+
+    def _split(
+        self, number: int, features: Stack, entry: Mapping[str, Array]
+    ) -> tuple[Chunk, dict[int, str]]:
+        rows: Ints = self.shard.rows[self.wanted[number]]
+        failures = dict(zip(rows[entry["failed"]].tolist(), entry["reasons"].tolist(), strict=True))
+        return Chunk.of(rows[~entry["failed"]], features, self.extractor.keep), failures

@@ -1,0 +1,108 @@
+"""Runs systems on one protocol. `run_protocol` is the flow, and each call in it is one stage.
+
+    plan -> read, preprocess, extract -> check -> project, enrol -> match, fuse, tally
+
+The protocol was listed before this, and the tallies are measured and reported after it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from biofw.engine.cost import measure_cost
+from biofw.engine.executors.workers import one_blas_thread
+from biofw.engine.extract.extraction import Extraction
+from biofw.engine.features import Features
+from biofw.engine.file_checks import check_files, check_grey_levels, check_subjects, data_fingerprints
+from biofw.engine.fit.fitting import fit_jobs
+from biofw.engine.job_notes import failures_of, notes_on
+from biofw.engine.plan import Job, Plan
+from biofw.engine.score.fold_set import Sets
+from biofw.engine.score.scorers import FoldScorers
+from biofw.engine.score.scoring import Scored, Scoring
+from biofw.engine.settings import Settings
+from biofw.metrics.estimates import Cost
+from biofw.metrics.summary import development_thresholds
+from biofw.protocols.protocol import Protocol
+from biofw.systems.system_tree import Chain
+from biofw.trials.tally import Tally
+
+
+@dataclass(frozen=True)
+class JobResult:
+    """What one job gave."""
+
+    job: Job
+    scored: Scored
+    development: Tally | None
+    """The tally of the development set, on which the job's thresholds were fixed."""
+    ranks_only: str | None
+    """The reason why only closed-set ranks are valid for its scores, if so."""
+    notes: list[str]
+    failures: dict[int, str]
+    """The reason for each failed sample, by its row in the protocol."""
+    cost: Cost | None
+    """None under a degradation."""
+
+
+@dataclass
+class ProtocolFacts:
+    """What a run finds out about the protocol itself. It is complete once the last job has been yielded."""
+
+    notes: list[str] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """The reason for each baseline that does not suit the protocol, by its name."""
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    """A digest of the data that was read, for each channel and role."""
+    readers: set[str] = field(default_factory=set)
+
+
+def run_protocol(
+    protocol: Protocol, jobs: Sequence[Job], settings: Settings, facts: ProtocolFacts
+) -> Iterator[JobResult]:
+    """Yield each job's result as soon as it is known, so that only a few tallies are ever in memory.
+
+    A degraded job must come after its system's plain one. `facts` is filled in on the way.
+    """
+    # Plan: refuse what cannot run, and try every step on one sample, before any long work.
+    facts.notes += check_subjects(protocol, settings)
+    plan = Plan.of(protocol, jobs, settings, facts.skipped)
+    extraction = Extraction(protocol.samples, plan.dry_runner, settings, readers=facts.readers)
+    features: dict[Chain, Features] = {}
+    developments: dict[str, Tally] = {}
+
+    for number, (batch, chains) in enumerate(plan.batches()):
+        # Read, preprocess and extract. The first pass reads every file that any job needs.
+        features = {chain: features[chain] for chain in chains if chain in features}
+        missing = {chain: plan.wanted[chain] for chain in chains if chain not in features}
+        features |= extraction.run(missing, {} if number else plan.read)
+
+        # Check all the files before any scoring: unreadable ones, copies, and the scale of grey levels.
+        if not number:
+            protocol, notes = check_files(protocol, extraction, plan)
+            facts.notes += notes + check_grey_levels(extraction, plan)
+            facts.fingerprints = data_fingerprints(plan.needs, extraction.readings, plan.read)
+            sets = Sets.of(protocol, settings.by)
+
+        # Fit projectors, matchers and fusers on each fold's training samples, project, and enrol.
+        for job, scorers in fit_jobs(batch, sets.folds, features, plan, settings):
+            # Match, fuse and tally.
+            with plan.attempting(job), one_blas_thread():
+                scored = _score(job, scorers, sets, settings, developments)
+                cost = None if job.degradation else measure_cost(job.system, scorers[0].bona_fide, plan)
+            if not plan.skips(job):
+                failures = failures_of(job, plan, extraction, scorers[: len(protocol.folds)])
+                development, ranks_only = developments.get(job.name), plan.needs.ranks_only(job.system)
+                notes = notes_on(job, plan, extraction)
+                yield JobResult(job, scored, development, ranks_only, notes, failures, cost)
+
+
+def _score(
+    job: Job, scorers: Sequence[FoldScorers], sets: Sets, settings: Settings, developments: dict[str, Tally]
+) -> Scored:
+    """Score the development set first, into `developments`, and then the evaluation set at its thresholds."""
+    count = len(sets.evaluation.folds)
+    if sets.development and not job.degradation:
+        developments[job.name] = Scoring(sets.development, scorers[count:], settings, job.label).run().tally
+    pinned = development_thresholds(developments[job.name], settings.fmrs) if sets.development else []
+    keep = False if job.degradation else settings.save_scores or None
+    return Scoring(sets.evaluation, scorers[:count], settings, job.label, pinned, keep).run()

@@ -1,0 +1,154 @@
+"""A protocol's folds laid end to end, with the names and groups of all who take part."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from biofw.arrays import Bools, Ints
+from biofw.data.names import Names, shared_codes
+from biofw.data.samples import Samples
+from biofw.protocols.protocol import Fold, Protocol, Templates
+from biofw.trials.groups import group_values, subject_values
+from biofw.trials.tally import TrialIndex
+from biofw.trials.trial_set import AttackTrials, TrialSet
+
+
+@dataclass(frozen=True)
+class FoldSet:
+    """The evaluation set, or the development set."""
+
+    kind: str
+    folds: Sequence[Fold]
+    index: TrialIndex
+    probe_starts: Ints
+    """Where each fold's probes begin in the index, and where the last fold's end."""
+    template_starts: Ints
+    attacks: AttackTrials | None
+
+    @classmethod
+    def of(cls, protocol: Protocol, folds: Sequence[Fold], by: str | None) -> "FoldSet":
+        """Lay some folds end to end, with their trials in the groups of the column `by`."""
+        samples = protocol.samples
+        if protocol.kind != "pairs":
+            folds = [_by_subject(fold, samples.subject_numbers) for fold in folds]
+        probes = np.concatenate([fold.probes.first_rows for fold in folds])
+        templates = np.concatenate([fold.gallery.first_rows for fold in folds])
+        present, subject = np.unique(
+            samples.subject_numbers[np.append(probes, templates)], return_inverse=True
+        )
+        index = TrialIndex(
+            subjects=[samples.subject_names[number] for number in present.tolist()],
+            probes=[name for fold in folds for name in template_names(samples, fold.probes)],
+            probe_subject=subject[: len(probes)],
+            probe_group=np.zeros(len(probes), np.int64),
+            templates=[name for fold in folds for name in template_names(samples, fold.gallery)],
+            template_subject=subject[len(probes) :],
+        )
+        if by == "subject":  # of all pairs, neither sample is more the claimed one than the other
+            index = index.with_subject_groups(
+                index.subjects, "either" if protocol.kind == "all_pairs" else "claimed"
+            )
+        elif by is not None:
+            rows = np.concatenate([side.rows for fold in folds for side in (fold.probes, fold.gallery)])
+            owners = np.searchsorted(present, samples.subject_numbers[rows])
+            index = _grouped(index, samples.metadata[by], probes, rows, owners)
+        probe_starts = np.cumsum([0, *(len(fold.probes) for fold in folds)])
+        return cls(
+            protocol.kind,
+            folds,
+            index,
+            probe_starts,
+            np.cumsum([0, *(len(fold.gallery) for fold in folds)]),
+            _attack_trials(folds, samples.subject_numbers),
+        )
+
+    @cached_property
+    def trial_set(self) -> TrialSet:
+        """The trials of a pair list, one fold after another."""
+        pairs = [fold.pairs for fold in self.folds if fold.pairs]
+        probe = np.concatenate(
+            [one.probes + start for one, start in zip(pairs, self.probe_starts, strict=False)]
+        )
+        template = np.concatenate(
+            [one.gallery + start for one, start in zip(pairs, self.template_starts, strict=False)]
+        )
+        fold = np.repeat(np.arange(len(pairs)), [len(one.probes) for one in pairs])
+        genuine = self.index.probe_subject[probe] == self.index.template_subject[template]
+        return TrialSet(self.index, probe, template, genuine, fold)
+
+    def probes_of(self, fold: int) -> slice:
+        return slice(self.probe_starts[fold], self.probe_starts[fold + 1])
+
+    def templates_of(self, fold: int) -> slice:
+        return slice(self.template_starts[fold], self.template_starts[fold + 1])
+
+    @property
+    def mated(self) -> Bools:
+        subjects = self.index.probe_subject, self.index.template_subject
+        folds = range(len(self.folds))
+        return np.concatenate(
+            [np.isin(subjects[0][self.probes_of(n)], subjects[1][self.templates_of(n)]) for n in folds]
+        )
+
+
+class Sets(NamedTuple):
+    """A protocol's evaluation set, and its development set if it has one."""
+
+    evaluation: FoldSet
+    development: FoldSet | None
+
+    @classmethod
+    def of(cls, protocol: Protocol, by: str | None) -> "Sets":
+        """Lay out both sets. Only the evaluation set's attacks are scored."""
+        bona_fide = [replace(fold, attacks=None) for fold in protocol.development]
+        development = FoldSet.of(protocol, bona_fide, by) if bona_fide else None
+        return cls(FoldSet.of(protocol, protocol.folds, by), development)
+
+    @property
+    def folds(self) -> list[Fold]:
+        """The folds of the evaluation set, and then those of the development set."""
+        return [fold for one in self if one for fold in one.folds]
+
+
+def template_names(samples: Samples, templates: Templates) -> list[str]:
+    """Each by its first sample, and how many more it has."""
+    return [
+        samples.names[row] if size == 1 else f"{samples.names[row]} (+{size - 1})"
+        for row, size in zip(templates.first_rows.tolist(), templates.sizes.tolist(), strict=True)
+    ]
+
+
+def group_columns(samples: Samples) -> dict[str, Sequence[str]]:
+    return {**samples.metadata, "subject": samples.subjects}
+
+
+def _attack_trials(folds: Sequence[Fold], subject: Ints) -> AttackTrials | None:
+    attacked = [
+        (one, one.pairs, one.species) for fold in folds if (one := fold.attacks) and one.pairs and one.species
+    ]
+    if not attacked:
+        return None
+    names, codes = shared_codes(*(species for *_, species in attacked))
+    claimed = [subject[fold.gallery.first_rows][pairs.gallery] for fold, pairs, _ in attacked]
+    return AttackTrials(Names(names, np.concatenate(codes)), np.concatenate(claimed))
+
+
+def _grouped(index: TrialIndex, column: Sequence[str], probes: Ints, rows: Ints, owners: Ints) -> TrialIndex:
+    """Groups the subjects if each has one value in all the `rows` that are compared, and else the probes."""
+    groups, group = group_values([column[row] for row in rows.tolist()])
+    if values := subject_values(len(index.subjects), owners, group, groups):
+        return index.with_subject_groups(values, "within")
+    groups, group = group_values([column[row] for row in probes.tolist()])
+    return replace(index, groups=groups, probe_group=group)
+
+
+def _by_subject(fold: Fold, subject: Ints) -> Fold:
+    """In this order the genuine trials lie along a diagonal, so few tiles hold any."""
+
+    def ordered(templates: Templates) -> Templates:
+        return templates.select(np.argsort(subject[templates.first_rows], kind="stable"))
+
+    return replace(fold, probes=ordered(fold.probes), gallery=ordered(fold.gallery))

@@ -1,0 +1,56 @@
+"""The accuracy on a pair list, at thresholds that never saw the pairs that they judge."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from biofw.arrays import Bools, Floats
+from biofw.metrics.rates import halfway
+from biofw.metrics.variance import Statistic, mean_over_pairs
+from biofw.trials.tally import PairList, TrialIndex
+
+
+def accuracy(
+    index: TrialIndex, pairs: PairList, development: PairList | None, *, generalised: bool
+) -> Statistic | str:
+    """A single fold takes its threshold from `development`; several take theirs from each other."""
+    scores, folds = pairs.trials.score.astype(np.float64), np.unique(pairs.fold)
+    scored = ~np.isnan(scores)
+    if not scored.any():
+        return "undefined: no pair has a score"
+    fixed = None
+    if len(folds) > 1:
+        threshold, order = np.empty(len(scores)), np.argsort(scores)
+        rising, genuine, fold_of = scores[order], pairs.genuine[order], pairs.fold[order]
+        for fold in folds:
+            threshold[pairs.fold == fold] = _best_threshold(rising[fold_of != fold], genuine[fold_of != fold])
+    elif development is not None:
+        order = np.argsort(development.trials.score)
+        fixed = _best_threshold(development.trials.score[order], development.genuine[order])
+        threshold = np.full(len(scores), fixed)
+    else:
+        return "there is one fold and no development set, so no other pairs can fix the threshold"
+    if np.isnan(threshold).any():
+        others = "for one fold, the other folds" if len(folds) > 1 else "the development pairs"
+        return f"{others} lack genuine or impostor scores, and so cannot fix a threshold"
+    counted = scored | generalised
+    right = (scores >= threshold) == pairs.genuine
+    first, second = index.probe_subject[pairs.trials.probe], index.template_subject[pairs.trials.template]
+    mean, _ = mean_over_pairs(index, right[counted], first[counted], second[counted])
+    return replace(mean, count=int(right[counted].sum()), total=int(counted.sum()), threshold=fixed)
+
+
+def _best_threshold(rising: Floats, genuine: Bools) -> float:
+    """The lowest of the most accurate thresholds, halfway between two scores. Failures are sorted last.
+
+    NaN without both kinds of pair.
+    """
+    scored = np.count_nonzero(~np.isnan(rising))
+    if genuine[:scored].all() or not genuine[:scored].any():
+        return np.nan
+    scores = np.concatenate([[-np.inf], rising[:scored], [np.inf]])
+    gain = np.concatenate([[0], np.where(genuine[:scored], -1, 1).cumsum()])
+    possible = scores[:-1] < scores[1:]
+    possible[0] = True
+    cut = np.flatnonzero(possible)[gain[possible].argmax()]
+    return halfway(float(scores[cut]), float(scores[cut + 1])) if cut else -np.inf

@@ -1,0 +1,115 @@
+"""The figures as they stand in `results.json`. Rates are fractions."""
+
+from typing import NotRequired, TypedDict
+
+from biofw.trials.groups import GroupRule
+
+
+class Estimate(TypedDict):
+    """A figure and its 95% interval, or None and the `reason` why the data cannot support it."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    reason: NotRequired[str]
+    count: NotRequired[int]
+    """The rate's numerator, where it has one."""
+    total: NotRequired[int]
+    threshold: NotRequired[float]
+    """In the matcher's own units."""
+
+
+Metrics = dict[str, Estimate]
+"""By name: rank1, eer, auc, fnmr@fmr=0.01, fnir@fpir=0.1, accuracy, fmr, fnmr, hter, fte, fta, ..."""
+
+
+class Counts(TypedDict):
+    subjects: int | None
+    probes: int | None
+    templates: int | None
+    genuine: int
+    impostor: int
+    failed_genuine: int
+    failed_impostor: int
+    attack: NotRequired[int]
+    """Present if there are attack trials."""
+
+
+class Group(TypedDict):
+    value: str
+    counts: Counts
+    metrics: Metrics
+    generalised: NotRequired[Metrics]
+
+
+class Disparity(TypedDict):
+    max_over_min: float | None
+    gini: float | None
+    reason: NotRequired[str]
+
+
+class Groups(TypedDict):
+    column: str
+    impostors: NotRequired[GroupRule]
+    """Which impostor trials count in a group. Older runs lack it, and have the rule "probe"."""
+    threshold: float | None
+    threshold_rule: str
+    """How the shared threshold was chosen, in words."""
+    rows: list[Group]
+    disparity: dict[str, Disparity]
+
+
+class Mistake(TypedDict):
+    probe: str
+    probe_subject: str
+    template: str
+    template_subject: str
+    score: float
+    """In the matcher's own units."""
+
+
+class Summary(TypedDict):
+    """All that is said of one tally."""
+
+    metrics: Metrics
+    generalised: NotRequired[Metrics]
+    """Present when there are failures, which count as rejections here."""
+    counts: Counts
+    groups: NotRequired[Groups]
+    attacks: NotRequired[dict[str, Metrics]]
+    """The rates of each species of attack, if there are any."""
+    false_matches: list[Mistake]
+    misses: list[Mistake]
+    notes: list[str]
+
+
+class Comparison(TypedDict):
+    """System `a` minus system `b` on the same trials."""
+
+    protocol: str
+    a: str
+    b: str
+    metric: str
+    difference: float
+    low: float
+    high: float
+    p_value: float
+    """Corrected for the number of comparisons."""
+    winner: str | None
+    verdict: str
+    caution: NotRequired[str]
+    """Both failure rates, where the winner fails more. The verdict ends with it."""
+
+
+class Cost(TypedDict):
+    """Measured on one thread, after compilation and without the cache."""
+
+    template_bytes: int
+    extraction_seconds: float
+    """From one decoded probe to its template."""
+    comparisons_per_second: float
+
+
+def fair_metrics(summary: Summary) -> Metrics:
+    """The figures to rank by. A failure is a rejection in them, which for an impostor is no error."""
+    return summary["metrics"] | summary.get("generalised", {})

@@ -1,0 +1,212 @@
+"""How far a statistic would move with another draw of subjects: the jackknife over subjects, in closed form.
+
+Subjects are dealt into at most 256 clusters. Take a mean m of a value x over N trials. Cluster c takes part
+in n[c] of them, whose values sum to s[c]. Its shift is
+
+    d[c] = (s[c] - m n[c]) / sqrt(N (N - n[c])).
+
+Leaving the cluster out would move m by -(s[c] - m n[c]) / (N - n[c]). So the sum of d[c] ** 2 is the
+delete-one jackknife, with each cluster weighted by 1 - n[c] / N in place of the usual (C - 1) / C. That is
+also the bias-reduced cluster variance CR2 of Bell and McCaffrey (2002).
+
+An impostor trial has two subjects, and is in both of their clusters, so its own noise is in that sum twice.
+As in the dyadic variance of Fafchamps and Gubert (2007), one copy is taken out:
+
+    doubled  = var(x) (sum(n[c]) - N) / N ** 2
+    variance = max(sum(d[c] ** 2) - doubled, var(x) / distinct trials).
+
+The degrees of freedom are sum(n[c]) ** 2 / sum(n[c] ** 2) - 1, after Kish and Satterthwaite, and at most the
+subjects less one. A statistic that is no mean, such as the EER, is taken to first order as a weighted sum of
+two means, whose shifts add up with those weights. docs/intervals.md gives the weights.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from biofw.arrays import Array, Bools, Floats, Ints
+from biofw.trials.impostors import MAX_CLUSTERS, cluster_of
+from biofw.trials.tally import TrialIndex
+
+
+@dataclass(frozen=True)
+class JackknifeVariance:
+    """A statistic's variance, in the parts from which that of a sum or a difference of statistics follows."""
+
+    shifts: Floats
+    """How far each cluster of subjects, or each replicate of them, pulls the statistic."""
+    doubled: float
+    """The part of the squared shifts that is there twice, because a trial has two subjects."""
+    independent: float
+    """The variance that the statistic would have if its distinct trials were independent."""
+    trials: float
+    """The distinct trials, which do not count a probe again in each fold that uses it."""
+    subjects: int
+    degrees: float
+    """The degrees of freedom: fewer than the subjects, where a few of them hold most of the trials."""
+    anonymous: bool
+    """Whether the trials name nobody, and so are taken to be independent."""
+    dyads: Floats | None = None
+    """How far each pair of clusters pulls the statistic, if known. Its squares add up to `doubled`."""
+
+    @property
+    def variance(self) -> float:
+        """The variance itself, which is never less than that of independent trials."""
+        if self.anonymous:
+            return self.independent
+        return max(float(self.shifts @ self.shifts) - self.doubled, self.independent)
+
+    def with_dyads(self, pulls: Floats) -> "JackknifeVariance":
+        """Return it with an exact `doubled`, from the pull of the trials between each two clusters."""
+        dyads = np.triu(pulls + pulls.T, 1)
+        return replace(self, dyads=dyads, doubled=float(np.square(dyads).sum()))
+
+    def plus(self, weight: float, other: "JackknifeVariance", other_weight: float) -> "JackknifeVariance":
+        """Return that of a weighted sum of two statistics, on different trials of the same subjects."""
+        return replace(
+            self,
+            shifts=weight * self.shifts + other_weight * other.shifts,
+            doubled=weight**2 * self.doubled + other_weight**2 * other.doubled,
+            independent=weight**2 * self.independent + other_weight**2 * other.independent,
+            subjects=min(self.subjects, other.subjects),
+            degrees=min(self.degrees, other.degrees),
+            dyads=None,
+        )
+
+    def opposite(self) -> "JackknifeVariance":
+        """Return that of one minus the statistic."""
+        return replace(self, shifts=-self.shifts)
+
+    def mean_with(self, other: "JackknifeVariance", share: float = 0.5) -> "JackknifeVariance":
+        """Return that of a weighted mean of two rates, in which `other` has that share."""
+        return replace(self.plus(1 - share, other, share), trials=min(self.trials, other.trials))
+
+
+class OwnScale(NamedTuple):
+    """What the interval of a plugin's metric needs, since that metric need not be a rate."""
+
+    pull: float
+    """How far two more errors and two more successes would move it."""
+    least: float | None
+    """The least value that it can have, if that is known."""
+    most: float | None
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """A measured number, with its variance."""
+
+    value: float
+    jackknife: JackknifeVariance
+    count: int | None = None
+    """With `total`, the two counts that it is the ratio of, if it is one."""
+    total: int | None = None
+    threshold: float | None = None
+    scale: OwnScale | None = None
+    """None for a built-in rate."""
+
+
+Statistics = dict[str, Statistic | str]
+"""By its key, each statistic or else the reason why the data cannot support it."""
+
+
+@dataclass(frozen=True)
+class Population:
+    """The trials that a mean is taken over."""
+
+    index: TrialIndex
+    sizes: Ints
+    """The trials that each cluster takes part in."""
+    total: int
+    subjects: int
+
+    @property
+    def trials(self) -> float:
+        """The distinct trials."""
+        return self.total / self.index.repeats
+
+    @property
+    def units(self) -> int:
+        """The independent units of evidence: the subjects, or the trials if they name nobody."""
+        return self.total if self.index.anonymous else self.subjects
+
+    @cached_property
+    def degrees(self) -> float:
+        """The degrees of freedom."""
+        balanced = float(self.sizes.sum()) ** 2 / float(np.square(self.sizes, dtype=float).sum())
+        return (self.units if self.index.anonymous else min(balanced, self.units)) - 1
+
+    def jackknife(self, sums: Array, mean: float, variance: float) -> JackknifeVariance:
+        """Return the variance of a mean, from its values' `sums` by cluster and `variance` by trial."""
+        return JackknifeVariance(
+            shifts=(sums - mean * self.sizes) / self._divisors,
+            doubled=variance * self._doubled_share,
+            independent=variance / self.trials,
+            trials=self.trials,
+            subjects=self.units,
+            degrees=self.degrees,
+            anonymous=self.index.anonymous,
+        )
+
+    def rate_jackknife(self, sums: Array, rate: float) -> JackknifeVariance:
+        """Return the variance of a rate whose numerator has these `sums` by cluster."""
+        return self.jackknife(sums, rate, rate * (1 - rate))
+
+    def rate(self, count: int, sums: Array) -> Statistic:
+        """Return the rate of `count` trials, which fall into the clusters as `sums` says."""
+        return Statistic(count / self.total, self.rate_jackknife(sums, count / self.total), count, self.total)
+
+    def shifts(self, sums: Array, rates: Floats) -> Floats:
+        """Return the (clusters, rates) shifts of many rates, whose squares add up to each variance."""
+        shifts = (sums - np.outer(self.sizes, rates)) / self._divisors[:, np.newaxis]
+        squares, by_trial = np.square(shifts).sum(axis=0), rates * (1 - rates)
+        by_cluster = 0 if self.index.anonymous else squares - by_trial * self._doubled_share
+        variances = np.maximum(by_cluster, by_trial / self.trials)
+        return np.asarray(shifts * np.sqrt(variances / np.where(squares > 1e-30, squares, np.inf)))
+
+    @cached_property
+    def _divisors(self) -> Floats:
+        return np.asarray(np.sqrt(self.total * np.maximum(self.total - self.sizes, 1.0)))
+
+    @property
+    def _doubled_share(self) -> float:
+        return (float(self.sizes.sum()) - self.total) / self.total**2
+
+
+def by_cluster(cluster: Ints, weights: Array | None = None) -> Array:
+    """Count the trials of each cluster, or sum their weights."""
+    return np.bincount(cluster, weights, MAX_CLUSTERS)
+
+
+def by_dyad(index: TrialIndex, first: Ints, second: Ints, weights: Array | None = None) -> Array:
+    """Do the same for each pair of the clusters that the index fills, as a square matrix."""
+    size = min(len(index.subjects), MAX_CLUSTERS)
+    return np.bincount(first.astype(np.int64) * size + second, weights, size * size).reshape(size, size)
+
+
+def count_subjects(*subjects: Ints) -> int:
+    """Count the distinct subjects in some arrays."""
+    return int(np.count_nonzero(np.bincount(np.concatenate(subjects))))
+
+
+def proportion(index: TrialIndex, hit: Bools, subject: Ints) -> Statistic:
+    """Return the share of hits among trials that each have one subject."""
+    cluster = cluster_of(subject)
+    people = Population(index, by_cluster(cluster), len(hit), count_subjects(subject))
+    return people.rate(int(np.count_nonzero(hit)), by_cluster(cluster[hit]))
+
+
+def mean_over_pairs(
+    index: TrialIndex, values: Array, subject: Ints, partner: Ints
+) -> tuple[Statistic, Population]:
+    """Return the mean of a value over trials that each have two subjects, or one twice, and those trials."""
+    first, second = cluster_of(subject), cluster_of(partner)
+    apart, mean = first != second, float(values.sum()) / len(values)
+    people = Population(
+        index, by_cluster(first) + by_cluster(second[apart]), len(values), count_subjects(subject, partner)
+    )
+    sums = by_cluster(first, values) + by_cluster(second[apart], values[apart])
+    pulls = by_dyad(index, first, second, values - mean) / len(values)
+    return Statistic(mean, people.jackknife(sums, mean, float(values.var())).with_dyads(pulls)), people

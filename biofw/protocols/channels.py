@@ -1,0 +1,115 @@
+"""From a table to samples: their subjects, names and channels."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from biofw.components.boundaries import Channel
+from biofw.data.columns import CHANNELS, attack_column
+from biofw.data.paths import locate, relative_names
+from biofw.data.reading import Readers
+from biofw.data.samples import Samples
+from biofw.data.stores import Arrays, Files, Store
+from biofw.data.tables import Table
+from biofw.data.text import normalise, tidy
+from biofw.errors import InputError
+from biofw.protocols.schema import ChannelSection
+
+FILE_NAME = re.compile(r"[^@]*\.[A-Za-z]\w{1,4}")
+
+
+class Channels(Mapping[str, Store]):
+    """The store of each channel. It lists the known and declared ones, but gives any that is named."""
+
+    def __init__(
+        self, table: Table, declared: Mapping[str, ChannelSection], readers: Readers, white: float | None
+    ) -> None:
+        self.declared = declared
+        self._table, self._readers, self._white = table, readers, white
+        self._stores: dict[str, Store] = {}
+        names = dict.fromkeys((*CHANNELS, *declared, *table.arrays))
+        self._names = [name for name in names if name in table or name in table.arrays]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __getitem__(self, name: str) -> Store:
+        name = normalise(name)
+        if name not in self._stores:
+            self._stores[name] = self._store(name)
+        return self._stores[name]
+
+    def _store(self, name: str) -> Store:
+        channel, arrays = default_channel(name, self._white), self._table.arrays.get(name)
+        if arrays is not None and next((array.ndim for array in arrays if array is not None), 0) == 1:
+            channel = replace(channel, kind="array")
+        if section := self.declared.get(name):
+            hole = None if section.hole == "none" else section.hole
+            kind, white = section.kind or channel.kind, section.white or channel.white
+            channel = Channel(name, kind, white, hole, section.nearer, section.reader)
+        if arrays is not None:
+            return Arrays(arrays, channel)
+        if name not in self._table:
+            raise KeyError(name)
+        if channel.reader:
+            self._readers.named(channel.reader)
+        return Files(locate(self._table.text(name), self._table.base), channel, self._readers)
+
+
+def default_channel(name: str, white: float | None = None) -> Channel:
+    """Return how the channel of this name is read where a protocol declares nothing."""
+    if name in ("range", "depth"):
+        return Channel(name, "range")
+    return Channel(name, "array") if name == "embedding" else Channel(name, white=white)
+
+
+def make_samples(table: Table, channels: Channels) -> Samples:
+    """Return the samples that a table lists. Each column that has no other meaning is metadata."""
+    subjects = list(map(tidy, table.text("subject")))
+    if not subjects:
+        raise InputError(f"{table.origin} lists no samples.")
+    table.refuse("the subject is empty", [row for row, subject in enumerate(subjects) if not subject])
+    for name in channels.declared.keys() - table.arrays.keys():
+        table.text(name)
+    hidden = {"subject", "role", attack_column(table.columns), *channels}
+    metadata = {name: table.text(name) for name in table.columns if name not in hidden}
+    names = _names(table, subjects, list(channels))
+    return Samples(names, subjects, channels, metadata, table.origin, table.lines)
+
+
+def has_one_source(table: Table, samples: Samples) -> bool:
+    """Whether every system reads the same data, whichever channel it names."""
+    return len({*samples.channels, *_file_columns(table)} - table.views - {"name"}) <= 1
+
+
+def _file_columns(table: Table) -> list[str]:
+    return [
+        name
+        for name in table.columns
+        if name != "subject" and FILE_NAME.fullmatch(max(table.head(name, 100)))
+    ]
+
+
+def _names(table: Table, subjects: Sequence[str], channels: Sequence[str]) -> list[str]:
+    """A sample's first path; failing that its `name`, if those differ; failing that its subject and index."""
+    columns = [table.text(name) for name in channels if name in table.columns]
+    given = table.text("name") if "name" in table else ()
+    if not columns and len(set(given)) == len(subjects):
+        columns = [given]
+    if not columns:
+        columns = [table.text(name) for name in _file_columns(table)]
+    if not columns and not table.arrays:
+        raise InputError(
+            f"{table.origin} has no column of files. Name one {', '.join(CHANNELS)}, or declare it "
+            f"as a channel. Its columns are: {', '.join(table.columns)}."
+        )
+    names = [""] * len(subjects)
+    for cells in columns:
+        if not all(names):
+            names = [
+                name or other for name, other in zip(names, relative_names(cells, table.base), strict=True)
+            ]
+    return [name or f"{subjects[row]}[{row}]" for row, name in enumerate(names)]

@@ -1,0 +1,127 @@
+"""From a pair list to folds of listed trials. The pairs are arrays throughout."""
+
+import posixpath
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from biofw.arrays import Bools, Ints
+from biofw.data.columns import SIDES
+from biofw.data.names import Names
+from biofw.data.samples import Samples
+from biofw.data.tables import Table
+from biofw.protocols.folds import fold_members
+from biofw.protocols.pair_lists import pair_columns, sides_of, slashed
+from biofw.protocols.protocol import Fold, Pairs, Templates
+from biofw.trials.classes import Subjects, attack_species, genuine_by_subjects, is_attack
+
+_ABSENT, _AMBIGUOUS = -1, -2
+_SHARED_SUBJECTS = (
+    "The list's folds share subjects, so a fold trains only on the subjects that it does not test."
+)
+
+
+class Nameable(NamedTuple):
+    """The templates that one side of a pair may name."""
+
+    templates: Templates
+    cells: Sequence[str] | None
+    """Each sample's template, if templates have names of their own."""
+
+
+def pair_folds(
+    pairs: Table,
+    chosen: Bools,
+    samples: Samples,
+    sides: Sequence[Nameable],
+    train: Ints,
+    attacks: Names | None,
+) -> list[Fold]:
+    """Return a fold of the `chosen` pairs for each value of the list's `fold`.
+
+    Without `train`, a fold trains on the other folds' samples. `attacks` is each sample's species, if any.
+    """
+    gallery, probes = (
+        _find(pairs, name, named, chosen, samples, side)
+        for name, named, side in zip(SIDES, sides_of(pairs), sides, strict=True)
+    )
+    enrolled, probed = (side.templates for side in sides)
+    columns = pair_columns(pairs)
+    label = next(iter(columns.labels), None)
+    species = attack_species(pairs, columns, label) or (attacks and attacks[probed.first_rows[probes]])
+    bona_fide = chosen if species is None else chosen & ~is_attack(species)
+    subject = samples.subject_numbers
+    subjects = Subjects(
+        samples.subject_names, subject[enrolled.first_rows][gallery], subject[probed.first_rows][probes]
+    )
+    for column, found in zip((columns.gallery_subject, columns.probe_subject), subjects[1:], strict=True):
+        if column:
+            stated, number_of = pairs.names(column), {name: at for at, name in enumerate(subjects.names)}
+            differs = np.array([number_of.get(value, -1) for value in stated.values])[stated.codes] != found
+            pairs.refuse(
+                "the sample has another subject elsewhere", np.flatnonzero(bona_fide & differs), stated
+            )
+    mated = np.bincount(subjects.probe[subjects.gallery == subjects.probe], minlength=len(subjects.names)) > 0
+    genuine_by_subjects(pairs, subjects, label, bona_fide, mated[subjects.gallery] & mated[subjects.probe])
+    has_folds = "fold" in pairs and any(pairs.names("fold").values)
+    names, fold = fold_members(pairs, "fold", chosen) if has_folds else (["1"], np.zeros(len(pairs), np.int8))
+    pairs.refuse("a pair has no fold", np.flatnonzero(chosen & (fold < 0)))
+
+    def fold_of(name: str, listed: Bools, lent: Ints, **more: Any) -> Fold:
+        (own_gallery, at_gallery), (own_probes, at_probes) = _used(gallery[listed]), _used(probes[listed])
+        chosen_pairs = Pairs(at_probes, at_gallery)
+        return Fold(name, lent, enrolled.select(own_gallery), probed.select(own_probes), chosen_pairs, **more)
+
+    def rows_of(listed: Bools) -> Ints:
+        used = fold_of("", listed, train)
+        return np.union1d(used.gallery.rows, used.probes.rows)
+
+    folds = []
+    for number, name in enumerate(names):
+        inside, lent, attacked = bona_fide & (fold == number), train, None
+        if not len(train) and len(names) > 1:
+            # Many published lists put a person in several folds, and say nothing of training.
+            lent = rows_of(bona_fide & ~inside)
+            shared = np.isin(subject[lent], subject[rows_of(inside)])
+            lent = lent[~shared]
+            if shared.any() and _SHARED_SUBJECTS not in pairs.notes:
+                pairs.notes.append(_SHARED_SUBJECTS)
+        if species is not None and (listed := chosen & ~bona_fide & (fold == number)).any():
+            attacked = fold_of(name, listed, lent, species=species[listed])
+        if not inside.any():
+            pairs.refuse("a fold has only attacks", np.flatnonzero(chosen & (fold == number)))
+        folds.append(fold_of(name, inside, lent, attacks=attacked))
+    return folds
+
+
+def _used(indices: Ints) -> tuple[Ints, Ints]:
+    """Return the distinct indices, and the place of each among them. Counting is far quicker than sorting."""
+    used = np.bincount(indices) > 0
+    return np.flatnonzero(used), (used.cumsum() - 1).astype(np.int32)[indices]
+
+
+def _find(
+    pairs: Table, side_name: str, named: Names, chosen: Bools, samples: Samples, side: Nameable
+) -> Ints:
+    """Return each pair's template on one side. A list may name it with or without its extension."""
+    names = [
+        (side.cells and side.cells[row]) or samples.names[row] for row in side.templates.first_rows.tolist()
+    ]
+    index = _numbered(names)
+    if not all(map(index.__contains__, named.values)):
+        index = _numbered([posixpath.splitext(name)[0] for name in names]) | index
+    found = np.array([index.get(name, index.get(slashed(name), _ABSENT)) for name in named.values], np.int32)
+    for mark, count in ((_ABSENT, "no"), (_AMBIGUOUS, "more than one")):
+        if mark in found:
+            unit = "template" if side.cells else "sample"
+            problem = f"{count} {side_name} {unit} of {samples.origin} has this name"
+            pairs.refuse(problem, np.flatnonzero(chosen & (found == mark)[named.codes]), named)
+    return np.maximum(found, 0)[named.codes]
+
+
+def _numbered(names: Sequence[str]) -> dict[str, int]:
+    index: dict[str, int] = {}
+    for number, name in enumerate(names):
+        index[name] = _AMBIGUOUS if name in index else number
+    return index

@@ -1,0 +1,118 @@
+"""What every kind of protocol is turned into."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from biofw.arrays import Bools, Ints, spans
+from biofw.data.names import Names
+from biofw.data.samples import Samples
+
+TemplateRule = Literal["best_score", "mean_score", "mean_feature"]
+
+
+@dataclass(frozen=True)
+class Templates:
+    """Samples in groups, each of one subject: template i is `rows[bounds[i]:bounds[i + 1]]`."""
+
+    rows: Ints
+    bounds: Ints
+
+    @classmethod
+    def single(cls, rows: Ints) -> "Templates":
+        """A template for each sample."""
+        return cls(rows, np.arange(len(rows) + 1))
+
+    @classmethod
+    def grouped(cls, rows: Ints, labels: Ints) -> "Templates":
+        """A template for each distinct label, in the labels' ascending order."""
+        order = np.argsort(labels, kind="stable")
+        starts = np.unique(labels[order], return_index=True)[1]
+        return cls(rows[order], np.append(starts, len(rows)))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def first_rows(self) -> Ints:
+        return self.rows[self.bounds[:-1]]
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.bounds)
+
+    def keeping(self, samples: Bools) -> "Templates":
+        """The same templates with fewer samples, which may leave one empty."""
+        return Templates(self.rows[samples], np.concatenate([[0], np.cumsum(samples)])[self.bounds])
+
+    def select(self, indices: Ints) -> "Templates":
+        """Return these templates alone."""
+        starts = self.bounds[indices]
+        places, bounds = spans(starts, self.bounds[indices + 1] - starts)
+        return Templates(self.rows[places], bounds)
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Listed trials, as indices into a fold's probes and gallery."""
+
+    probes: Ints
+    gallery: Ints
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One round of training, enrolment and probing. A trial is genuine when its two subjects are one."""
+
+    name: str
+    train: Ints
+    """Rows to fit on. With none, a search trains on its gallery."""
+    gallery: Templates
+    probes: Templates
+    pairs: Pairs | None = None
+    attacks: "Fold | None" = None
+    """The fold's attack trials, as listed pairs of their own. Only the evaluation set's are scored."""
+    species: Names | None = None
+    """In such a fold of attacks, the species of each pair."""
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    samples: Samples
+    folds: Sequence[Fold]
+    """The evaluation set. Its folds pool their trials."""
+    kind: Literal["search", "pairs", "all_pairs"] = "search"
+    """search: every probe against every gallery template; the set is open if a probe has no mate.
+    pairs: each fold's listed pairs. all_pairs: gallery and probes are one list, each pair counted once."""
+    development: Sequence[Fold] = ()
+    """Where thresholds and swept parameters are chosen."""
+    template_rule: TemplateRule = "best_score"
+    unit: str = "a probe against a subject's best gallery sample"
+    """What one trial is, in words."""
+    prepare: Mapping[str, str] = field(default_factory=dict)
+    """For a channel, preprocessors in system syntax that run before any system's own steps."""
+    systems: Sequence[str] = ()
+    """The systems that run when none is named."""
+    allow: frozenset[Literal["enrolled_probes", "trained_subjects"]] = frozenset()
+    """Declared leaks: one picture both enrolled and probed; test subjects among the training subjects."""
+    split_by_biofw: bool = False
+    """The roles were not the user's choice, so a probe that copies an enrolled picture is left out."""
+    synthetic: bool = False
+    description: str = ""
+    notes: Sequence[str] = ()
+    """What must be said beside every figure: skipped files, how the data were made."""
+
+    @property
+    def all_folds(self) -> list[Fold]:
+        return [*self.folds, *self.development]
+
+    @property
+    def scored_folds(self) -> list[Fold]:
+        """The folds of both sets, and those of the attacks."""
+        return [*self.all_folds, *(fold.attacks for fold in self.folds if fold.attacks)]
+
+    def training_rows(self, fold: Fold) -> Ints:
+        return fold.gallery.rows if self.kind == "search" and not len(fold.train) else fold.train

@@ -1,0 +1,101 @@
+"""How many samples play each role, and whether that is what the protocol expects."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from biofw.arrays import Ints
+from biofw.data.tables import Table
+from biofw.data.text import normalise
+from biofw.errors import InputError, bullets, counted, some
+from biofw.protocols.protocol import Fold, Protocol
+from biofw.protocols.roles import Roles
+from biofw.protocols.schema import Expected
+
+
+def rows_by_role(folds: Sequence[Fold], samples: int) -> dict[str, Ints]:
+    """The rows that play each role in any of the folds."""
+    played = {role: np.zeros(samples, bool) for role in ("train", "gallery", "probe")}
+    for fold in folds:
+        for marks, rows in zip(
+            played.values(), (fold.train, fold.gallery.rows, fold.probes.rows), strict=True
+        ):
+            marks[rows] = True
+    return {role: np.flatnonzero(marks) for role, marks in played.items()}
+
+
+def count_table(protocol: Protocol) -> list[tuple[str, str]]:
+    """A label and its counts in words, for each role of each set. A sample in several folds counts once."""
+    samples, table = protocol.samples, list[tuple[str, str]]()
+
+    def described(rows: Ints) -> str:
+        subjects = len(np.unique(samples.subject_numbers[rows]))
+        return f"{counted(len(rows), 'sample')} of {counted(subjects, 'subject')}" if len(rows) else "none"
+
+    table.append(("listed", described(np.arange(len(samples)))))
+    for prefix, folds in (("development ", protocol.development), ("", protocol.folds)):
+        if folds:
+            table += [
+                (prefix + role, described(rows)) for role, rows in rows_by_role(folds, len(samples)).items()
+            ]
+            genuine, impostor = count_trials(protocol, folds)
+            trials = f"{genuine:,} genuine and {impostor:,} impostor, in {counted(len(folds), 'fold')}"
+            table.append((f"{prefix}trials", trials))
+    if attacks := sum(len(fold.attacks.species or ()) for fold in protocol.folds if fold.attacks):
+        table.append(("attacks", counted(attacks, "trial")))
+    return [
+        *table,
+        ("a trial is", protocol.unit),
+        ("channels", ", ".join(samples.channels) or "none declared"),
+    ]
+
+
+def count_trials(protocol: Protocol, folds: Sequence[Fold]) -> tuple[int, int]:
+    """The genuine and the impostor trials."""
+    subject, subjects = protocol.samples.subject_numbers, len(protocol.samples.subject_names)
+    genuine = total = 0
+    for fold in folds:
+        enrolled, probed = subject[fold.gallery.first_rows], subject[fold.probes.first_rows]
+        if fold.pairs is not None:
+            genuine += int((enrolled[fold.pairs.gallery] == probed[fold.pairs.probes]).sum())
+            total += len(fold.pairs.probes)
+            continue
+        mates, cells = (
+            int(np.bincount(enrolled, minlength=subjects)[probed].sum()),
+            len(enrolled) * len(probed),
+        )
+        if protocol.kind == "all_pairs":
+            mates, cells = (mates - len(probed)) // 2, (cells - len(probed)) // 2
+        genuine, total = genuine + mates, total + cells
+    return genuine, total - genuine
+
+
+def check_counts(protocol: Protocol, table: Table, roles: Roles, expected: Expected) -> None:
+    samples = protocol.samples
+    found = {
+        "samples": len(samples),
+        "subjects": len(samples.subject_names),
+        "train": int(roles.train.sum()),
+        "gallery": int(roles.gallery.sum()),
+        "probes": int(roles.probe.sum()),
+        "folds": len(protocol.folds),
+        "pairs": sum(len(fold.pairs.probes) for fold in protocol.folds if fold.pairs),
+    }
+    present = {*table.columns, *table.arrays}
+    problems = [f"no column {name!r}" for name in expected.columns if normalise(name) not in present]
+    for name, count in found.items():
+        if (wanted := getattr(expected, name)) not in (None, count):
+            problems.append(f"{name}: {count:,}, where {wanted:,} are expected")
+    for name, rows in (("gallery", roles.gallery), ("probes", roles.probe)):
+        if (wanted := getattr(expected, f"{name}_per_subject")) is not None:
+            counts = np.bincount(samples.subject_numbers[rows], minlength=len(samples.subject_names))
+            odd = [
+                number
+                for number in np.unique(samples.subject_numbers[roles.tested])
+                if counts[number] != wanted
+            ]
+            if odd:
+                have = some([f"{samples.subject_names[number]} has {counts[number]}" for number in odd])
+                problems.append(f"{name}: {wanted} for each subject are expected, but {have}")
+    if problems:
+        raise InputError(f"{samples.origin} does not hold what the protocol expects:{bullets(problems)}")

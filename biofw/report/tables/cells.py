@@ -1,0 +1,141 @@
+"""A table, in no particular format."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from biofw.metrics.catalogue import PERCENT, Catalogue, is_fixed
+from biofw.metrics.estimates import Estimate, Metrics
+from biofw.report.benchmarks import ABSENT
+from biofw.report.wording import decimals_for, listed, sentence, with_unit
+
+MISSING = "n/a"
+MOST_NAMED = 3
+MOST_REASONS = 4
+MOST_ROWS_WITH_COUNTS = 8
+RATES_NOTE = "Rates in %, with 95% intervals."
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    interval: str = ""
+    count: str = ""
+    """A rate's numerator and denominator."""
+    numbers: Mapping[str, float | None] = field(default_factory=dict)
+    """Unrounded, for spreadsheets: the value under "", and others such as "low" and "high"."""
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    cells: Sequence[Cell]
+    numeric: bool = True
+    unit: str = ""
+    """Left out of the title wherever the table's notes are shown, since they state it."""
+
+    @property
+    def interval_width(self) -> int:
+        return max(len(cell.interval) for cell in self.cells)
+
+
+@dataclass(frozen=True)
+class ReportTable:
+    """The first column names the rows."""
+
+    name: str
+    """For its files."""
+    title: str
+    columns: Sequence[Column]
+    notes: Sequence[str] = ()
+    counts: bool = False
+    """Whether the counts behind its rates are worth their room on a screen, if it is short."""
+    trend: bool = False
+    """Whether each row is a curve, which reads better without its intervals than cut in two."""
+
+    @property
+    def shows_counts(self) -> bool:
+        return self.counts and len(self.columns[0].cells) <= MOST_ROWS_WITH_COUNTS
+
+    @property
+    def rows(self) -> list[tuple[Cell, ...]]:
+        return list(zip(*(column.cells for column in self.columns), strict=True))
+
+
+def text_column(title: str, texts: Sequence[str]) -> Column:
+    return Column(title, [Cell(text) for text in texts], numeric=False)
+
+
+def number_column(title: str, numbers: Sequence[float | None], texts: Sequence[str] | str = ",") -> Column:
+    """`texts` is a text for each number, or a format for all."""
+    if isinstance(texts, str):
+        texts = ["" if number is None else format(number, texts) for number in numbers]
+    cells = [
+        Cell(MISSING if number is None else text, numbers={"": number})
+        for number, text in zip(numbers, texts, strict=True)
+    ]
+    return Column(title, cells)
+
+
+def estimate_column(
+    title: str, estimates: Sequence[Estimate], unit: str = PERCENT, among: Sequence[Estimate] = ()
+) -> Column:
+    """Return a column of estimates in a unit, with the decimals that suit them, or all of `among`."""
+    decimals = decimals_for(among or estimates, unit)
+    return Column(title, [_estimate_cell(estimate, decimals, unit) for estimate in estimates], unit=unit)
+
+
+def metric_column(metric: str, rows: Sequence[Metrics], catalogue: Catalogue, prefix: str = "") -> Column:
+    """Return one metric of each row, under its label."""
+    info = catalogue[metric]
+    title = prefix + (info["label"] if info["unit"] == PERCENT else with_unit(info))
+    column = estimate_column(title, [metrics.get(metric, ABSENT) for metrics in rows], info["unit"])
+    return column if info["unit"] == PERCENT else replace(column, unit="")
+
+
+def rates_note(catalogue: Catalogue) -> str:
+    """Return the note that gives a table's units."""
+    others = [info["label"] for info in catalogue.asked_for.values() if info["unit"] != PERCENT]
+    return RATES_NOTE + (
+        f" {listed(others)} {'is' if len(others) == 1 else 'are'} not in %." if others else ""
+    )
+
+
+def _estimate_cell(estimate: Estimate, decimals: int, unit: str) -> Cell:
+    given = estimate["value"], estimate["low"], estimate["high"]
+    value, low, high = (
+        None if it is None else round(100 * it, 12) if unit == PERCENT else it for it in given
+    )
+    numbers = {"": value, "low": low, "high": high}
+    if value is None:
+        return Cell(MISSING, numbers=numbers)
+    dash = " to " if low is not None and low < 0 else "\N{EN DASH}"
+    interval = "" if low is None else f"{low:z.{decimals}f}{dash}{high:z.{decimals}f}"
+    count = ""
+    if "count" in estimate:
+        count = f"{estimate['count']}/{estimate['total']}"
+        numbers |= {"count": estimate["count"], "total": estimate["total"]}
+    return Cell(f"{value:z.{decimals}f}", interval, count, numbers)
+
+
+def reasons(rows: Mapping[str, Metrics], catalogue: Catalogue) -> list[str]:
+    """Why figures or intervals are missing: each reason once, with the metrics and rows that it hits."""
+    hit: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
+    for row, metrics in rows.items():
+        for metric, estimate in metrics.items():
+            if "reason" in estimate:
+                labels, names = hit.setdefault(estimate["reason"], ({}, {}))
+                label = catalogue.label(f"Rates@{metric.partition('@')[2]}" if is_fixed(metric) else metric)
+                labels[label] = names[row] = None
+    notes = [
+        sentence(f"{listed([*labels])}{_for_which([*names], len(rows))}: {reason}")
+        for reason, (labels, names) in hit.items()
+    ]
+    if len(notes) > MOST_REASONS:
+        notes[MOST_REASONS - 1 :] = ["results.json gives the reasons for the other missing figures."]
+    return notes
+
+
+def _for_which(names: Sequence[str], rows: int) -> str:
+    if len(names) == rows:
+        return ""
+    return f" for {listed(names)}" if len(names) <= MOST_NAMED else f" for {len(names)} of the {rows}"

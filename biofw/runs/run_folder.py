@@ -1,0 +1,198 @@
+"""Writes and reads the run folder. It holds JSON, plain arrays and pictures, and nothing that runs."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, cast
+
+import msgspec
+import numpy as np
+
+from biofw.arrays import Array
+from biofw.errors import InputError
+from biofw.files import file_digest
+from biofw.metrics.plugin_metrics import Measured
+from biofw.metrics.variance import JackknifeVariance, OwnScale, Statistic, Statistics
+from biofw.runs.document import FORMAT_VERSION, Document, SystemInfo
+from biofw.runs.encoding import plain, to_json
+from biofw.runs.file_names import slug
+from biofw.runs.placement import DATA, RESULTS, build, holds_run
+from biofw.runs.run import Entry, Run
+from biofw.trials.tally import Tally, Trials
+from biofw.trials.tally_arrays import from_arrays, to_arrays
+
+_INDEX = "index.json"
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """What an entry holds beyond the document and its arrays."""
+
+    ranks_only: str | None
+    notes: list[str]
+    measured: dict[str, Any] = field(default_factory=dict)
+    """The statistics of the plugins' metrics, so that runs can be compared without those plugins."""
+
+
+@dataclass(frozen=True)
+class _Index:
+    systems: list[_Stored]
+    pictures: list[tuple[str, str]]
+    """The protocol and sample of each numbered picture."""
+    checksums: dict[str, str]
+    """Of every other file in the data folder."""
+
+
+def save_run(run: Run, out: Path | None, add_report: Callable[[Run, Path], object]) -> Path:
+    """Saves under `out`, or else under runs/, and returns the folder that the run got."""
+
+    def fill(folder: Path) -> None:
+        _write_data(run, folder / DATA)
+        add_report(run, folder)
+        (folder / RESULTS).write_bytes(to_json(run.document).encode())
+
+    names = "-".join(protocol["name"] for protocol in run.document["protocols"])
+    return build(out, slug(names), fill)
+
+
+def run_folder(path: str | os.PathLike[str]) -> Path:
+    """The folder itself, also when its results.json is named."""
+    path = Path(path)
+    return path.parent if path.name == RESULTS else path
+
+
+def load_run(path: str | os.PathLike[str], *, scores: bool = True) -> Run:
+    """With `scores=False` the kept scores stay on disk."""
+    folder = run_folder(path)
+    try:
+        if not (folder / RESULTS).is_file():
+            raise _not_a_run(folder)
+        return _read_data(_read_document(folder), folder / DATA, scores)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read the run {folder}: {error.filename}: {error.strerror}.") from None
+    except (ValueError, KeyError, TypeError, RecursionError, msgspec.MsgspecError) as error:
+        raise InputError(f"The run {folder} is damaged: {error}.") from None
+
+
+def _not_a_run(folder: Path) -> InputError:
+    if not folder.exists():
+        return InputError(f"There is no run folder {folder}.")
+    inside = sorted(filter(holds_run, folder.glob("[!.]*")))
+    hint = f" It holds runs, such as {inside[-1]}." if inside else ""
+    return InputError(f"{folder} is not a run folder: it has no {RESULTS}.{hint}")
+
+
+def _write_data(run: Run, data: Path) -> None:
+    data.mkdir()
+    for number, entry in enumerate(run.entries, 1):
+        _write_arrays(data / f"{number}-tally.npz", to_arrays(entry.tally))
+        if entry.development is not None:
+            _write_arrays(data / f"{number}-development.npz", to_arrays(entry.development))
+        if entry.scores is not None:
+            _write_arrays(data / f"{number}-scores.npz", _score_arrays(entry.scores, entry.tally))
+    pictures = [(protocol, sample) for protocol, samples in run.pictures.items() for sample in samples]
+    for number, (protocol, sample) in enumerate(pictures, 1):
+        (data / f"picture-{number}.png").write_bytes(run.pictures[protocol][sample])
+    index = _Index(
+        systems=[
+            _Stored(entry.ranks_only, list(entry.notes), _stored(entry.measured.fair))
+            for entry in run.entries
+        ],
+        pictures=pictures,
+        checksums={path.name: file_digest(path) for path in sorted(data.iterdir())},
+    )
+    (data / _INDEX).write_text(json.dumps(plain(asdict(index)), indent=2), "ascii")
+
+
+def _stored(statistics: Statistics) -> dict[str, Any]:
+    return {
+        key: {
+            "value": it.value,
+            "scale": it.scale,
+            **asdict(it.jackknife),
+            "shifts": it.jackknife.shifts.tolist(),
+            "dyads": None,
+        }
+        for key, it in statistics.items()
+        if isinstance(it, Statistic) and np.isfinite(it.jackknife.shifts).all()
+    }
+
+
+def _statistic(stored: dict[str, Any]) -> Statistic:
+    value, scale, shifts = (
+        float(stored.pop("value")),
+        OwnScale(*stored.pop("scale")),
+        np.array(stored.pop("shifts"), float),
+    )
+    return Statistic(value, JackknifeVariance(shifts, **stored), scale=scale)
+
+
+def _write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
+    np.savez(path, allow_pickle=False, **arrays)
+
+
+def _score_arrays(scores: Trials, tally: Tally) -> dict[str, Array]:
+    return {
+        "probe": scores.probe.astype(np.min_scalar_type(len(tally.index.probes))),
+        "template": scores.template.astype(np.min_scalar_type(len(tally.index.templates))),
+        "score": scores.score,
+    }
+
+
+def _read_document(folder: Path) -> Document:
+    document: Any = json.loads((folder / RESULTS).read_bytes())
+    version = document.get("format") if isinstance(document, dict) else None
+    if not isinstance(version, int):
+        raise InputError(f"{folder / RESULTS} was not written by biofw.")
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"The run {folder} has format {version}, and this biofw reads format {FORMAT_VERSION}. "
+            "Upgrade biofw."
+        )
+    checked = msgspec.convert(document, Document)  # a copy, which lacks any keys that were added later
+    if {it["protocol"] for it in checked["systems"]} - {it["name"] for it in checked["protocols"]}:
+        raise ValueError("a system's protocol is not among the protocols")
+    if not all(0 < fmr < 1 for fmr in checked["fmrs"]):
+        raise ValueError("a target FMR is not between 0 and 1")
+    return cast(Document, document)
+
+
+def _read_data(document: Document, data: Path, with_scores: bool) -> Run:
+    index = msgspec.convert(json.loads((data / _INDEX).read_bytes()), _Index)
+    if len(index.systems) != len(document["systems"]):
+        raise ValueError(f"{RESULTS} and {DATA}/{_INDEX} list different systems")
+
+    def verified(name: str) -> Path:
+        if file_digest(data / name) != index.checksums.get(name):
+            raise ValueError(f"{DATA}/{name} has changed since it was saved")
+        return data / name
+
+    def arrays(name: str) -> dict[str, Array]:
+        with np.load(verified(name), allow_pickle=False) as stored:
+            return dict(stored)
+
+    entries = []
+    for number, (system, stored) in enumerate(zip(document["systems"], index.systems, strict=True), 1):
+        development, scores = f"{number}-development.npz", f"{number}-scores.npz"
+        entry = Entry(
+            info=msgspec.convert(system, SystemInfo),
+            tally=from_arrays(arrays(f"{number}-tally.npz")),
+            development=from_arrays(arrays(development)) if development in index.checksums else None,
+            ranks_only=stored.ranks_only,
+            scores=_trials(arrays(scores)) if with_scores and scores in index.checksums else None,
+            notes=stored.notes,
+            measured=Measured(fair={key: _statistic(found) for key, found in stored.measured.items()}),
+        )
+        entries.append(entry)
+    pictures: dict[str, dict[str, bytes]] = {}
+    for number, (protocol, sample) in enumerate(index.pictures, 1):
+        pictures.setdefault(protocol, {})[sample] = verified(f"picture-{number}.png").read_bytes()
+    return Run(document, entries, pictures)
+
+
+def _trials(arrays: Mapping[str, Array]) -> Trials:
+    return Trials(arrays["probe"].astype(np.int64), arrays["template"].astype(np.int64), arrays["score"])

@@ -1,3 +1,0 @@
-"""Figures for scores that were computed elsewhere."""
-
-from biofw.scorefiles.measurement import measure as measure

@@ -1,0 +1,98 @@
+"""A system as a tree of components. Each part prints as the line that builds it again."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from biofw.components.parameters import literal
+from biofw.components.steps import Step
+
+
+@dataclass(frozen=True)
+class Chain:
+    """The steps that each sample of a channel goes through on its own."""
+
+    channel: str
+    steps: tuple[Step, ...] = ()
+
+    def after(self, first_steps: tuple[Step, ...]) -> "Chain":
+        return replace(self, steps=first_steps + self.steps)
+
+    def __str__(self) -> str:
+        return " | ".join([f"channel({literal(self.channel)})", *map(str, self.steps)])
+
+
+@dataclass(frozen=True)
+class Branch:
+    gallery: Chain
+    probe: Chain
+    projectors: tuple[Step, ...]
+    matcher: Step
+
+    def __str__(self) -> str:
+        gallery, probe, shared = self.gallery.steps, self.probe.steps, [*self.projectors, self.matcher]
+        while gallery and probe and gallery[-1] == probe[-1]:
+            gallery, probe, shared = gallery[:-1], probe[:-1], [gallery[-1], *shared]
+        start = [] if self.gallery.channel == "image" else [str(Chain(self.gallery.channel))]
+        if self.gallery != self.probe:
+            sides = Chain(self.gallery.channel, gallery), Chain(self.probe.channel, probe)
+            start = ["sides(gallery={}, probe={})".format(*sides)]
+        return " | ".join([*start, *map(str, shared)])
+
+
+@dataclass(frozen=True)
+class Fusion:
+    fuser: Step
+    parts: tuple["System", ...]
+
+    def __str__(self) -> str:
+        return f"{self.fuser.name}({', '.join([*map(str, self.parts), *self.fuser.arguments])})"
+
+
+System = Branch | Fusion
+
+
+def nodes(system: System) -> Iterator[System]:
+    yield system
+    if isinstance(system, Fusion):
+        for part in system.parts:
+            yield from nodes(part)
+
+
+def branches(system: System) -> list[Branch]:
+    return [node for node in nodes(system) if isinstance(node, Branch)]
+
+
+def steps(system: System) -> Iterator[Step]:
+    for node in nodes(system):
+        if isinstance(node, Fusion):
+            yield node.fuser
+        else:
+            yield from (*node.gallery.steps, *node.probe.steps, *node.projectors, node.matcher)
+
+
+def is_distance(system: System) -> bool:
+    return isinstance(system, Branch) and system.matcher.traits.direction == "distance"
+
+
+def learns(system: System) -> bool:
+    """Tell whether any of a system's steps is fitted, or uses a cohort."""
+    return any(step.traits.learns or step.traits.cohort_sides for step in steps(system))
+
+
+def on_only_channel(system: System, channels: Sequence[str]) -> System:
+    """Make a system that names no channel read the protocol's only channel, if it has just one."""
+    named = {side.channel for branch in branches(system) for side in (branch.gallery, branch.probe)}
+    if named != {"image"} or len(channels) != 1:
+        return system
+    return _with_sides(system, lambda side: replace(side, channel=channels[0]))
+
+
+def _with_sides(system: System, change: Callable[[Chain], Chain]) -> System:
+    if isinstance(system, Fusion):
+        return replace(system, parts=tuple(_with_sides(part, change) for part in system.parts))
+    return replace(system, gallery=change(system.gallery), probe=change(system.probe))
+
+
+def prepared(system: System, first_steps: Mapping[str, tuple[Step, ...]]) -> System:
+    """Return the system with further steps in front, by channel."""
+    return _with_sides(system, lambda side: side.after(first_steps.get(side.channel, ())))

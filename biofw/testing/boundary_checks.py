@@ -1,0 +1,226 @@
+"""The rules that readers, list formats, metrics, protocols and named systems keep.
+
+Each function returns its checks by name. A check raises `FaultError` if its rule is broken.
+"""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from biofw.arrays import Bools, Floats, evenly
+from biofw.components.boundaries import Channel, ScoredTrials
+from biofw.components.independence import same
+from biofw.components.registry import Registry
+from biofw.components.steps import Step
+from biofw.data.columns import Columns, subject_columns
+from biofw.data.conform import Sample
+from biofw.data.formats import read_lists
+from biofw.data.reading import HEAD_BYTES, Readers, read_file, read_sample
+from biofw.engine.executors.workers import pack
+from biofw.engine.file_checks import check_protocol
+from biofw.errors import AcquisitionError, InputError, bullets
+from biofw.metrics.plugin_metrics import call_metric, call_trial_metric
+from biofw.metrics.rates import Roc
+from biofw.protocols.load import load_protocol, named_spec
+from biofw.systems.requests import parse_systems
+from biofw.testing.harness import FaultError
+
+Checks = dict[str, Callable[[], object] | None]
+"""None stands for a check that needs the author's own files."""
+
+_FILES_TRIED = 20
+_FOREIGN = {
+    "empty": b"",
+    "binary": bytes(range(256)),
+    "manifest": b"subject,role,image\nann,probe,ann/1.png\n",
+}
+
+
+def reader_checks(reader: Step, samples: Sequence[Path]) -> Checks:
+    """Return the checks of a reader, on the given files and on those of its suffixes in the given folders."""
+    found = [file for path in samples for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
+    files = [file for file in found if file in samples or Readers([reader], []).by_suffix(str(file))]
+    if samples and not files:
+        raise InputError(f"No file among the samples ends in {' or '.join(reader.traits.suffixes)}.")
+    files = [files[index] for index in evenly(len(files), _FILES_TRIED)]
+
+    def read(path: Path) -> Sample:
+        try:
+            return read_sample(reader, str(path), read_file(path), Channel())
+        except AcquisitionError:
+            return Sample(np.empty(0))
+        except InputError:  # a scan has no picture, and serves only a channel of range images
+            return read_sample(reader, str(path), read_file(path), Channel("range", "range"))
+
+    def reads() -> None:
+        with _faults_in_input():
+            list(map(read, files))
+        recognises = reader.traits.recognises
+        if denied := [file for file in files if recognises and not recognises(read_file(file)[:HEAD_BYTES])]:
+            raise FaultError(f"it does not recognise {denied[0]}")
+
+    def determinism() -> None:
+        for one, other in zip(list(map(read, files)), list(map(read, reversed(files)))[::-1], strict=True):
+            if one.facts != other.facts or not same([one.array], [other.array], tolerance=0):
+                raise FaultError("two readings of one file differ")
+
+    def damaged_files() -> None:
+        cut_short = {"cut": read_file(files[0])[:-7]} if files else {}
+        for path in _files(_FOREIGN | cut_short, reader.traits.suffixes[0]):
+            with suppress(InputError):  # any other error would stop a run as the plugin's own fault
+                read(path)
+
+    return {
+        "reads the samples": reads if files else None,
+        "determinism": determinism if files else None,
+        "damaged files": damaged_files,
+        "picklability": lambda: pack(reader),
+    }
+
+
+def format_checks(chosen: Step, samples: Sequence[Path]) -> Checks:
+    """Return the checks of a list format, on the given lists."""
+
+    def known_columns() -> None:
+        for path in samples:
+            with _faults_in_input():
+                tables = read_lists(chosen, path)
+            for table in tables:
+                found = Columns.of(table.columns)
+                is_scored = found.scores and (found.labels or found.gallery_subject)
+                is_of_trials = is_scored or (found.gallery and found.probe)
+                if not (len(table) and (is_of_trials or subject_columns(table.columns))):
+                    raise FaultError(
+                        "a list needs rows, and a column `subject`, or `gallery` and `probe`, or `score` and "
+                        f"`label`. That of {path} has {len(table)} rows of: {', '.join(table.columns)}"
+                    )
+
+    def determinism() -> None:
+        for path in samples:
+            one, other = (
+                [{it: list(table.text(it)) for it in table.columns} for table in read_lists(chosen, path)]
+                for _ in "12"
+            )
+            if one != other:
+                raise FaultError(f"two readings of {path} differ")
+
+    def recognition() -> None:
+        if (recognises := chosen.traits.recognises) is None:
+            return
+        for path in _files(_FOREIGN, ".txt"):
+            with suppress(OSError, ValueError):
+                if recognises(path):
+                    raise FaultError(f"it recognises a file that is not its own: {path.stem}")
+        if denied := [path for path in samples if not recognises(path)]:
+            raise FaultError(f"it does not recognise {denied[0]}")
+
+    def damaged_files() -> None:
+        for path in _files(_FOREIGN, ".txt"):
+            with suppress(InputError):
+                read_lists(chosen, path)
+
+    return {
+        "known columns": known_columns if samples else None,
+        "determinism": determinism if samples else None,
+        "recognition": recognition,
+        "damaged files": damaged_files,
+    }
+
+
+def metric_checks(metric: Step) -> Checks:
+    """Return the checks of a metric, on made-up scores of a poor system and of a good one."""
+    random = np.random.default_rng(0)
+    probe, gallery = np.divmod(np.arange(100 * 20), 20)
+    genuine, noise = probe // 5 == gallery, random.normal(size=len(probe))
+
+    def measure(scores: Floats, order: slice = slice(None)) -> float:
+        if not metric.traits.per_trial:
+            return call_metric(metric, *Roc.from_scores(scores[genuine], scores[~genuine]).curve())
+        columns: tuple[Any, ...] = scores, genuine, probe, probe // 5, gallery
+        values = call_trial_metric(metric, ScoredTrials(*(column[order].copy() for column in columns)))
+        kinds: list[Bools] = [kind & ~np.isnan(values) for kind in (genuine[order], ~genuine[order])]
+        return float(np.mean([values[kind].mean() for kind in kinds if kind.any()]))
+
+    @cache
+    def of_system(gap: float) -> float:
+        return measure(noise + gap * (genuine - 0.5))
+
+    def finite_values() -> None:
+        if not np.isfinite([of_system(1), of_system(4)]).all():
+            raise FaultError("it returned NaN or infinity")
+        if metric.traits.unit == "%" and not all(0 <= of_system(gap) <= 1 for gap in (1, 4)):
+            raise FaultError('its unit is "%", so it must return a fraction from 0 to 1')
+
+    def determinism() -> None:
+        backwards = measure(noise + genuine - 0.5, slice(None, None, -1))
+        if not np.isclose(backwards, of_system(1), equal_nan=True):
+            raise FaultError("the same trials give another value in a second call, or in another order")
+
+    def direction() -> None:
+        if (of_system(4) - of_system(1)) * (1 if metric.traits.better == "higher" else -1) <= 0:
+            raise FaultError(
+                f"it declares that {metric.traits.better} is better, but gives a good system "
+                f"{of_system(4):.4g} and a poor one {of_system(1):.4g}"
+            )
+
+    def ties() -> None:
+        for scores in (np.zeros(len(probe)), genuine - 0.5):
+            measure(scores)
+
+    return {
+        "shape": lambda: of_system(1),
+        "finite values": finite_values,
+        "determinism": determinism,
+        "direction": direction,
+        "tied and perfect scores": ties,
+    }
+
+
+def protocol_checks(name: str, registry: Registry, samples: Sequence[Path]) -> Checks:
+    """Return the checks of a named protocol, whose data are in the first of `samples` if it needs any."""
+
+    def settings() -> None:
+        with _faults_in_input():
+            parse_systems(named_spec(name, registry).systems, registry)
+
+    def files() -> None:
+        with _faults_in_input():
+            problems = check_protocol(load_protocol(name, registry, data=next(iter(samples), None))).problems
+        if problems:
+            raise FaultError(f"it has problems:{bullets(problems, 5)}")
+
+    with suppress(InputError):
+        if named_spec(name, registry).needs and not samples:
+            return {"settings": settings, "files and leaks": None}
+    return {"settings": settings, "files and leaks": files}
+
+
+def system_checks(name: str, registry: Registry) -> Checks:
+    """Return the check of a named system: its line is whole, and names what there is."""
+
+    def line() -> None:
+        with _faults_in_input():
+            parse_systems([name], registry)
+
+    return {"line": line}
+
+
+@contextmanager
+def _faults_in_input() -> Iterator[None]:
+    """Here the input is the plugin's own, so bad input is its fault."""
+    try:
+        yield
+    except InputError as error:
+        raise FaultError(str(error).rstrip(".")) from None
+
+
+def _files(contents: dict[str, bytes], suffix: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in contents.items():
+            (path := Path(folder, name + suffix)).write_bytes(content)
+            yield path

@@ -1,0 +1,53 @@
+"""The groups that the cells of a metadata column stand for, and which trials count in each."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from biofw.arrays import Ints
+from biofw.data.text import encode, natural_key, tidy
+
+EMPTY = "(empty)"
+"""The group of the trials that have no value."""
+NO_GROUP = -1
+
+GroupRule = Literal["probe", "within", "claimed", "either"]
+"""An impostor trial counts in its probe's group; in the group that both its subjects are within, if any; in
+the claimed subject's; or in that of either subject. A genuine trial always counts in its probe's group."""
+
+
+def impostor_groups(rule: GroupRule, probe: Ints, template: Ints) -> list[Ints]:
+    """The group of each impostor trial, given those of its two sides: one array for each time it counts."""
+    if rule == "within":
+        return [np.where(probe == template, probe, NO_GROUP)]
+    return {"probe": [probe], "claimed": [template], "either": [probe, template]}[rule]
+
+
+def subject_values(subjects: int, subject: Ints, group: Ints, groups: Sequence[str]) -> list[str] | None:
+    """Each subject's value, given the subject and the group of some rows. None if any subject has two."""
+    own = np.full(subjects, len(groups))
+    own[subject] = group
+    values = [*groups, EMPTY]
+    return [values[index] for index in own.tolist()] if np.array_equal(own[subject], group) else None
+
+
+def group_values(cells: Sequence[str]) -> tuple[list[str], Ints]:
+    """The groups in order, and each cell's index among them. Letter case and outer spaces do not count."""
+    distinct, codes = encode(cells)
+    spellings = [tidy(cell) or EMPTY for cell in distinct]
+    shown = {spelling.casefold(): spelling for spelling in sorted(spellings, reverse=True)}
+    order = sorted(shown, key=_place)
+    number = {folded: index for index, folded in enumerate(order)}
+    groups = np.array([number[spelling.casefold()] for spelling in spellings], np.int64)
+    return [shown[folded] for folded in order], groups[codes]
+
+
+def _place(value: str) -> tuple[bool, float, list[str | int], str]:
+    """Numbers by size, then words in natural order, then the empty group."""
+    try:
+        size = float(value)
+    except ValueError:
+        size = math.inf
+    return value == EMPTY, math.inf if math.isnan(size) else size, natural_key(value), value

@@ -1,0 +1,150 @@
+"""Works out who takes part in a list of trials, and whether the trials are searches of a gallery."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from biofw.arrays import Bools, Floats, Ints
+from biofw.data.names import Names, shared_codes
+from biofw.trials.classes import Subjects, linked_groups
+from biofw.trials.tally import TrialIndex
+
+REPEAT_MARK = re.compile(r" \(repeat \d+\)$")
+"""In an exported list, it ends the name of a sample that an earlier fold has used."""
+
+_FEWEST_SELF_COMPARISONS = 4
+_SHARE_APART = 0.9
+
+
+class Participants(NamedTuple):
+    """The probe, or the template, of each trial."""
+
+    names: Names
+    subjects: Ints
+
+
+def self_comparisons(
+    probes: Participants, templates: Participants, genuine: Bools, scores: Callable[[], Floats]
+) -> Ints:
+    """The trials of a sample against itself.
+
+    Equal names do not prove that, for each side may have its own numbering. Those trials must also be
+    genuine, and score above, or else below, the other genuine trials of their samples.
+    """
+    none = np.empty(0, np.intp)
+    if set(probes.names.values).isdisjoint(templates.names.values):
+        return none
+    _, (probe, template) = shared_codes(probes.names, templates.names)
+    equal = probe == template
+    if not equal.any() or not genuine[equal].all():
+        return none
+    # One name under two subjects is two samples.
+    sides = np.stack([probe[genuine], template[genuine]]) * (probes.subjects.max() + 1)
+    samples, sample = np.unique((sides + probes.subjects[genuine]).ravel(), return_inverse=True)
+    own, score = np.tile(equal[genuine], 2), np.tile(scores()[genuine], 2)
+    highest, lowest = np.full((2, len(samples)), np.nan)
+    np.fmax.at(highest, sample[~own], score[~own])
+    np.fmin.at(lowest, sample[~own], score[~own])
+    judged = own & ~np.isnan(highest[sample])
+    score, sample = score[judged], sample[judged]
+    # Below them lie distances, and a diagonal that was blanked out with NaN or a low number.
+    apart = max(np.count_nonzero(score > highest[sample]), np.count_nonzero(~(score >= lowest[sample])))
+    enough = len(set(sample.tolist())) >= _FEWEST_SELF_COMPARISONS
+    return np.flatnonzero(equal) if enough and apart >= _SHARE_APART * len(score) else none
+
+
+def linked_subjects(probes: Names, templates: Names, genuine: Bools) -> Subjects:
+    """Subjects for a file that names none: samples that genuine trials join are one, called as the first."""
+    # Probe 7 is template 7, unless the labels say that it cannot be.
+    for suffix in ("", " (probe)"):
+        renamed = Names([name + suffix for name in probes.values], probes.codes)
+        samples, (probe, template) = shared_codes(renamed, templates)
+        subject = linked_groups(len(samples), probe[genuine], template[genuine])
+        if np.array_equal(subject[probe] == subject[template], genuine):
+            break
+    firsts = np.unique(subject, return_index=True)[1]
+    return Subjects([samples[first] for first in firsts.tolist()], subject[template], subject[probe])
+
+
+def make_index(
+    subjects: Sequence[str], probes: Participants, templates: Participants
+) -> tuple[TrialIndex, Ints, Ints]:
+    """The index, and each trial's probe and template in it. One name under two subjects is two samples."""
+    probe, probe_rows = _distinct(probes.names.codes, probes.subjects)
+    template, template_rows = _distinct(templates.names.codes, templates.subjects)
+    index = TrialIndex(
+        subjects=subjects,
+        probes=_without_repeats(probes.names).at(probe_rows),
+        probe_subject=probes.subjects[probe_rows],
+        probe_group=np.zeros(len(probe_rows), np.intp),
+        templates=_without_repeats(templates.names).at(template_rows),
+        template_subject=templates.subjects[template_rows],
+    )
+    return index, probe, template
+
+
+def in_groups(index: TrialIndex, probe: Ints, template: Ints, groups: Names) -> tuple[TrialIndex, Ints, Ints]:
+    """A probe whose trials lie in several groups becomes a probe for each of them."""
+    part, rows = _distinct(probe, groups.codes)
+    whole = probe[rows]
+    names = [index.probes[number] for number in whole.tolist()]
+    if len(names) > len(index.probes):
+        names = [f"{name} ({value})" for name, value in zip(names, groups.at(rows), strict=True)]
+    index = replace(
+        index,
+        probes=names,
+        probe_subject=index.probe_subject[whole],
+        probe_group=groups.codes[rows],
+        groups=groups.values,
+    )
+    return index, part, template
+
+
+def why_no_ranks(index: TrialIndex, probe: Ints, template: Ints) -> str | None:
+    """None if every probe meets every template of its gallery once. Folds may have galleries of their own."""
+    whole = len(index.probes) * len(index.templates)
+    if (
+        len(probe) == whole > len(index.probes)
+        and np.bincount(probe * len(index.templates) + template).max() == 1
+    ):
+        return None  # one gallery, which is the usual case
+    incomplete = "the probes are not each compared with a whole gallery"
+    gallery_of_probe = np.full(len(index.probes), len(index.templates))
+    np.minimum.at(gallery_of_probe, probe, template)
+    gallery_of_trial = gallery_of_probe[probe]
+    gallery_of_template = np.empty(len(index.templates), np.intp)
+    gallery_of_template[template] = gallery_of_trial
+    sizes = np.bincount(gallery_of_template, minlength=len(index.templates))[gallery_of_probe]
+    if (
+        (gallery_of_template[template] != gallery_of_trial).any()
+        or sizes.sum() > len(probe)
+        or sizes.min() < 2
+    ):
+        return incomplete
+    order = np.argsort(gallery_of_template, kind="stable")
+    column = np.empty_like(order)
+    column[order] = np.arange(len(order)) - np.searchsorted(
+        gallery_of_template[order], gallery_of_template[order]
+    )
+    meetings = np.bincount((sizes.cumsum() - sizes)[probe] + column[template], minlength=sizes.sum())
+    if meetings.max() > 1:
+        return "a probe meets a template more than once, so the names do not tell the samples apart"
+    return incomplete if meetings.min() == 0 else None
+
+
+def _without_repeats(names: Names) -> Names:
+    """A sample that an export lists for several folds gets its one name back, and is no new evidence."""
+    return Names([REPEAT_MARK.sub("", name) for name in names.values], names.codes)
+
+
+def _distinct(first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    """A number for each distinct pair of codes, and for each number a row that has it."""
+    rows = np.empty(first.max() + 1, np.intp)
+    rows[first] = np.arange(len(first))
+    if np.array_equal(second[rows][first], second):  # the usual case, which needs no sort
+        return first, rows
+    _, rows, numbers = np.unique(first * (second.max() + 1) + second, return_index=True, return_inverse=True)
+    return numbers, rows

@@ -1,0 +1,179 @@
+"""Turns the rows of a table of scores into a trial set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import xxhash
+
+from biofw.arrays import Bools, Floats, Ints
+from biofw.data.columns import Columns
+from biofw.data.names import Names, shared_codes
+from biofw.data.tables import Table
+from biofw.errors import InputError, counted, some
+from biofw.trials.classes import (
+    Subjects,
+    attack_species,
+    find_label,
+    genuine_by_subjects,
+    is_attack,
+    labelled_genuine,
+)
+from biofw.trials.list_tally import anonymous_index
+from biofw.trials.participants import (
+    Participants,
+    linked_subjects,
+    make_index,
+    self_comparisons,
+    why_no_ranks,
+)
+from biofw.trials.row_groups import group_trials, row_groups
+from biofw.trials.tally import Tally, Trials
+from biofw.trials.tally_arrays import listing_of
+from biofw.trials.trial_set import AttackTrials, TrialSet
+
+TruePairs = set[tuple[str, str]]
+
+_SYSTEM_COLUMNS = frozenset({"system", "algorithm", "method", "matcher", "model_name"})
+_TRUE_PAIRS = "--true-pairs"
+
+
+@dataclass(frozen=True)
+class ScoreRows:
+    """What a table of scores says but for its scores, which may stand in several columns."""
+
+    trials: TrialSet
+    rows: Ints | slice
+    """The rows of those trials."""
+    attacks: AttackTrials | None = None
+    attack_rows: Ints | None = None
+
+    def tally(self, scores: Floats, pinned: Sequence[float] = (), lists_trials: bool = False) -> Tally:
+        """Fold a score for each row into a tally, which gets its `scored` trials if `lists_trials`."""
+        attacks = self.attacks.scored(scores[self.attack_rows]) if self.attacks else None
+        trials, scores = self.trials, scores[self.rows]
+        tally = replace(trials.tally(scores, pinned), attacks=attacks)
+        listed = Trials(trials.probe, trials.template, scores)
+        return tally.with_scored(listed, trials.genuine) if lists_trials else tally
+
+
+def read_score_rows(
+    table: Table, columns: Columns, by: str | None, true_pairs: TruePairs | None
+) -> ScoreRows:
+    """Work out the trials of a table of scores: their classes, who takes part, and their groups."""
+    for column in _SYSTEM_COLUMNS.intersection(table.columns):
+        if len(names := table.names(column).values) > 1:
+            raise InputError(
+                f"{table.origin} holds the scores of several systems ({some(names)}) in the column "
+                f"{column!r}. Give each system a file of its own."
+            )
+    label = find_label(table, columns)
+    if (species := attack_species(table, columns, label)) is None:
+        return _bona_fide(table, columns, label, by, true_pairs)
+    attacked, rows = np.flatnonzero(is_attack(species)), np.flatnonzero(~is_attack(species))
+    if not len(rows):
+        raise InputError(f"Every row of {table.origin} is an attack, so no threshold can be found for them.")
+    found = _bona_fide(table.select(rows), columns, label, by, true_pairs)
+    claimed = columns.gallery_subject or columns.gallery or columns.probe_subject
+    attacks = AttackTrials(
+        species[attacked], None if claimed is None else table.names(claimed).codes[attacked]
+    )
+    return ScoreRows(found.trials, rows[found.rows], attacks, attacked)
+
+
+def _bona_fide(
+    table: Table, columns: Columns, label: str | None, by: str | None, true_pairs: TruePairs | None
+) -> ScoreRows:
+    genuine, people = _identify(table, columns, label, true_pairs)
+    if people is None:
+        groups = None if by is None else row_groups(table, columns, by)
+        index, probe, template = anonymous_index(genuine, groups)
+        # Only its row identifies a trial, so the index is tagged: lists in other orders are other trials.
+        tag = xxhash.xxh3_64_hexdigest(np.packbits(genuine).tobytes())
+        tagged = replace(index, templates=[tag] * len(index.templates))
+        return ScoreRows(TrialSet(tagged, probe, template, genuine, _folds(table)), slice(None))
+    index, probe, template = make_index(*people)
+    known = {
+        "probes": columns.probe,
+        "templates": columns.gallery_subject or (columns.probe and columns.gallery),
+    }
+    named = replace(index, unnamed=[side for side, column in known.items() if not column]), probe, template
+    reason = why_no_ranks(*named) if columns.probe else "the file does not name its probes"
+    if by is not None:
+        named = group_trials(table, columns, by, *named)
+        if len(named[0].probes) > len(index.probes):
+            reason = reason or f"{by} differs among the trials of one probe"
+    trials = TrialSet(*named, genuine, ranks=True)
+    if reason:
+        trials = TrialSet(*named, genuine, _folds(table), notes=[f"There are no ranks: {reason}."])
+    rows: Ints | slice = slice(None)
+    if columns.probe and columns.gallery:
+        own = self_comparisons(*people[1:], genuine, lambda: table.numbers(columns.scores[0]))
+        if len(own):
+            rows = np.delete(np.arange(len(table)), own)
+            note = f"Left out: {counted(len(own), 'comparison')} of a sample with itself."
+            trials = replace(trials.select(rows), notes=[note, *trials.notes])
+    return ScoreRows(replace(trials, listing=listing_of(probe[rows], template[rows])), rows)
+
+
+def _identify(
+    table: Table, columns: Columns, label: str | None, true_pairs: TruePairs | None
+) -> tuple[Bools, tuple[Sequence[str], Participants, Participants] | None]:
+    """Mark the genuine trials, and return the subjects, probes and templates, if the table names any."""
+    probes, templates, probe_subjects, gallery_subjects = (
+        None if column is None else table.names(column, may_be_empty=False)
+        for column in (columns.probe, columns.gallery, columns.probe_subject, columns.gallery_subject)
+    )
+    if probe_subjects and gallery_subjects:
+        names, (gallery, probe) = shared_codes(gallery_subjects, probe_subjects)
+        subjects = Subjects(names, gallery, probe)
+        enrolled = np.bincount(gallery, minlength=len(names)) > 0
+        genuine = genuine_by_subjects(table, subjects, label, apart=enrolled[probe])
+        sides = (
+            Participants(probes or probe_subjects, probe),
+            Participants(templates or gallery_subjects, gallery),
+        )
+        if true_pairs:
+            listed = {_TRUE_PAIRS: _listed(table, sides[0].names, sides[1].names, true_pairs)}
+            genuine_by_subjects(replace(table, columns=listed), subjects, _TRUE_PAIRS)
+        return genuine, (names, *sides)
+    if label and not (true_pairs and probes and templates):
+        genuine = labelled_genuine(table, label)
+    else:
+        genuine = _listed(table, probes, templates, true_pairs)
+    if probes and templates:
+        linked = linked_subjects(probes, templates, genuine)
+        return genuine, (
+            linked.names,
+            Participants(probes, linked.probe),
+            Participants(templates, linked.gallery),
+        )
+    if probe_subjects:  # each trial counts towards the one subject that it names
+        own = probe_subjects.codes
+        return genuine, (
+            probe_subjects.values,
+            Participants(probes or probe_subjects, own),
+            Participants(probe_subjects, own),
+        )
+    return genuine, None
+
+
+def _listed(table: Table, probes: Names | None, templates: Names | None, pairs: TruePairs | None) -> Bools:
+    if not (probes and templates and pairs):
+        raise InputError(
+            f"Nothing in {table.origin} tells genuine trials from impostors: its columns are "
+            f"{', '.join(table.columns)}. Name a column of labels with --label, add probe_subject and "
+            "gallery_subject columns, or list each probe's true template with --true-pairs."
+        )
+    probe_code, template_code = (
+        {name: code for code, name in enumerate(it.values)} for it in (probes, templates)
+    )
+    if missing := [pair for pair in pairs if pair[0] not in probe_code or pair[1] not in template_code]:
+        raise InputError(f"{table.origin} has no score for the true pair {' '.join(min(missing))!r}.")
+    width = len(templates.values)
+    wanted = [probe_code[probe] * width + template_code[template] for probe, template in pairs]
+    return np.isin(probes.codes * width + templates.codes, wanted)
+
+
+def _folds(table: Table) -> Ints | None:
+    return table.names("fold", may_be_empty=False).codes if "fold" in table else None

@@ -1,0 +1,156 @@
+"""What is kept of one system's scores. Higher is more alike throughout, and NaN is a failure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from biofw.arrays import Bools, Floats, Ints
+from biofw.components.boundaries import ScoredTrials
+from biofw.trials.bins import distinct
+from biofw.trials.groups import GroupRule, group_values
+from biofw.trials.impostors import ImpostorCounts
+
+WORST_ERRORS = 20
+"""How many false matches, and how many misses, are kept to be shown."""
+
+
+@dataclass(frozen=True)
+class TrialIndex:
+    """Who takes part. Folds follow one another, so a probe used in two folds stands here twice."""
+
+    subjects: Sequence[str]
+    """Sorted."""
+    probes: Sequence[str]
+    probe_subject: Ints
+    probe_group: Ints
+    """Indices into `groups`; all 0 without groups."""
+    templates: Sequence[str]
+    template_subject: Ints
+    groups: Sequence[str] = ()
+    anonymous: bool = False
+    """Nobody is named: subjects and probes only deal the trials out by position, and each stands alone."""
+    unnamed: Sequence[str] = ()
+    """Holds "probes" or "templates" where a score file names none, and their subjects stand in for them."""
+    group_rule: GroupRule = "probe"
+    subject_group: Ints | None = None
+    """Indices into `groups`, if these are groups of subjects."""
+
+    def with_subject_groups(self, values: Sequence[str], rule: GroupRule) -> "TrialIndex":
+        """Return the same index, with each subject in the group of their value."""
+        groups, group = group_values(values)
+        return replace(
+            self, groups=groups, group_rule=rule, subject_group=group, probe_group=group[self.probe_subject]
+        )
+
+    @property
+    def template_group(self) -> Ints:
+        """Indices into `groups`; all 0 unless these are groups of subjects."""
+        if self.subject_group is None:
+            return np.zeros_like(self.template_subject)
+        return self.subject_group[self.template_subject]
+
+    def members(self, group: int) -> Ints:
+        """The subjects of a group, some of them perhaps several times."""
+        if self.subject_group is None:
+            return self.probe_subject.compress(self.probe_group == group)
+        return np.flatnonzero(self.subject_group == group)
+
+    def names(self, side: str) -> bool:
+        """Whether the "probes", or the "templates", are known one by one."""
+        return not self.anonymous and side not in self.unnamed
+
+    @cached_property
+    def repeats(self) -> float:
+        """How many times, on average, a probe stands here."""
+        if self.anonymous or not len(self.probes):
+            return 1.0
+        keys = np.fromiter(map(hash, self.probes), np.int64, len(self.probes)) ^ self.probe_subject
+        return len(keys) / len(distinct(np.sort(keys)))
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Trials one by one, whose probes and templates are numbered as in a `TrialIndex`."""
+
+    probe: Ints
+    template: Ints
+    score: Floats
+
+    def select(self, which: Bools | Ints | slice) -> "Trials":
+        return Trials(self.probe[which], self.template[which], self.score[which])
+
+
+@dataclass(frozen=True)
+class Searches:
+    """For each probe of the index, the outcome of its search through the gallery."""
+
+    mated: Bools
+    mate_score: Floats
+    """The best genuine score; NaN without a mate, or after a failure."""
+    rank: Ints
+    """1 + the impostors that score at least `mate_score`; 0 where that is NaN."""
+    top_impostor: Floats
+    """The best impostor score; NaN if there is none."""
+    top_template: Ints
+    """Whose score that is, where there is one."""
+
+
+@dataclass(frozen=True)
+class PairList:
+    """Every trial of a pair list, for the accuracy on each fold."""
+
+    trials: Trials
+    genuine: Bools
+    fold: Ints
+
+
+@dataclass(frozen=True)
+class Attacks:
+    """The attack trials, one by one. They are in no other part of a tally."""
+
+    names: Sequence[str]
+    """The species, sorted."""
+    species: Ints
+    """Indices into `names`."""
+    score: Floats
+    subject: Ints | None = None
+    """The claimed subject, as a number; None if that is not known."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """All that is kept of one system's trials: the genuine ones one by one, and the impostors' as counts."""
+
+    index: TrialIndex
+    genuine: Trials
+    impostors: ImpostorCounts
+    false_matches: Trials
+    """The highest-scoring impostor trials, best first, and no more than one for a probe."""
+    failed_probes: Bools
+    failed_templates: Bools
+    searches: Searches | None = None
+    pairs: PairList | None = None
+    listing: Ints | None = None
+    """A checksum of who meets whom in a score file, since impostor trials are kept only as counts."""
+    group_impostors: ImpostorCounts | None = None
+    """The impostor trials of each group. They need not add up to `impostors`: see `GroupRule`."""
+    attacks: Attacks | None = None
+    scored: ScoredTrials | None = None
+    """Every trial, failed ones too, for as long as a per-trial metric needs them. They are not saved."""
+
+    def with_scored(self, trials: Trials, genuine: Bools | None = None) -> "Tally":
+        """Return the tally with its `scored` trials. By default, the subjects say which are genuine."""
+        probed, claimed = self.index.probe_subject[trials.probe], self.index.template_subject[trials.template]
+        genuine = probed == claimed if genuine is None else genuine
+        return replace(
+            self, scored=ScoredTrials(trials.score.astype(np.float64), genuine, trials.probe, probed, claimed)
+        )
+
+    def impostors_of(self, group: int | None) -> ImpostorCounts:
+        """The counts of one group's impostor trials, or of all."""
+        if group is None:
+            return self.impostors
+        counts = self.group_impostors or self.impostors  # older run folders keep the groups there
+        return replace(counts, by_cell=counts.by_cell[[group]], by_cluster=counts.by_cluster[[group]])

@@ -1,0 +1,156 @@
+"""A tally as plain arrays, to be saved; and a digest of its trials."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import MISSING, fields, is_dataclass, replace
+from typing import Any
+
+import numpy as np
+from xxhash import xxh3_64_intdigest, xxh3_128
+
+from biofw.arrays import Array, Ints
+from biofw.errors import InputError
+from biofw.trials.bins import Bins, distinct
+from biofw.trials.impostors import ImpostorCounts
+from biofw.trials.tally import Attacks, PairList, Searches, Tally, TrialIndex, Trials
+
+FORMAT_VERSION = 1
+
+_PARTS: dict[str, type] = {
+    "cast": TrialIndex,
+    "genuine": Trials,
+    "impostors": ImpostorCounts,
+    "impostors.bins": Bins,
+    "group_impostors": ImpostorCounts,
+    "group_impostors.bins": Bins,
+    "false_matches": Trials,
+    "searches": Searches,
+    "pairs": PairList,
+    "attacks": Attacks,
+    "pairs.trials": Trials,
+}
+_JSON = {
+    f"cast.{name}"
+    for name in ("subjects", "probes", "templates", "groups", "group_rule", "anonymous", "unnamed")
+}
+_JSON.add("attacks.names")
+_STORED_AS = {"index": "cast"}
+"""The fields whose keys in format 1 are not their names."""
+_CACHED_TRIALS = 2**15
+
+
+def to_arrays(tally: Tally) -> dict[str, Array]:
+    """Numbers only, so that loading never needs pickle."""
+    return {"format": np.array(FORMAT_VERSION), **dict(_flatten(replace(tally, scored=None), ""))}
+
+
+def from_arrays(arrays: Mapping[str, Array]) -> Tally:
+    if (version := int(arrays["format"])) != FORMAT_VERSION:
+        raise InputError(f"This tally is in format {version}, and this biofw reads format {FORMAT_VERSION}.")
+    tally: Tally = _build(Tally, "", arrays)
+    return tally
+
+
+def trial_keys(tallies: Sequence[Tally]) -> list[str]:
+    """Equal for tallies of the same trials.
+
+    Only score files have a listing. A run compares whole galleries, which leaves a file with its digest no
+    choice of trials.
+    """
+    digests = list(map(trials_digest, tallies))
+    listings = [None if tally.listing is None else int(tally.listing[0]) for tally in tallies]
+    known = {digest: it for digest, it in zip(digests, listings, strict=True) if it is not None}
+    return [
+        f"{digest} {known.get(digest) if listing is None else listing}"
+        for digest, listing in zip(digests, listings, strict=True)
+    ]
+
+
+def trials_digest(tally: Tally) -> str:
+    """The same for two tallies of the same trials, whatever their scores, failures, groups and order."""
+    index = tally.index
+    subjects = _hashes(index.subjects)
+    probes = _combine(_hashes(_without_groups(index)), subjects[index.probe_subject])
+    templates = _combine(_hashes(index.templates), subjects[index.template_subject])
+    listed = tally.genuine if tally.pairs is None else tally.pairs.trials
+    trials = _combine(probes[listed.probe], templates[listed.template])
+    if tally.pairs is not None:
+        position = np.arange(len(trials), dtype=np.uint64)
+        trials = _by_fold(_combine(trials, position) if index.anonymous else trials, tally.pairs.fold)
+    # Both sides as one set: of all pairs, a file does not list the last sample as a probe.
+    samples = distinct(np.sort(np.concatenate([probes, templates])))
+    digest = xxh3_128(np.array([trials.sum(), samples.sum(), len(tally.genuine.score)], "<u8").tobytes())
+    digest.update(tally.impostors.by_cluster.sum(axis=(0, 2)).astype("<u8").tobytes())
+    return digest.hexdigest()
+
+
+def listing_of(probe: Ints, template: Ints) -> Ints:
+    """`Tally.listing` for trials in any order, whose probes and templates are numbered by their names."""
+    total = 0
+    for start in range(0, len(probe), _CACHED_TRIALS):
+        first, second = (side[start : start + _CACHED_TRIALS].astype(np.uint64) for side in (probe, template))
+        pair = (first << np.uint64(32) | second) * np.uint64(0x9E3779B97F4A7C15)
+        total += int(_combine(pair >> np.uint64(32), pair).sum())
+    return np.array([total % 2**63])
+
+
+def _without_groups(index: TrialIndex) -> Sequence[str]:
+    """The probes' own names. Where their trials lie in several groups, each is followed by its group."""
+    if not index.groups:
+        return index.probes
+    endings = [f" ({index.groups[group]})" for group in index.probe_group.tolist()]
+    split = all(map(str.endswith, index.probes, endings))
+    return list(map(str.removesuffix, index.probes, endings)) if split else index.probes
+
+
+def _by_fold(trials: Array, fold: Ints) -> Array:
+    """A hash for each fold, whatever its number."""
+    sums = np.zeros(fold.max(initial=0) + 1, np.uint64)
+    np.add.at(sums, fold, trials)
+    return _combine(sums, sums)
+
+
+def _flatten(part: Any, prefix: str) -> Iterator[tuple[str, Array]]:
+    for field in fields(part):
+        key, value = prefix + _STORED_AS.get(field.name, field.name), getattr(part, field.name)
+        if is_dataclass(value):
+            yield from _flatten(value, f"{key}.")
+        elif key in _JSON:
+            yield key, np.frombuffer(json.dumps(value, default=list).encode(), np.uint8)
+        elif value is not None:
+            yield key, _narrow(value)
+
+
+def _build(kind: Any, prefix: str, arrays: Mapping[str, Array]) -> Any:
+    values = {}
+    for field in fields(kind):
+        key = prefix + _STORED_AS.get(field.name, field.name)
+        if field.default is not MISSING and not any(name.startswith(key) for name in arrays):
+            continue
+        if key in _JSON:
+            values[field.name] = json.loads(arrays[key].tobytes())
+        elif key in _PARTS:
+            values[field.name] = _build(_PARTS[key], f"{key}.", arrays)
+        else:
+            array = arrays[key]
+            values[field.name] = array.astype(np.int64) if array.dtype.kind in "iu" else array
+    return kind(**values)
+
+
+def _narrow(array: Array) -> Array:
+    """Counts and indices in the smallest signed type that holds them. None is below -1."""
+    if array.dtype.kind not in "iu":
+        return array
+    return array.astype(np.min_scalar_type(-1 - int(array.max(initial=0))))
+
+
+def _hashes(names: Sequence[str]) -> Array:
+    encoded = (name.encode(errors="surrogatepass") for name in names)
+    return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(names))
+
+
+def _combine(first: Array, second: Array) -> Array:
+    """Not linear, so that a sum of these changes when two trials swap partners."""
+    mixed: Array = (first * np.uint64(3) + second) * (second | np.uint64(1))
+    mixed ^= mixed >> np.uint64(29)
+    return mixed

@@ -1,0 +1,8 @@
+"""The bundled metrics, beyond the rates that every run has."""
+
+from biofw import Reference
+
+METRICS = {
+    "min_dcf": Reference(f"{__name__}.min_dcf:MinDcf", "metric", "The least normalised detection cost."),
+    "cllr": Reference(f"{__name__}.cllr:Cllr", "metric", "The cost of the scores as log-likelihood ratios."),
+}
