@@ -25,32 +25,33 @@ class AcquisitionError(BiofwError):
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a name that is not among `known`, with the nearest names or else all of them."""
+    """Return the error for a name that is not among `known`, with the nearest names or else all."""
     choices = sorted(known)
     others = f"Choose from: {some(choices, 40)}." if choices else "There are none."
     return InputError(f"Unknown {what} {name!r}. {did_you_mean(name, choices) or others}")
 
 
 def did_you_mean(name: str, known: Iterable[str], first: Sequence[str] = ()) -> str:
-    """Empty if no known name is like this one."""
+    """Suggest the known names that are like this one, or return "" if none is."""
     by_folded = {choice.casefold(): choice for choice in known}
     close = dict.fromkeys([*first, *map(by_folded.get, get_close_matches(name.casefold(), by_folded, n=3))])
     return f"Did you mean {' or '.join(map(repr, close))}?" if close else ""
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number and its noun, such as "1 probe" or "2,000 probes"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def some(names: Sequence[str], most: int | None = 3, separator: str = ", ") -> str:
-    """The first few names, and how many more there are."""
+    """Return the first few names, and how many more there are."""
     shown = list(names[:most])
     more = [f"and {len(names) - len(shown):,} more"] if len(shown) < len(names) else []
     return separator.join(shown + more)
 
 
 def bullets(lines: Sequence[str], most: int | None = None) -> str:
-    """Lines as an indented list to end a message with, cut after `most` of them."""
+    """Return lines as an indented list to end a message with, cut after `most` of them."""
     bullet = "\n  - "
     return bullet + some(lines, most, bullet) if lines else ""
 

@@ -19,7 +19,7 @@ def kernel(function: Function, /) -> Function: ...
 @overload
 def kernel(**options: Any) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, /, **options: Any) -> Any:
-    """`numba.njit(**options)`, serial and without the GIL, cached on disk wherever that is possible."""
+    """Compile a function with `numba.njit(**options)`: serial, without the GIL, and cached on disk."""
     if function is None:
         return partial(kernel, **options)
     # Numba's cache sees edits to the kernel's own file alone, but it does go by the kernel's name.

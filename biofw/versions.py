@@ -3,10 +3,7 @@
 import sys
 from pathlib import Path
 
-_LIBRARIES = (
-    *("numpy", "numba", "scipy", "pillow", "tifffile"),
-    *("scikit_image", "scikit_learn", "onnxruntime", "trimesh"),
-)
+_LIBRARIES = ("numpy", "numba", "scipy", "pillow", "tifffile", "scikit_image", "scikit_learn", "onnxruntime")
 
 
 def library_versions() -> dict[str, str]:

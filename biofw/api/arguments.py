@@ -3,9 +3,12 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from biofw.components.hooks import DEFINITIONS
 from biofw.components.registry import Registry
@@ -20,8 +23,8 @@ from biofw.runs.file_names import numbered
 from biofw.systems.syntax import build_call, read_line
 
 
-def listed(given: Any) -> list[Any]:
-    """One thing or several, as a list."""
+def as_list(given: Any) -> list[Any]:
+    """Return one thing, or several, as a list."""
     if given is None:
         return []
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
@@ -32,7 +35,7 @@ def metric_lines(given: Any) -> list[str]:
     if isinstance(given, Mapping):
         return [f"{name} = {line}" for name, one in given.items() for line in metric_lines(one)]
     names = {id(found.target): name for (_, space, name), found in DEFINITIONS.items() if space == "metric"}
-    lines = [names.get(id(one), one) for one in listed(given)]
+    lines = [names.get(id(one), one) for one in as_list(given)]
     if wrong := [line for line in lines if not isinstance(line, str)]:
         raise InputError(
             f'A metric is a text such as "min_dcf(prior=0.05)", or a decorated function, not {wrong[0]!r}.'
@@ -75,8 +78,6 @@ class Arguments:
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**63:
             raise InputError(f"The seed must be a whole number from 0 to 2**63 - 1, not {self.seed!r}.")
-        if not self.fmrs or not all(isinstance(fmr, Real) and 0 < fmr < 1 for fmr in self.fmrs):
-            raise InputError(f"Each target FMR is a fraction between 0 and 1, such as 0.01, not {self.fmrs}.")
         if not isinstance(self.by, str | None):
             raise InputError(f"by names one column, not {self.by!r}.")
         if not self.protocols:
@@ -97,18 +98,10 @@ class Arguments:
             is_system = isinstance(source, str) and source in registry.entries["system"]
             if is_system and source not in registry.entries["protocol"] and not Path(source).exists():
                 raise InputError(f"{source} is a system, not a protocol. Put -s before each system.")
-        loaded = [
-            load_protocol(
-                source,
-                registry,
-                data=self._folder(source),
-                seed=self.seed,
-                pattern=self.pattern,
-                format=self.format,
-                white=self.white,
-            )
-            for source in self.protocols
-        ]
+        load = partial(
+            load_protocol, seed=self.seed, pattern=self.pattern, format=self.format, white=self.white
+        )
+        loaded = [load(source, registry, data=self._folder(source)) for source in self.protocols]
         names = numbered([protocol.name for protocol in loaded])
         return [replace(protocol, name=name) for protocol, name in zip(loaded, names, strict=True)]
 
@@ -120,42 +113,52 @@ class Arguments:
         if "" not in self._folders:
             return None
         common = Path(self._folders[""]).expanduser()
-        return (
-            common / names[0]
-            if names and not Path(names[0]).exists() and (common / names[0]).is_dir()
-            else common
-        )
+        has_own = names and not Path(names[0]).exists() and (common / names[0]).is_dir()
+        return common / names[0] if has_own else common
 
     def command(self) -> list[str]:
-        """Empty where a protocol was in memory."""
+        """Return the command that repeats the run, or nothing if a protocol was in memory."""
         if not all(map(_names, self.protocols)):
             return []
         lines = self.systems
         if isinstance(lines, Mapping):
             lines = [f"{name} = {line}" if name.isidentifier() else line for name, line in lines.items()]
-        values = {
+        options = {
             "-s": lines,
             "--data": [f"{key}={folder}" if key else folder for key, folder in self._folders.items()],
-            "--pattern": [self.pattern] if self.pattern else [],
-            "--format": [self.format] if self.format else [],
-            "--white": [self.white] if self.white else [],
+            "--pattern": self.pattern,
+            "--format": self.format,
+            "--white": self.white,
             "--metric": self.metrics,
             "--plugin": self.plugins,
             "--degrade": self.degrade,
-            "--by": [self.by] if self.by else [],
-            "--fmr": [] if tuple(self.fmrs) == tuple(DEFAULT_FMRS) else self.fmrs,
-            "--seed": [self.seed],
-        }
-        flags = {
+            "--by": self.by,
+            "--fmr": self.fmrs,
+            "--seed": self.seed,
             "--keep-going": self.keep_going,
             "--pictures": self.pictures,
             "--save-scores": self.save_scores,
         }
-        return [
-            *("biofw", "evaluate", *map(str, self.protocols)),
-            *(word for option, given in values.items() for value in given for word in (option, str(value))),
-            *(flag for flag, given in flags.items() if given),
-        ]
+        return command_line("evaluate", self.protocols, options)
+
+
+def command_line(command: str, arguments: Iterable[object], options: Mapping[str, Any]) -> list[str]:
+    """Return the words of a command. An option is True or False for a flag, and otherwise has any values."""
+    words = ["biofw", command, *map(str, arguments)]
+    for option, given in options.items():
+        if isinstance(given, bool):
+            words += [option] * given
+        elif (option, as_list(given)) != ("--fmr", list(DEFAULT_FMRS)):
+            words += [word for value in as_list(given) for word in (option, str(value))]
+    return words
+
+
+def target_fmrs(given: Any) -> list[float]:
+    """Return one target FMR, or several, as a list without repeats. Raise `InputError` if one is no rate."""
+    fmrs = as_list(given.ravel() if isinstance(given, np.ndarray) else given)
+    if wrong := [fmr for fmr in fmrs if not (isinstance(fmr, Real) and 0 < float(fmr) < 1)]:
+        raise InputError(f"--fmr is a fraction between 0 and 1, such as 0.001 for 0.1%, and not {wrong[0]}.")
+    return list(dict.fromkeys(map(float, fmrs)))
 
 
 def _names(source: Any) -> list[str]:

@@ -16,7 +16,7 @@ from biofw.metrics.plugin_metrics import Measured, catalogue_of
 from biofw.protocols.protocol import Protocol
 from biofw.runs.assemble import system_result, with_metrics
 from biofw.runs.document import Failure, ProtocolInfo, Robustness, RobustnessPoint, Skipped, Sweep, SystemInfo
-from biofw.runs.run import Entry
+from biofw.runs.run import Outcome
 from biofw.systems.builder import Builder
 from biofw.systems.degradations import Degradation
 from biofw.systems.requests import Request
@@ -28,11 +28,13 @@ MAX_FAILURES_NAMED = 1000
 
 @dataclass
 class Collection:
+    """The parts of a results document, which grow with each protocol that is run."""
+
     registry: Registry
     degradations: Sequence[Degradation]
     metrics: Mapping[str, Step]
     with_pictures: bool
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[Outcome] = field(default_factory=list)
     protocols: list[ProtocolInfo] = field(default_factory=list)
     sweeps: list[Sweep] = field(default_factory=list)
     robustness: list[Robustness] = field(default_factory=list)
@@ -98,7 +100,7 @@ class Collection:
         ]
 
 
-def _entry(protocol: Protocol, found: JobResult) -> Entry:
+def _entry(protocol: Protocol, found: JobResult) -> Outcome:
     request, scored = found.job.request, found.scored
     info = SystemInfo(
         protocol=protocol.name,
@@ -115,10 +117,10 @@ def _entry(protocol: Protocol, found: JobResult) -> Entry:
         info["failures"] = [
             Failure(sample=names[row], reason=why) for row, why in failures[:MAX_FAILURES_NAMED]
         ]
-    return Entry(info, scored.tally, found.development, found.ranks_only, scored.scores, found.notes)
+    return Outcome(info, scored.tally, found.development, found.ranks_only, scored.scores, found.notes)
 
 
-def _degraded(entry: Entry, fmrs: Sequence[float]) -> Metrics:
+def _degraded(entry: Outcome, fmrs: Sequence[float]) -> Metrics:
     return fair_metrics(system_result(replace(entry, measured_development=Measured()), fmrs, None, ()))
 
 

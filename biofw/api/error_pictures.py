@@ -10,13 +10,14 @@ from biofw.arrays import Array
 from biofw.engine.score.fold_set import template_names
 from biofw.errors import AcquisitionError, InputError
 from biofw.protocols.protocol import Protocol
-from biofw.runs.run import Entry
+from biofw.runs.run import Outcome
 from biofw.trials.tally import WORST_ERRORS
 
 _LARGEST_SIDE = 112
 
 
-def error_pictures(protocol: Protocol, entries: Sequence[Entry]) -> dict[str, bytes]:
+def error_pictures(protocol: Protocol, entries: Sequence[Outcome]) -> dict[str, bytes]:
+    """Return a PNG thumbnail of each sample in any system's worst errors, by the sample's name."""
     names: set[str] = set()
     for tally in (entry.tally for entry in entries):
         misses = tally.genuine.select(np.argsort(tally.genuine.score, kind="stable")[:WORST_ERRORS])

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from biofw.api.arguments import Arguments, listed, metric_lines, parse_metrics
+from biofw.api.arguments import Arguments, as_list, metric_lines, parse_metrics, target_fmrs
 from biofw.api.collection import Collection
 from biofw.api.result import Result
 from biofw.components.hooks import NamedSystem
@@ -82,18 +82,18 @@ def evaluate(
     """
     in_memory = isinstance(protocols, Mapping) or hasattr(protocols, "columns")
     arguments = Arguments(
-        protocols=[protocols] if in_memory else listed(protocols),
-        systems=systems if isinstance(systems, Mapping) else listed(systems),
+        protocols=[protocols] if in_memory else as_list(protocols),
+        systems=systems if isinstance(systems, Mapping) else as_list(systems),
         data=data,
         pattern=pattern,
         format=format,
         white=white,
         metrics=metric_lines(metric),
-        plugins=listed(plugins),
+        plugins=as_list(plugins),
         seed=seed,
-        fmrs=listed(fmr),
+        fmrs=target_fmrs(fmr),
         by=by,
-        degrade=listed(degrade),
+        degrade=as_list(degrade),
         keep_going=keep_going,
         pictures=pictures,
         save_scores=save_scores,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from biofw.api.arguments import listed
+from biofw.api.arguments import as_list
 from biofw.arrays import Array
 from biofw.components.interfaces import Context
 from biofw.components.registry import Registry
@@ -42,7 +42,7 @@ def inspect(
     The sample is of the channel that probes use, unless `channel` names another. `metadata` is its context,
     and `white` is as in `evaluate`. Returns the matplotlib figure, which is also saved if `out` names a file.
     """
-    registry = Registry.load(listed(plugins))
+    registry = Registry.load(as_list(plugins))
     chains = Builder(registry).chains(read_line(system).tree)
     channel = channel or chains[0].channel
     if not (chains := [chain for chain in chains if chain.channel == channel]):

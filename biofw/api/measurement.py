@@ -1,6 +1,5 @@
 """`biofw.measure`, which `biofw metrics` calls."""
 
-import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from biofw.api.arguments import listed, metric_lines, parse_metrics
+from biofw.api.arguments import as_list, command_line, metric_lines, parse_metrics, target_fmrs
 from biofw.api.result import Result
 from biofw.api.score_sources import (
     as_paths,
@@ -24,7 +23,7 @@ from biofw.api.score_sources import (
 from biofw.arrays import Floats
 from biofw.components.registry import Registry
 from biofw.components.steps import Step
-from biofw.data.columns import Columns, is_distance
+from biofw.data.columns import Columns, names_distances
 from biofw.data.tables import Table
 from biofw.data.text import normalise
 from biofw.errors import InputError
@@ -35,7 +34,7 @@ from biofw.runs.document import ProtocolInfo, SystemInfo, SystemResult
 from biofw.runs.file_names import numbered
 from biofw.runs.placement import check_writable
 from biofw.runs.record import make_record
-from biofw.runs.run import Entry
+from biofw.runs.run import Outcome
 from biofw.systems.syntax import build_call
 from biofw.trials.score_columns import settle_columns
 from biofw.trials.score_rows import ScoreRows, TruePairs, read_score_rows
@@ -79,7 +78,7 @@ class _Reading:
             if self.needs_genuine and not rows.trials.genuine.any():
                 raise _no_genuine_trials(table, columns)
             for column in columns.scores:
-                distance, scores = self.distance or is_distance(column), table.numbers(column)
+                distance, scores = self.distance or names_distances(column), table.numbers(column)
                 title = name if len(columns.scores) == 1 else column
                 scores = -scores if distance else scores
                 yield _ScoredSystem(title, Path(table.origin).name, rows, scores, distance, table.notes)
@@ -132,26 +131,25 @@ def measure(
     """
     if isinstance(scores, Iterator):  # such as Path.glob
         scores = list(scores)
-    if (
-        true_pairs is None
-        and not format
-        and len(paths := as_paths(scores)) > 1
-        and lists_true_pairs(paths[-1])
-    ):
+    paths = as_paths(scores)
+    if true_pairs is None and not format and len(paths) > 1 and lists_true_pairs(paths[-1]):
         *scores, true_pairs = paths
-    fmrs, thresholds = _numbers(fmr), _numbers(threshold)
-    _check(fmrs, thresholds, nothing=scores is None and genuine is None and impostor is None)
+    fmrs, thresholds = target_fmrs(fmr), list(dict.fromkeys(map(float, np.ravel(as_list(threshold)))))
+    if scores is None and genuine is None and impostor is None:
+        raise InputError("Name a score file, or give --genuine and --impostor.")
+    if not np.isfinite(thresholds).all():
+        raise InputError("--threshold must be a finite number.")
     if out is not None:
         check_writable(Path(out))
     reading = _Reading(
-        [*map(normalise, [score_column] if isinstance(score_column, str) else score_column)],
+        [*map(normalise, as_list(score_column))],
         None if label_column is None else normalise(label_column),
         None if true_pairs is None else read_true_pairs(true_pairs),
         distance,
         by,
         needs_genuine=not thresholds and development is None,
     )
-    registry, lines = Registry.load(listed(plugins)), metric_lines(metric)
+    registry, lines = Registry.load(as_list(plugins)), metric_lines(metric)
     metrics, chosen = parse_metrics(lines, registry), format and build_call(format, registry, "format")
     read = partial(read_trials, named=reading.named, registry=registry, chosen=chosen or None)
     tables = chain(
@@ -162,44 +160,31 @@ def measure(
     if development is not None:
         fixing = replace(reading, by=None).systems(trial_tables(development, None, read))
     entries = _entries(reading.systems(tables), fixing, fmrs, thresholds, metrics)
-    files = {
+    sources = {
         "": scores,
-        "genuine": genuine,
-        "impostor": impostor,
-        "true-pairs": true_pairs,
-        "dev": development,
+        "--genuine": genuine,
+        "--impostor": impostor,
+        "--true-pairs": true_pairs,
+        "--dev": development,
     }
-    more = {"metric": lines, "format": listed(format), "plugin": listed(plugins), "threshold": thresholds}
+    files = {option: as_paths(source) for option, source in sources.items() if source is not None}
+    options = {
+        **{"--score": reading.score_columns, "--label": reading.label_column, "--by": by, "--fmr": fmrs},
+        **{"--metric": lines, "--format": format, "--plugin": plugins, "--threshold": thresholds},
+        "--distance": bool(distance),
+    }
+    command = command_line("metrics", files.pop("", []), files | options) if all(files.values()) else []
     used = [registry.entries["metric"][one.name] for one in metrics.values()]
-    record = make_record(
-        _command(files, reading, fmrs, more), 0, {it.package: it.version for it in used if it.version}
+    record = make_record(command, 0, {it.package: it.version for it in used if it.version})
+    run = assemble(
+        entries, [_protocol(entries)], record, fmrs=fmrs, by=by, thresholds=thresholds, metrics=metrics
     )
-    result = Result(
-        assemble(
-            entries, [_protocol(entries)], record, fmrs=fmrs, by=by, thresholds=thresholds, metrics=metrics
-        )
-    )
+    result = Result(run)
     for system in result.document["systems"]:
         system["notes"][:0] = _direction_notes(system, distance)
     if out is not None:
         result.save(out)
     return result
-
-
-def _numbers(value: float | Sequence[float]) -> list[float]:
-    values = value.ravel() if isinstance(value, np.ndarray) else value
-    return list(dict.fromkeys(map(float, values if isinstance(values, Iterable) else [values])))
-
-
-def _check(fmrs: Sequence[float], thresholds: Sequence[float], nothing: bool) -> None:
-    if nothing:
-        raise InputError("Name a score file, or give --genuine and --impostor.")
-    if wrong := [fmr for fmr in fmrs if not 0 < fmr < 1]:
-        raise InputError(
-            f"--fmr is a fraction between 0 and 1, such as 0.001 for 0.1%, and not {wrong[0]:g}."
-        )
-    if not all(map(math.isfinite, thresholds)):
-        raise InputError("--threshold must be a finite number.")
 
 
 def _entries(
@@ -208,7 +193,7 @@ def _entries(
     fmrs: Sequence[float],
     thresholds: Sequence[float],
     metrics: Mapping[str, Step],
-) -> list[Entry]:
+) -> list[Outcome]:
     lists_trials = any(metric.traits.per_trial for metric in metrics.values())
     unmatched = InputError("Give one --dev file for each score file, in the same order.")
     entries = []
@@ -237,7 +222,7 @@ def _entries(
             direction="distance" if system.distance else "similarity",
         )
         tally = system.rows.tally(system.scores, pinned, lists_trials)
-        entries.append(with_metrics(Entry(info, tally, development, notes=notes), metrics))
+        entries.append(with_metrics(Outcome(info, tally, development, notes=notes), metrics))
     if fixing is not None and next(fixing, None):
         raise unmatched
     for entry, name in zip(entries, numbered([entry.info["name"] for entry in entries]), strict=True):
@@ -252,7 +237,7 @@ def _same_scores(first: _ScoredSystem, second: _ScoredSystem) -> bool:
     )
 
 
-def _protocol(entries: Sequence[Entry]) -> ProtocolInfo:
+def _protocol(entries: Sequence[Outcome]) -> ProtocolInfo:
     return ProtocolInfo(
         name=PROTOCOL,
         description="Scores that were computed elsewhere.",
@@ -263,8 +248,8 @@ def _protocol(entries: Sequence[Entry]) -> ProtocolInfo:
     )
 
 
-def _pairing_notes(entries: Sequence[Entry]) -> list[str]:
-    groups: dict[str, list[Entry]] = {}
+def _pairing_notes(entries: Sequence[Outcome]) -> list[str]:
+    groups: dict[str, list[Outcome]] = {}
     for entry, key in zip(entries, trial_keys([entry.tally for entry in entries]), strict=True):
         groups.setdefault(key, []).append(entry)
     notes = [note for group in groups.values() for note in development_notes(group)]
@@ -289,25 +274,3 @@ def _direction_notes(system: SystemResult, asked_for_distance: bool) -> list[str
         else "If they are distances, add --distance. If not, the labels may be swapped."
     )
     return notes + reversal_notes(system, advice)
-
-
-def _command(
-    files: dict[str, Any], reading: _Reading, fmrs: list[float], more: Mapping[str, Iterable[object]]
-) -> list[str]:
-    """The command that repeats the run; empty where anything was in memory."""
-    paths = {option: as_paths(source) for option, source in files.items() if source is not None}
-    if not all(paths.values()):
-        return []
-    arguments = paths.pop("", [])
-    options: dict[str, Iterable[object]] = {
-        **paths,
-        "score": reading.score_columns,
-        "label": filter(None, [reading.label_column]),
-        "by": filter(None, [reading.by]),
-        "fmr": fmrs if fmrs != list(DEFAULT_FMRS) else [],
-        **more,
-    }
-    words = [
-        word for option, values in options.items() for value in values for word in (f"--{option}", value)
-    ]
-    return ["biofw", "metrics", *map(str, [*arguments, *words]), *["--distance"] * reading.distance]

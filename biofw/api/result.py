@@ -33,18 +33,22 @@ class SystemFigures:
 
     @property
     def name(self) -> str:
+        """The system's name: its label, or else its line."""
         return self.document["name"]
 
     @property
     def protocol(self) -> str:
+        """The name of the protocol that it ran on."""
         return self.document["protocol"]
 
     @property
     def metrics(self) -> Metrics:
+        """Each figure by its key, such as "eer", with its `value` and its interval's `low` and `high`."""
         return self.document["metrics"]
 
     @property
     def counts(self) -> Counts:
+        """How many subjects, probes, templates and trials stand behind the figures."""
         return self.document["counts"]
 
     def __repr__(self) -> str:
@@ -68,10 +72,12 @@ class Result:
 
     @property
     def systems(self) -> list[SystemFigures]:
+        """The figures of each system on each protocol, in the order in which they ran."""
         return [SystemFigures(system) for system in self.document["systems"]]
 
     @property
     def comparisons(self) -> list[Comparison]:
+        """The paired tests, each with its difference, interval, p-value and verdict."""
         return self.document["comparisons"]
 
     def __len__(self) -> int:
@@ -101,7 +107,7 @@ class Result:
         return found[0]
 
     def rows(self) -> list[dict[str, Any]]:
-        """A record for each system and metric, which pandas and polars take as a data frame."""
+        """Return a record for each system and metric, which pandas and polars take as a data frame."""
         return [
             {"protocol": system.protocol, "system": system.name, "metric": metric}
             | {"value": estimate["value"], "low": estimate["low"], "high": estimate["high"]}
@@ -110,17 +116,21 @@ class Result:
         ]
 
     def to_json(self) -> str:
+        """Return the text of results.json."""
         return to_json(self.document)
 
     def save(self, out: PathLike | None = None) -> Path:
-        """Writes the run folder and returns it. An earlier run is never overwritten."""
+        """Write the run folder, as `out` or else under runs/, and return its path.
+
+        An earlier run is never overwritten: the new one then gets a numbered name beside it.
+        """
         from biofw.report.export import write_report
 
         self.folder = save_run(self.run, None if out is None else Path(out), write_report)
         return self.folder
 
     def export(self, folder: PathLike) -> None:
-        """Writes the figures and tables for a paper, and the kept scores as bob CSV."""
+        """Write the figures and tables for a paper in `folder`, and the kept scores as bob's CSV."""
         from biofw.report.export import export
 
         export(self.run, Path(folder))
@@ -143,12 +153,15 @@ class Result:
 
 
 def load(path: PathLike) -> Result:
-    """Opens a saved run."""
+    """Open a saved run, given its folder or its results.json. Raise `InputError` if it is damaged."""
     return Result(load_run(path), run_folder(path))
 
 
 def compare(runs: Result | PathLike | Iterable[Result | PathLike], *more: Result | PathLike) -> Result:
-    """Paired tests between the systems of several runs, saved or in memory, on the same trials."""
+    """Return the systems of several runs side by side, with paired tests between them.
+
+    Each run is a `Result` or the path of a run folder. Raises `InputError` if they hold different trials.
+    """
     given = [runs, *more] if isinstance(runs, Result | str | os.PathLike) else [*runs, *more]
     if not given:
         raise InputError("Name the runs to compare.")

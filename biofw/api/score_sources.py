@@ -25,7 +25,7 @@ _SUFFIXES = {".gz", ".csv", ".tsv", ".txt", ".dat"}
 
 
 def as_paths(source: Any) -> list[Path]:
-    """The path or paths that `source` is; none if it is anything else."""
+    """Return the path or paths that `source` is, or nothing if it is anything else."""
     items = source if isinstance(source, list | tuple) else [source]
     return list(map(Path, items)) if all(isinstance(item, str | os.PathLike) for item in items) else []
 
@@ -45,7 +45,7 @@ def read_trials(path: Path, named: Sequence[str], registry: Registry, chosen: St
 
 
 def trial_tables(scores: Any, labels: Any, read: Callable[[Path], Table]) -> Iterator[tuple[str, Table]]:
-    """Each system's name and table. Files are read one at a time, so that only one is ever in memory."""
+    """Yield each system's name and table. Files are read one at a time, to spare memory."""
     if paths := as_paths(scores):
         for name, path in zip(_system_names(paths), paths, strict=True):
             yield name, read(path)
@@ -93,7 +93,7 @@ def _not_empty(table: Table) -> Table:
 
 
 def lists_true_pairs(path: Path) -> bool:
-    """Whether a file begins with two names and no number on each line, as pyeer's list of mates does."""
+    """Tell whether a file's lines hold two names and no number, as pyeer's list of mates does."""
     if not path.is_file() or path.stat().st_size > _LARGEST_UNNAMED_PAIRS:
         return False
     rows = [row.cells for row in read_sheet(path).without_header().head()]
@@ -101,7 +101,7 @@ def lists_true_pairs(path: Path) -> bool:
 
 
 def read_true_pairs(source: Any) -> TruePairs:
-    """From a file of `probe template` rows, a mapping, or pairs."""
+    """Return the (probe, template) pairs in a file of such rows, in a mapping, or in a list."""
     if not isinstance(source, str | os.PathLike):
         pairs = source.items() if isinstance(source, Mapping) else source
         return {(str(probe), str(template)) for probe, template in pairs}

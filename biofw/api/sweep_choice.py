@@ -7,11 +7,13 @@ from biofw.metrics.estimates import fair_metrics
 from biofw.metrics.summary import summarise
 from biofw.report.wording import listed
 from biofw.runs.document import Candidate, Sweep
-from biofw.runs.run import Entry
+from biofw.runs.run import Outcome
 from biofw.systems.requests import Request
 
 
-def judge_sweeps(requests: Sequence[Request], entries: Sequence[Entry], catalogue: Catalogue) -> list[Sweep]:
+def judge_sweeps(
+    requests: Sequence[Request], entries: Sequence[Outcome], catalogue: Catalogue
+) -> list[Sweep]:
     """Return each sweep among the requests, with its best candidate if the entries have a development set."""
     by_name = {entry.info["name"]: entry for entry in entries}
     titles = dict.fromkeys(title for request in requests for title in request.sweeps)
@@ -21,7 +23,9 @@ def judge_sweeps(requests: Sequence[Request], entries: Sequence[Entry], catalogu
     ]
 
 
-def _judge(title: str, requests: list[Request], entries: Mapping[str, Entry], catalogue: Catalogue) -> Sweep:
+def _judge(
+    title: str, requests: list[Request], entries: Mapping[str, Outcome], catalogue: Catalogue
+) -> Sweep:
     candidates = [entries[request.name] for request in requests]
     metric = (
         "rank1" if any(entry.ranks_only for entry in candidates) else next(iter(catalogue.asked_for), "eer")

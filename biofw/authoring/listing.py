@@ -42,6 +42,7 @@ def listing(registry: Registry) -> str:
 
 
 def of_kind(entries: Iterable[Entry], kind: Kind) -> list[Entry]:
+    """Return the entries of one kind, sorted by name."""
     return sorted((entry for entry in entries if entry.kind == kind), key=lambda entry: entry.name)
 
 

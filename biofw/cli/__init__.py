@@ -34,6 +34,7 @@ def options(version: Annotated[bool, typer.Option("--version", help="Show the ve
 
 
 def main() -> None:
+    """Run the command line, and turn biofw's errors into a message and an exit status."""
     # The engine has the cores. Said before any library loads, this also spares it starting its threads.
     for library in ("OPENBLAS", "MKL", "OMP"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")

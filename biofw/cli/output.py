@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def finish(result: "Result", out: Path | None, as_json: bool) -> None:
-    """Saves the run and shows it. The figures are shown even if it cannot be saved."""
+    """Save a run and show it. The figures are shown even if it cannot be saved."""
     try:
         folder = result.save(out)
     except BiofwError:
@@ -29,6 +29,7 @@ def finish(result: "Result", out: Path | None, as_json: bool) -> None:
 
 
 def show(result: "Result", as_json: bool) -> None:
+    """Print a result as tables, or as JSON."""
     if as_json:
         print(result.to_json(), end="", flush=True)
     else:
@@ -39,7 +40,7 @@ def show(result: "Result", as_json: bool) -> None:
 
 @contextmanager
 def output_to_stderr() -> Iterator[None]:
-    """What a plugin prints, in Python or in a library, must not end up in the JSON."""
+    """Send all output of the block to standard error, so that a plugin's prints cannot spoil the JSON."""
     saved = os.dup(1)
     os.dup2(2, 1)
     try:

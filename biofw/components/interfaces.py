@@ -31,7 +31,8 @@ class Preprocessor(Protocol):
     type. Holes in a range image are NaN, and reach only steps that set `accepts_holes = True`.
     """
 
-    def preprocess(self, image: Array, /) -> Array: ...
+    def preprocess(self, image: Array, /) -> Array:
+        """Return the new array. The step may change the one that it gets, which is a copy."""
 
 
 class Extractor(Protocol):
@@ -42,7 +43,8 @@ class Extractor(Protocol):
     With `extract_batch(images)`, it gets stacks of equally shaped arrays instead, and returns a stack.
     """
 
-    def extract(self, image: Array, /) -> Array: ...
+    def extract(self, image: Array, /) -> Array:
+        """Return the sample's features, or raise `AcquisitionError` if it has none."""
 
 
 @dataclass(frozen=True)
@@ -62,15 +64,18 @@ class Training:
 class Projection(Protocol):
     """A fitted map of features: (samples, *shape) to (samples, *new shape)."""
 
-    def project_gallery(self, features: Array, /) -> Array: ...
+    def project_gallery(self, features: Array, /) -> Array:
+        """Return the projections of some gallery samples, a row for each."""
 
-    def project_probe(self, features: Array, /) -> Array: ...
+    def project_probe(self, features: Array, /) -> Array:
+        """Return the projections of some probes, a row for each."""
 
 
 class Projector(Protocol):
     """Learns a projection. It raises `InputError` if the training data cannot support one."""
 
-    def fit(self, training: Training, /) -> Projection: ...
+    def fit(self, training: Training, /) -> Projection:
+        """Return a new object that holds what was learnt."""
 
 
 class Matcher(Protocol):
@@ -85,17 +90,18 @@ class Matcher(Protocol):
 
     direction: ClassVar[Literal["distance", "similarity"]]
 
-    def compare(self, probes: Array, gallery: Array, /) -> Floats: ...
+    def compare(self, probes: Array, gallery: Array, /) -> Floats:
+        """Return the score of each probe against each template. None may depend on another trial."""
 
 
 class ScoreTraining(Protocol):
     """Scores to fit a fuser on, computed on demand. None is a probe's, and higher is more alike."""
 
     def impostors(self) -> Floats:
-        """(branches, trials): the gallery against its other subjects, or the other folds' impostor pairs."""
+        """Return (branches, trials): the gallery against its other subjects, or held-out impostors."""
 
     def held_out(self) -> tuple[Floats, Bools]:
-        """(branches, trials) of subjects that the branches were not fitted on, and which are genuine."""
+        """Return (branches, trials) of subjects that no branch was fitted on, and which are genuine."""
 
 
 @dataclass(frozen=True)
@@ -121,4 +127,5 @@ class Fuser(Protocol):
     def gallery_dependent(self) -> bool:
         """Whether a score depends on the rest of the gallery, which leaves only closed-set ranks valid."""
 
-    def fuse(self, scores: Floats, /) -> Floats: ...
+    def fuse(self, scores: Floats, /) -> Floats:
+        """Return one score for each trial, from those of all the branches."""

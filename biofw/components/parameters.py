@@ -26,6 +26,8 @@ copyreg.pickle(msgspec.Meta, lambda meta: (partial(msgspec.Meta, **dict(meta.__r
 
 
 class Parameter(NamedTuple):
+    """One parameter of a plugin, in words."""
+
     name: str
     annotation: str
     default: str | None
@@ -33,6 +35,7 @@ class Parameter(NamedTuple):
 
 
 def parameters(cls: type) -> list[Parameter]:
+    """Describe each parameter of a plugin's class."""
     hints = _hints(cls)
     return [Parameter(field.name, _describe(hints[field.name]), _default(field)) for field in _fields(cls)]
 
@@ -43,7 +46,7 @@ def has_defaults(cls: type) -> bool:
 
 
 def build(name: str, cls: type, args: Sequence[object] = (), kwargs: Mapping[str, object] = {}) -> Any:
-    """An instance of a component, from values that a user wrote."""
+    """Return an instance of a plugin's class, from values that a user wrote, which are checked."""
     hints = _hints(cls)
     values = _bind(name, cls, args, kwargs)
     checked = {key: _convert(name, key, value, hints[key]) for key, value in values.items()}
@@ -56,11 +59,12 @@ def build(name: str, cls: type, args: Sequence[object] = (), kwargs: Mapping[str
 
 
 def values_of(component: object) -> dict[str, object]:
+    """Return the value of each of a plugin's parameters, by name."""
     return {field.name: getattr(component, field.name) for field in _fields(type(component))}
 
 
 def literal(value: object) -> str | None:
-    """A value as a system line spells it, or None if a line cannot hold it."""
+    """Return a value as a system line spells it, or None if a line cannot hold it."""
     if isinstance(value, str | PurePath):
         return json.dumps(str(value), ensure_ascii=False)
     if isinstance(value, float):

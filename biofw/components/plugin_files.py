@@ -24,6 +24,7 @@ _appended: list[str] = []
 
 
 def plugin_path(given: str | Path) -> Path:
+    """Return the absolute path of a plugin file, or raise `InputError` if there is none."""
     path = Path(given).expanduser().resolve()
     if not path.is_file():
         raise InputError(f"The plugin file {given} does not exist.")
@@ -31,15 +32,17 @@ def plugin_path(given: str | Path) -> Path:
 
 
 def plugin_files() -> list[Path]:
+    """Return the plugin files that are loaded."""
     return list(_imported_before)
 
 
 def plugin_modules() -> dict[str, ModuleType]:
-    """The plugin files, and the modules beside them that they have imported so far."""
+    """Return the modules of the plugin files, and those beside them that they have imported so far."""
     return {name: module for path in _imported_before for name, module in modules_of(path).items()}
 
 
 def modules_of(plugin: Path) -> dict[str, ModuleType]:
+    """Return the same for one plugin file."""
     before, loaded = _imported_before[plugin], dict(sys.modules)
     tops = {
         name for name in loaded.keys() - before if "." not in name and _is_beside(name, loaded[name], plugin)
@@ -48,7 +51,7 @@ def modules_of(plugin: Path) -> dict[str, ModuleType]:
 
 
 def forget_plugin_files() -> None:
-    """Drops what earlier runs loaded, so that an edit takes effect in a process that lives on."""
+    """Drop what earlier runs loaded, so that an edit takes effect in a process that lives on."""
     modules = plugin_modules()
     for name in modules:
         del sys.modules[name]
@@ -63,7 +66,7 @@ def forget_plugin_files() -> None:
 
 @contextmanager
 def no_bytecode() -> Iterator[None]:
-    """Bytecode would miss an edit that keeps a file's size, within one second."""
+    """Write no bytecode in the block, since that can hide an edit made within the same second."""
     before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         yield
@@ -72,7 +75,7 @@ def no_bytecode() -> Iterator[None]:
 
 
 def copy_plugin_files(folder: Path) -> dict[Path, Path]:
-    """For a machine that cannot see them: each plugin file's copy, with the modules beside it."""
+    """Copy each plugin file and its modules for a machine that cannot see them. Return the copies."""
     copies = {path: folder / f"plugin-{number}" / path.name for number, path in enumerate(_imported_before)}
     for path, copy in copies.items():
         for file in [Path(module.__file__) for module in modules_of(path).values() if module.__file__]:
@@ -83,6 +86,7 @@ def copy_plugin_files(folder: Path) -> dict[Path, Path]:
 
 
 def load_plugin_file(path: Path, copy: Path | None = None) -> ModuleType:
+    """Run a plugin file as a new module, or its `copy` if the file is not on this machine."""
     name = f"biofw_file_{xxhash.xxh32_hexdigest(bytes(path))}"
     if copy is not None and not path.exists():
         path = copy

@@ -15,15 +15,7 @@ import pluggy
 
 from biofw.components import hooks
 from biofw.components.hooks import DEFINITIONS, NamedProtocol, NamedSystem, Reference
-from biofw.components.kinds import (
-    METHODS,
-    Kind,
-    Namespace,
-    default_name,
-    kind_of,
-    namespace_of,
-    summary_of,
-)
+from biofw.components.kinds import METHODS, Kind, Namespace, default_name, kind_of, namespace_of, summary_of
 from biofw.components.parameters import build, has_defaults
 from biofw.components.plugin_errors import plugin_error, plugin_errors
 from biofw.components.plugin_files import (

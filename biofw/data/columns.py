@@ -85,7 +85,7 @@ def is_sure_label(name: str) -> bool:
     return bool(_ranked([name], tuple(_SURE_LABELS)))
 
 
-def is_distance(name: str) -> bool:
+def names_distances(name: str) -> bool:
     """Tell whether a column's name says that its scores are distances."""
     return not _DISTANCE_WORDS.isdisjoint(name.split("_"))
 

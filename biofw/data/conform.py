@@ -64,12 +64,11 @@ def conform(reading: Reading, channel: Channel) -> Sample:
 
 def _is_picture(array: Array, channel: Channel) -> bool:
     """An array is a picture if it is declared to be, or is in `image` and stored as only pictures are."""
-    if channel.kind == "image":
-        return True
-    if array.ndim != 2 and array.shape[2:] not in ((1,), (3,), (4,)):
-        return False
-    stored_so = array.dtype.kind == "u" and array.itemsize <= (2 if array.ndim == 2 else 1)
-    return channel.white is not None or (channel.name == "image" and stored_so)
+    is_shaped_so = array.ndim == 2 or array.shape[2:] in ((1,), (3,), (4,))
+    if channel.kind == "image" or channel.white is not None:
+        return channel.kind == "image" or is_shaped_so or (array.ndim == 3 and len(array) in (1, 3))
+    is_stored_so = array.dtype.kind == "u" and array.itemsize <= (2 if array.ndim == 2 else 1)
+    return channel.name == "image" and is_shaped_so and is_stored_so
 
 
 def _picture(pixels: Array, white: float | None, declared: float | None) -> Sample:

@@ -18,14 +18,14 @@ _ROOT = re.compile(r"^(?:[A-Za-z]:)?/")
 
 
 def locate(cells: Sequence[str], base: Path) -> list[str]:
-    """Absolute paths, and "" for an empty cell. Whether the files exist is checked when they are read."""
+    """Return absolute paths, and "" for an empty cell. The files need not exist."""
     prefix = f"{base.absolute().as_posix().rstrip('/')}/"
     paths = [cell if not cell or _ROOT.match(cell) else prefix + cell for cell in _slashed(cells)]
     return [path if path.isascii() else _as_spelt_on_disk(Path(path)).as_posix() for path in paths]
 
 
 def relative_names(cells: Sequence[str], base: Path) -> list[str]:
-    """Each path from `base`, or for those outside it, from the deepest folder that they share."""
+    """Return each path from `base` or, if it lies outside, from the deepest folder that those share."""
     prefix = f"{base.absolute().as_posix().rstrip('/')}/"
     names = [tidy(cell.removeprefix(prefix)) for cell in _slashed(cells)]
     names = [posixpath.normpath(name) if "./" in name else name for name in names]
@@ -38,7 +38,7 @@ def relative_names(cells: Sequence[str], base: Path) -> list[str]:
 
 
 def with_extensions(cells: Sequence[str], base: Path, readers: Readers) -> list[str]:
-    """Adds to each path that lacks one the extension that its file has. A missing file gets the usual one."""
+    """Add to each path that lacks one the extension of its file. A missing file gets the usual one."""
 
     @cache
     def extensions(folder: str) -> dict[str, list[str]]:

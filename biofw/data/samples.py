@@ -30,6 +30,7 @@ class Samples:
 
     @cached_property
     def subject_names(self) -> list[str]:
+        """The distinct subjects, sorted."""
         return sorted(set(self.subjects))
 
     @cached_property
@@ -39,6 +40,6 @@ class Samples:
         return np.fromiter(map(number.__getitem__, self.subjects), np.int64, len(self))
 
     def describe(self, row: int) -> str:
-        """A sample as a message names it."""
+        """Return what a message calls a sample: its name, and its row in the list if there is one."""
         where = "" if self.lines is None else f" ({self.origin}, row {self.lines[row]})"
         return f"{self.names[row]}{where}"

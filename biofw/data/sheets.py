@@ -31,6 +31,8 @@ _GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
 class Row(NamedTuple):
+    """The cells of one row, and the number of the line on which it begins."""
+
     line: int
     cells: list[str]
 
@@ -47,6 +49,7 @@ class Sheet:
     """The lines above the first row of data."""
 
     def error(self, line: int, problem: str) -> InputError:
+        """Return the error for a problem on one line."""
         return InputError(f"{self.name}, line {line}: {problem}")
 
     def lacks_header(self, wanted: str) -> InputError:
@@ -60,10 +63,11 @@ class Sheet:
         return self.utf8.count(b"\n") + (not self.utf8.endswith(b"\n")) - self.skip
 
     def lines(self) -> Iterator[str]:
+        """Yield the lines, from the first row of data on."""
         return islice(io.TextIOWrapper(io.BytesIO(self.utf8), "utf-8", newline=None), self.skip, None)
 
     def rows(self) -> Iterator[Row]:
-        """The rows that hold anything, without the empty cells at their ends."""
+        """Yield the rows that hold anything, without comments and without the empty cells at their ends."""
         reader = _reader(self.lines(), self.delimiter)
         line = self.skip + 1
         try:
@@ -88,7 +92,7 @@ class Sheet:
         return cells[0].startswith("# ") and len(cells) != len(self.header)
 
     def with_header(self, is_header: Callable[[list[str]], object]) -> "Sheet | None":
-        """Laid out by the header whose normalised names satisfy `is_header`, if there is one."""
+        """Return the sheet below the header whose normalised names satisfy `is_header`, if any do."""
         candidates = [
             replace(self, delimiter=delimiter, header=names, skip=number)
             for number, line in enumerate(islice(self.lines(), HEAD_LINES), 1)
@@ -104,7 +108,7 @@ class Sheet:
         return best
 
     def without_header(self, fewest_cells: int = 2) -> "Sheet":
-        """With the delimiter that most lines hold. Commas that can all be decimal commas do not count."""
+        """Return the sheet with the delimiter that most lines hold. Decimal commas do not count."""
         lines = [line.strip() for line in islice(self.lines(), HEAD_LINES)]
         lines = [line for line in lines if line and not line.startswith("#")]
 
@@ -118,7 +122,7 @@ class Sheet:
         return replace(self, delimiter=next(usual, BLANKS))
 
     def cells(self, width: int) -> tuple[list[list[str]], list[int]]:
-        """The first `width` columns, short rows being filled up, and each row's line."""
+        """Return the first `width` columns, with short rows filled up, and each row's line."""
         flat: list[str] = []
         lines = []
         for line, cells in self.rows():
@@ -138,6 +142,7 @@ class Sheet:
 
 
 def read_sheet(path: str | os.PathLike[str]) -> Sheet:
+    """Read a text file of any usual encoding, which may be gzipped. Its layout is still to be found."""
     from charset_normalizer import from_bytes  # a run on a folder does without it
 
     data = _read_bytes(Path(path))
@@ -151,7 +156,7 @@ def read_sheet(path: str | os.PathLike[str]) -> Sheet:
 
 
 def with_decimal_points(cells: list[str], delimiter: str) -> list[str]:
-    """A column of numbers with points for its decimal commas. Any other column stays as it is."""
+    """Return a column of numbers with points for its decimal commas, and any other column as it is."""
     if not _NUMBER.fullmatch(next(filterfalse(_NO_VALUE.fullmatch, cells), "")):
         return cells
     values = set(cells)
@@ -164,7 +169,7 @@ def with_decimal_points(cells: list[str], delimiter: str) -> list[str]:
 
 
 def may_be_thousands(with_comma: Iterable[str], delimiter: str) -> bool:
-    """Whether all are like `1,234`. Spreadsheets save with semicolons only where the comma is decimal."""
+    """Tell whether all cells are like `1,234`. Beside semicolons, a comma is always decimal."""
     return delimiter != ";" and all(map(_GROUPED_THOUSANDS.fullmatch, with_comma))
 
 

@@ -143,7 +143,7 @@ class Table:
         return bulk.numbers(cells, self.sheet.delimiter if self.sheet else "", self.error)
 
     def words(self, name: str, meanings: Mapping[str, str], hint: str = "") -> dict[str, Bools]:
-        """For a column of set words in any letter case, mark the rows that have each meaning."""
+        """Mark the rows that have each meaning, in a column of set words in any letter case."""
         names = self.names(name)
         meant = [meanings.get(plain(value).casefold()) for value in names.values]
         allowed = ", ".join(meaning for meaning in dict.fromkeys(meanings.values()) if meaning)

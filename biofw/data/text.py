@@ -15,19 +15,19 @@ _STRAIGHT = str.maketrans("\u2018\u2019\u02bc\u00b4`\u201c\u201d", "'''''\"\"")
 
 
 def natural_key(text: str) -> list[str | int]:
-    """Sorts `s2` before `S10`. Text and numbers alternate, so two keys always compare."""
+    """Return a key that sorts `s2` before `S10`. Text and numbers alternate, so any two compare."""
     parts: list[str | int] = _DIGITS.split(text.casefold())
     parts[1::2] = map(int, parts[1::2])
     return parts
 
 
 def tidy(text: str) -> str:
-    """Without outer spaces, and with accents composed, as they are outside macOS."""
+    """Return text without outer spaces, and with its accents composed, as they are outside macOS."""
     return normalize("NFC", text.strip())
 
 
 def loose(name: str) -> str:
-    """A key that is the same for spellings that people confuse, or that a spreadsheet turns into each other.
+    """Return one key for all the spellings that people, or spreadsheets, turn into each other.
 
     It ignores letter case, accents, curly quotes, spaces, and the zeros of `01` and `1.0`.
     """
@@ -37,13 +37,13 @@ def loose(name: str) -> str:
 
 
 def plain(cell: str) -> str:
-    """Tidy, and with a whole number in one form: `1.0`, `01` and `1E+00` are `1`."""
+    """Return tidy text, with a whole number in one form: `1.0`, `01` and `1E+00` are all `1`."""
     cell = tidy(cell)
     return str(int(float(cell))) if _NUMBER.fullmatch(cell) and float(cell).is_integer() else cell
 
 
 def encode(cells: Sequence[str]) -> tuple[list[str], Ints]:
-    """The distinct cells in order of first appearance, and each cell's index among them."""
+    """Return the distinct cells in order of first appearance, and each cell's index among them."""
     index = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
     return list(index), np.fromiter(map(index.__getitem__, cells), np.int64, len(cells))
 

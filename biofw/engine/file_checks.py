@@ -41,7 +41,9 @@ def check_protocol(protocol: Protocol, jobs: int | None = None) -> Findings:
             found = Findings(
                 notes=[f"Probes repeat enrolled pictures in {channel!r}, so no system may probe with it."]
             )
-        findings += found + Findings(notes=list(filter(None, [_off_the_scale(extraction, channel)[0]])))
+        findings += found + Findings(
+            notes=list(filter(None, [_off_the_scale(extraction, channel, needs)[0]]))
+        )
     return findings
 
 
@@ -77,7 +79,7 @@ def check_grey_levels(extraction: Extraction, plan: Plan) -> list[str]:
 
     They are wrong if it has a step that declares `needs_white`, or if other pictures do run to 255.
     """
-    found = {channel: _off_the_scale(extraction, channel) for channel in extraction.readings}
+    found = {channel: _off_the_scale(extraction, channel, plan.needs) for channel in extraction.readings}
     for job, chains in plan.jobs:
         for chain in chains:
             problem, is_mixed = found[chain.channel]
@@ -105,9 +107,19 @@ def data_fingerprints(
     }
 
 
-def _off_the_scale(extraction: Extraction, channel: str) -> tuple[str | None, bool]:
+def _off_the_scale(extraction: Extraction, channel: str, needs: Needs) -> tuple[str | None, bool]:
     """Say which of a channel's pictures do not seem to run from 0 to 255, and whether any others do."""
     readings = extraction.readings[channel]
+    unknown = readings["scale"] == Scale.UNKNOWN
+    gallery, probe = (
+        readings["brightest"][unknown & needs.roles[it]].max(initial=0) for it in ("gallery", "probe")
+    )
+    if 0 < min(gallery, probe) * DARKEST < max(gallery, probe):
+        reaches = f"In {channel!r}, the gallery reaches {gallery:.4g}, but the probes reach {probe:.4g}."
+        return (
+            f"{reaches} Save both on one scale, or declare --white {max(gallery, probe):.4g} if they are.",
+            True,
+        )
     kinds = {Scale.OF_THE_FILE: "of more than 8 bits", Scale.UNKNOWN: "whose type has no white"}
     rows = {scale: np.flatnonzero(readings["scale"] == scale) for scale in kinds}
     peaks = {scale: readings["brightest"][found].max() for scale, found in rows.items() if len(found)}

@@ -44,7 +44,7 @@ def _notes(job: Job, plan: Plan, extraction: Extraction) -> Iterator[str]:
                 "from cache_key(), or drop the declaration."
             )
         for step in chain.steps:
-            if not step.traits.cache and extraction.seconds[step] > SLOW_SECONDS:
+            if not step.traits.cache and extraction.seconds[str(step)] > SLOW_SECONDS:
                 yield (
                     f"{step.name} is slow, and runs anew each time. If its output depends only on its input, "
                     f"context, parameters and own file or package, write @biofw.{step.kind}(cache=True)."

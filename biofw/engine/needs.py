@@ -15,12 +15,15 @@ from biofw.systems.system_tree import Chain, Fusion, System, branches, learns, n
 
 @dataclass(frozen=True)
 class Needs:
+    """Knows which of a protocol's samples a system needs, and whether the protocol has them."""
+
     protocol: Protocol
     keep_going: bool = False
     _present_by_channel: dict[str, Bools] = field(default_factory=dict)
 
     @cached_property
     def roles(self) -> dict[str, Bools]:
+        """Marks the samples that play each role, in any fold."""
         return {
             "gallery": self._mask([fold.gallery.rows for fold in self.protocol.scored_folds]),
             "probe": self._mask([fold.probes.rows for fold in self.protocol.scored_folds]),
@@ -29,6 +32,7 @@ class Needs:
 
     @cached_property
     def is_closed_set(self) -> bool:
+        """Whether the trials are searches, and every probe has a mate."""
         subject = self.protocol.samples.subject_numbers
         mated = (
             np.isin(subject[fold.probes.rows], subject[fold.gallery.rows]).all()
@@ -38,6 +42,7 @@ class Needs:
 
     @cached_property
     def trains_on_gallery(self) -> bool:
+        """Whether any enrolled sample is trained on."""
         enrolled = (
             np.isin(self.protocol.training_rows(fold), fold.gallery.rows).any()
             for fold in self.protocol.all_folds
@@ -45,6 +50,7 @@ class Needs:
         return self.protocol.kind == "search" and any(enrolled)
 
     def of(self, system: System, degradation: tuple[Step, ...] = ()) -> list[tuple[Chain, Bools]]:
+        """Return each chain of a system, with the samples that must go through it."""
         gallery, probe = self.roles["gallery"], self.roles["probe"]
         learning = (self.roles["train"] | gallery) & learns(system)
         return [
@@ -59,7 +65,7 @@ class Needs:
         ]
 
     def check(self, system: System) -> None:
-        """Raises InputError if the system does not suit the protocol."""
+        """Raise `InputError` if a system does not suit the protocol."""
         for branch in branches(system):
             self._check(
                 branch.gallery.channel, "gallery", [fold.gallery for fold in self.protocol.scored_folds]
@@ -69,7 +75,7 @@ class Needs:
             raise InputError(f"{reason}, which is valid only for ranks in a closed set.")
 
     def ranks_only(self, system: System) -> str | None:
-        """Why the system's scores are valid for closed-set ranks alone, if so."""
+        """Return the reason why a system's scores are valid for closed-set ranks alone, if they are."""
         for fuser in [node.fuser for node in nodes(system) if isinstance(node, Fusion)]:
             if fuser.traits.gallery_dependent:
                 return f"{fuser.name} makes each score depend on the rest of the gallery"
@@ -89,6 +95,7 @@ class Needs:
         return mask
 
     def present(self, channel: str) -> Bools:
+        """Mark the samples that have a channel, or raise `InputError` if there is no such channel."""
         if channel not in self._present_by_channel:
             channels = self.protocol.samples.channels
             if channel not in channels:
@@ -101,7 +108,7 @@ class Needs:
         return self._present_by_channel[channel]
 
     def lacking(self, channel: str, sides: Sequence[Templates]) -> Ints:
-        """The first row of each template that has no sample in the channel."""
+        """Return the first row of each template that has no sample in the channel."""
         present = self.present(channel)
         return np.concatenate(
             [side.first_rows[side.keeping(present[side.rows]).sizes == 0] for side in sides]

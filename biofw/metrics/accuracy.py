@@ -13,7 +13,10 @@ from biofw.trials.tally import PairList, TrialIndex
 def accuracy(
     index: TrialIndex, pairs: PairList, development: PairList | None, *, generalised: bool
 ) -> Statistic | str:
-    """A single fold takes its threshold from `development`; several take theirs from each other."""
+    """Return the share of pairs that are judged rightly, or the reason why there is none.
+
+    Each of several folds takes its threshold from the others, and a single fold from `development`.
+    """
     scores, folds = pairs.trials.score.astype(np.float64), np.unique(pairs.fold)
     scored = ~np.isnan(scores)
     if not scored.any():

@@ -119,5 +119,5 @@ def condition_label(condition: str) -> str:
 
 
 def threshold_text(threshold: float) -> str:
-    """Writes a threshold in full. It is often a score itself, so any rounding could change its rates."""
+    """Write a threshold in full. It is often a score itself, so rounding could change its rates."""
     return repr(float(threshold)).removesuffix(".0")

@@ -11,7 +11,7 @@ from biofw.metrics.catalogue import PERCENT, Catalogue
 from biofw.metrics.counts import failed_share, has_failures
 from biofw.metrics.differences import Difference, corrected, paired_difference
 from biofw.metrics.estimates import Comparison
-from biofw.metrics.summary import measure
+from biofw.metrics.summary import built_in_statistics
 from biofw.metrics.variance import Statistic, Statistics
 from biofw.trials.tally import Tally
 
@@ -40,7 +40,7 @@ def compare_systems(
         return []
     generalised = any(map(has_failures, tallies))
     built_in = [
-        measure(tally, fmrs, fixing, {}, "ranks only" if only else None, generalised=generalised)
+        built_in_statistics(tally, fmrs, fixing, {}, "ranks only" if only else None, generalised=generalised)
         for tally, only, fixing in zip(
             tallies, ranks_only, developments or [None] * len(tallies), strict=True
         )

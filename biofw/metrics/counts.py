@@ -12,17 +12,18 @@ from biofw.trials.tally import Tally
 
 
 def has_failures(tally: Tally) -> bool:
+    """Tell whether any trial has no score."""
     return bool(tally.impostors.failed or np.isnan(tally.genuine.score).any())
 
 
 def failed_share(tally: Tally) -> float:
-    """Of all trials."""
+    """Return the share of all trials that have no score."""
     scores, impostors = tally.genuine.score, tally.impostors
     return (impostors.failed + int(np.isnan(scores).sum())) / max(impostors.total + len(scores), 1)
 
 
 def count_trials(tally: Tally, group: int | None = None) -> Counts:
-    """`genuine` and `impostor` are the trials that have a score."""
+    """Count who takes part, and the trials with and without a score, in all or in one group."""
     index, scores, impostors = tally.index, tally.genuine.score, tally.impostors_of(group)
     probes, taking_part = len(index.probes), [index.probe_subject, index.template_subject]
     if group is not None:
@@ -45,7 +46,10 @@ def count_trials(tally: Tally, group: int | None = None) -> Counts:
 
 
 def failure_rates(tally: Tally) -> Statistics:
-    """Of templates, of probes, and of trials; without named probes, each trial is one acquisition."""
+    """Return the shares of templates, probes and trials that failed.
+
+    Where probes are not named, each trial is taken for one acquisition.
+    """
     index = tally.index
     figures: Statistics = {}
     if index.names("templates") and len(index.templates):

@@ -12,6 +12,8 @@ _HIDDEN_TAIL = 0.0005
 
 
 class Distributions(NamedTuple):
+    """The histograms of the genuine and the impostor scores."""
+
     bounds: Floats
     """Evenly spaced; one more than the bars."""
     genuine: Floats
@@ -20,7 +22,7 @@ class Distributions(NamedTuple):
 
 
 def cmc(tally: Tally) -> Floats:
-    """Item k is the share of mated probes found within rank k + 1. A failure is never found."""
+    """Return the CMC: item k is the share of mated probes found within rank k + 1. Failures never are."""
     searches = tally.searches
     if searches is None or not searches.mated.any():
         return np.empty(0)
@@ -30,7 +32,7 @@ def cmc(tally: Tally) -> Floats:
 
 
 def distributions(counts: Roc, bars: int = 60) -> Distributions:
-    """Histograms of the two kinds of score. Impostors that were counted together are spread evenly."""
+    """Return histograms of both classes of score. Impostors counted together are spread evenly."""
     sides = counts.rejected_genuine, counts.rejected_impostors
     first, last = np.searchsorted(counts.edges, -np.inf, side="right"), len(counts.edges) - 2
     tails = [np.searchsorted(side, side[-1] * np.array([_HIDDEN_TAIL, 1 - _HIDDEN_TAIL])) for side in sides]

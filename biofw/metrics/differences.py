@@ -14,6 +14,8 @@ from biofw.metrics.variance import JackknifeVariance, Statistic
 
 @dataclass(frozen=True)
 class Difference:
+    """One system's statistic less another's, with what its test needs."""
+
     value: float
     error: float
     """The standard error; infinite with too few subjects to measure it."""
@@ -25,15 +27,18 @@ class Difference:
 
     @property
     def p_value(self) -> float:
+        """The two-sided p-value, after the correction."""
         return min(two_sided_p(min(abs(self.value) / self.error, 1e100), self.degrees) * self.correction, 1.0)
 
     @property
     def interval(self) -> tuple[float, float]:
+        """The interval, which leaves out zero exactly when the p-value is below 5%."""
         margin = critical_value(ALPHA / self.correction, self.degrees) * self.error
         return max(self.value - margin, -self.limit), min(self.value + margin, self.limit)
 
 
 def paired_difference(first: Statistic, second: Statistic, *, paired: bool = True) -> Difference:
+    """Return the difference of two statistics. Unless `paired`, they are taken to be independent."""
     a, b, value = first.jackknife, second.jackknife, first.value - second.value
     # Two more trials on which the systems disagree: to have seen none is no proof that there are none.
     unseen, limit = 2 / min(a.trials, b.trials) ** 2, 1.0
@@ -49,7 +54,7 @@ def paired_difference(first: Statistic, second: Statistic, *, paired: bool = Tru
 
 
 def corrected(differences: Sequence[Difference], tests: int) -> list[Difference]:
-    """By Holm's method, as some of so many `tests`."""
+    """Correct some differences by Holm's method, as part of a family of so many `tests`."""
     p_values, result, highest = [each.p_value for each in differences], list(differences), 0.0
     for step, index in enumerate(sorted(range(len(result)), key=p_values.__getitem__)):
         p_value = p_values[index]

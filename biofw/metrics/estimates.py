@@ -24,6 +24,8 @@ Metrics = dict[str, Estimate]
 
 
 class Counts(TypedDict):
+    """Who takes part, where that is known, and the trials with and without a score."""
+
     subjects: int | None
     probes: int | None
     templates: int | None
@@ -36,6 +38,8 @@ class Counts(TypedDict):
 
 
 class Group(TypedDict):
+    """The figures for one value of the column that `--by` names."""
+
     value: str
     counts: Counts
     metrics: Metrics
@@ -43,12 +47,16 @@ class Group(TypedDict):
 
 
 class Disparity(TypedDict):
+    """How far a rate differs between the groups."""
+
     max_over_min: float | None
     gini: float | None
     reason: NotRequired[str]
 
 
 class Groups(TypedDict):
+    """The figures of every group, at one threshold that they share."""
+
     column: str
     impostors: NotRequired[GroupRule]
     """Which impostor trials count in a group. Older runs lack it, and have the rule "probe"."""
@@ -60,6 +68,8 @@ class Groups(TypedDict):
 
 
 class Mistake(TypedDict):
+    """One of the worst false matches, or of the worst misses."""
+
     probe: str
     probe_subject: str
     template: str
@@ -111,5 +121,5 @@ class Cost(TypedDict):
 
 
 def fair_metrics(summary: Summary) -> Metrics:
-    """The figures to rank by. A failure is a rejection in them, which for an impostor is no error."""
+    """Return the figures to rank by, in which a failure is a rejection. For an impostor, that is right."""
     return summary["metrics"] | summary.get("generalised", {})

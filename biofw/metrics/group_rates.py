@@ -20,7 +20,7 @@ Shared = tuple[float | None, str]
 
 
 def shared_threshold(roc: Roc, fmrs: Sequence[float], where: str) -> Shared:
-    """For the first target that the trials support, or else for the EER."""
+    """Return the threshold for the first target FMR that the trials support, or else for the EER."""
     if reason := roc.why_undefined():
         return None, f"the threshold is {reason}"
     for fmr in fmrs:
@@ -30,6 +30,7 @@ def shared_threshold(roc: Roc, fmrs: Sequence[float], where: str) -> Shared:
 
 
 def group_rates(tally: Tally, column: str, shared: Shared, measured: Measured, *, distance: bool) -> Groups:
+    """Return each group's figures, and the disparity of its FMR and FNMR, at the `shared` threshold."""
     (threshold, rule), failures = shared, has_failures(tally)
     rows = []
     index = tally.index
@@ -62,7 +63,7 @@ def group_rates(tally: Tally, column: str, shared: Shared, measured: Measured, *
 
 
 def disparity(rates: Sequence[float | None]) -> Disparity:
-    """The highest rate over the lowest, and the Gini coefficient, scaled so that it can reach 1."""
+    """Return the highest rate over the lowest, and the Gini coefficient, scaled so that it can reach 1."""
     rising = np.sort([rate for rate in rates if rate is not None])
     count = len(rising)
     if count < 2:

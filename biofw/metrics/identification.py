@@ -16,7 +16,7 @@ FPIRS = (0.1, 0.01)
 
 
 def rank1(index: TrialIndex, searches: Searches, among: Bools | None = None) -> Statistic | str:
-    """The share of mated probes whose mate comes first."""
+    """Return the share of mated probes whose mate comes first, of all or of those `among`."""
     chosen = searches.mated if among is None else searches.mated & among
     if not chosen.any():
         return "undefined: no probe has a mate in the gallery"
@@ -31,7 +31,7 @@ def rank1(index: TrialIndex, searches: Searches, among: Bools | None = None) -> 
 def open_set(
     index: TrialIndex, searches: Searches, thresholds: Sequence[tuple[str, float]] = ()
 ) -> Statistics:
-    """FNIR at each FPIR, and both at each labelled threshold; nothing if the set is closed."""
+    """Return FNIR at each FPIR, and both at each labelled threshold, or nothing if the set is closed."""
     mated = searches.mated
     if mated.all() or not mated.any():
         return {}

@@ -1,6 +1,6 @@
 """95% intervals that allow for the trials of one subject being alike."""
 
-from math import inf, isfinite, sqrt
+from math import hypot, inf, isfinite, sqrt
 
 from biofw.metrics.estimates import Estimate, Metrics
 from biofw.metrics.student import critical_value
@@ -14,10 +14,12 @@ _MOST_DEGREES = 1000
 
 
 def estimates(figures: Statistics, *, distance: bool = False) -> Metrics:
+    """Return each statistic with its interval, under its key."""
     return {name: estimate(figure, distance=distance) for name, figure in figures.items()}
 
 
 def estimate(figure: Statistic | str, *, distance: bool = False) -> Estimate:
+    """Return a statistic with its interval, and with its threshold in the matcher's own units."""
     if isinstance(figure, str):
         return Estimate(value=None, low=None, high=None, reason=figure)
     result = Estimate(value=figure.value, low=None, high=None)
@@ -35,12 +37,12 @@ def estimate(figure: Statistic | str, *, distance: bool = False) -> Estimate:
 
 
 def own_units(score: float, distance: bool) -> float:
-    """A tally's score as its matcher gave it, or the other way round."""
+    """Turn a tally's score into the one that its matcher gave, or the other way round."""
     return 0.0 - score if distance else score
 
 
 def interval(value: float, jackknife: JackknifeVariance) -> tuple[float, float]:
-    """Wilson's interval, for as many independent trials as would vary as much as these subjects do."""
+    """Return Wilson's interval, for as many independent trials as would vary as these subjects do."""
     if value > 0.5:
         low, high = interval(1 - value, jackknife)
         return min(1 - high, value), max(1 - low, value)
@@ -58,7 +60,7 @@ def interval(value: float, jackknife: JackknifeVariance) -> tuple[float, float]:
 
 
 def _on_its_own_scale(value: float, jackknife: JackknifeVariance, scale: OwnScale) -> Estimate:
-    """Return Agresti and Coull's interval, carried over to a metric that need not be a rate."""
+    """Return Student's interval, widened on the side to which two more errors and successes would pull it."""
     if jackknife.subjects < FEW_SUBJECTS:
         reason = f"no interval: this metric needs {FEW_SUBJECTS} subjects or more for one"
         return Estimate(value=value, low=None, high=None, reason=reason)
@@ -66,15 +68,16 @@ def _on_its_own_scale(value: float, jackknife: JackknifeVariance, scale: OwnScal
         return Estimate(
             value=value, low=None, high=None, reason="no interval: it is not finite on similar scores"
         )
-    margin = critical_value(ALPHA, whole_degrees(jackknife.degrees)) * sqrt(
-        jackknife.variance + scale.pull**2 / 2
-    )
-    low = max(value + scale.pull - margin, -inf if scale.least is None else scale.least)
-    high = min(value + scale.pull + margin, inf if scale.most is None else scale.most)
+    margin = critical_value(ALPHA, whole_degrees(jackknife.degrees)) * sqrt(jackknife.variance)
+    widened = hypot(margin, scale.pull) + abs(scale.pull)
+    below, above = (margin, widened) if scale.pull > 0 else (widened, margin)
+    low = max(value - below, -inf if scale.least is None else scale.least)
+    high = min(value + above, inf if scale.most is None else scale.most)
     return Estimate(value=value, low=min(low, value), high=max(high, value))
 
 
 def whole_degrees(degrees: float) -> int:
+    """Round degrees of freedom to the whole number that Student's t is looked up for."""
     return min(max(round(degrees), 1), _MOST_DEGREES)
 
 

@@ -1,13 +1,14 @@
 """Gives a plugin's metric its value, and the variance by subject that its interval and paired tests need.
 
-A metric of the ROC may be any function, so no formula gives its variance. It is measured by balanced repeated
-replication (McCarthy 1969), in Fay's form (Judkins 1990): in each replicate, every cluster of subjects weighs
-1 + FAY or 1 - FAY, by the signs in one row of a Hadamard matrix. With m[r] the metric on replicate r's ROC,
+A metric of the ROC may be any function, so no formula gives its variance. It is measured by Fay's generalised
+replication (Fay 1989; Judkins 1990): in each replicate, every cluster of subjects weighs 1 + FAY or 1 - FAY,
+by the signs in one row of a Hadamard matrix, and both rates move by those signs times the clusters' shifts.
+With m[r] the metric on replicate r's ROC,
 
     variance = mean((m[r] - mean(m)) ** 2) / FAY ** 2.
 
-For a mean this is exactly the jackknife of `variance.py`. Unlike that, it also holds for quantiles and minima
-(Shao and Wu 1992). All systems get the same replicates, so their differences pair up. Nothing is random.
+For a mean this is exactly the jackknife of `variance.py`. Unlike that, replication also suits quantiles (Shao
+and Wu 1992). All systems get the same replicates, so their differences pair up. Nothing is random.
 """
 
 from collections.abc import Mapping
@@ -130,8 +131,10 @@ def _of_roc(metric: Step, verification: Verification, tally: Tally) -> Statistic
     best = call_metric(metric, first * 1.0, last * 1.0, threshold)
     sign = 1 if metric.traits.better == "higher" else -1
     is_bound = isfinite(best) and bool((sign * (best - np.append(replicates, value)) >= 0).all())
+    with np.errstate(invalid="ignore"):  # an infinite replicate leaves it without an interval
+        shifts = (replicates - replicates.mean()) / (FAY * sqrt(len(replicates)))
     jackknife = JackknifeVariance(
-        shifts=(replicates - replicates.mean()) / (FAY * sqrt(len(replicates))),
+        shifts=shifts,
         doubled=0,
         independent=0,
         trials=min(mates.trials, others.trials),

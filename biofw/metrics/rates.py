@@ -28,11 +28,12 @@ class Roc:
 
     @classmethod
     def from_cells(cls, edges: Floats, genuine: Ints, impostors: Ints) -> "Roc":
+        """Return the ROC of scores that are counted in cells."""
         return cls(edges, _running(genuine), _running(impostors))
 
     @classmethod
     def from_scores(cls, genuine: ArrayLike, impostor: ArrayLike) -> "Roc":
-        """Without the failures."""
+        """Return the ROC of two lists of scores, without the failures."""
         mates, others = sorted_scores(_as_scores(genuine)), sorted_scores(_as_scores(impostor))
         padded = np.concatenate([mates, np.array([np.inf], others.dtype)])
         starts = np.flatnonzero(run_starts(padded))
@@ -44,17 +45,19 @@ class Roc:
 
     @classmethod
     def from_tally(cls, tally: Tally) -> "Roc":
-        """Without the failures."""
+        """Return the ROC of a tally, without the failures."""
         edges, impostors = tally.impostors.bins.edges, tally.impostors.by_cell.sum(axis=0)
         impostors[FAILED] = 0
         return cls.from_cells(edges, count_cells(edges, sorted_scores(tally.genuine.score)), impostors)
 
     @property
     def genuine(self) -> int:
+        """The number of genuine trials."""
         return int(self.rejected_genuine[-1])
 
     @property
     def impostors(self) -> int:
+        """The number of impostor trials."""
         return int(self.rejected_impostors[-1])
 
     @property
@@ -63,42 +66,45 @@ class Roc:
         return len(self.rejected_genuine) - 1
 
     def misses(self, point: int) -> int:
+        """Count the genuine trials that a point rejects."""
         return int(self.rejected_genuine[point])
 
     def false_matches(self, point: int) -> int:
+        """Count the impostor trials that a point accepts."""
         return self.impostors - int(self.rejected_impostors[point])
 
     def threshold(self, point: int) -> float:
-        """Infinity if the point accepts nothing."""
+        """Return a point's threshold, which is infinity if it accepts nothing."""
         return float(self.edges[min(max(point - 1, 0) // 2, len(self.edges) - 1)])
 
     def point_at(self, threshold: float) -> int | None:
-        """None if the threshold falls among impostors that were counted together."""
+        """Return a threshold's point, or None if it falls among impostors that were counted together."""
         edge = int(np.searchsorted(self.edges, np.float64(threshold)))
         point = 2 * edge + 2
         exact = self.edges[edge] == threshold or self.false_matches(point - 1) == self.false_matches(point)
         return point if exact else None
 
     def point_for(self, fmr: float) -> int:
-        """The lowest edge whose FMR does not exceed the target, or else the last point."""
+        """Return the point of the lowest edge whose FMR does not exceed the target, or else the last."""
         first = int(np.searchsorted(self.rejected_impostors, self.impostors - allowed(fmr, self.impostors)))
         return min(max(first + first % 2, 2), self.last)
 
     def excess(self, point: int) -> int:
-        """FNMR - FMR, in whole numbers so that rounding cannot move the crossing."""
+        """Return FNMR - FMR times both totals: a whole number, so that rounding cannot move the crossing."""
         return self.misses(point) * self.impostors - self.false_matches(point) * self.genuine
 
     def crossing(self) -> int:
-        """The first point where FNMR has reached FMR."""
+        """Return the first point at which the FNMR has reached the FMR."""
         return bisect_left(range(self.last + 1), 0, key=self.excess)
 
     def eer(self) -> float:
+        """Return the rate at which the ROC's straight segments cross FMR = FNMR."""
         after = self.crossing()
         short, over = -self.excess(after - 1), self.excess(after)
         return (self.misses(after - 1) * over + self.misses(after) * short) / ((short + over) * self.genuine)
 
     def equal_error_threshold(self) -> float:
-        """Where FMR and FNMR come nearest, in the middle of the gap that has no score in it."""
+        """Return the threshold where FMR and FNMR come nearest, in the middle of its gap between scores."""
         after = min(max(self.crossing() + 1, 2) // 2 * 2, self.last - 1)
         point = min(max(after - 2, 2), after, key=lambda at: abs(self.excess(at)))
         first = bisect_left(range(point), self.excess(point), key=self.excess)
@@ -109,14 +115,14 @@ class Roc:
         return halfway(float(self.edges[first // 2 - 1]), highest)
 
     def auc(self) -> float:
-        """The chance that a genuine score is above an impostor's, a tie counting half."""
+        """Return the chance that a genuine score is above an impostor's, a tie counting half."""
         # Only the even cells hold genuine scores.
         mates = (self.rejected_genuine[1::2] - self.rejected_genuine[::2]).astype(np.float64)
         mates *= self.rejected_impostors[1::2] + self.rejected_impostors[::2]
         return min(float(mates.sum()) / (2 * self.genuine * self.impostors), 1.0)
 
     def curve(self) -> tuple[Floats, Floats, Floats]:
-        """(FMR, FNMR, threshold) by rising threshold, for each point that differs from the next."""
+        """Return (FMR, FNMR, threshold) by rising threshold, for each point that differs from the next."""
         mates, others = self.rejected_genuine, self.rejected_impostors
         differs = np.ones(len(mates), bool)
         differs[:-1] = (mates[1:] != mates[:-1]) | (others[1:] != others[:-1])
@@ -131,33 +137,35 @@ class Roc:
         return fmr, mates[points] / self.genuine, threshold
 
     def defined(self) -> "Roc":
+        """Return the ROC itself, or raise `InputError` if it lacks one class of score."""
         if reason := self.why_undefined():
             raise InputError(f"The ROC is {reason}.")
         return self
 
     def why_undefined(self) -> str | None:
+        """Say which class of score the ROC lacks, if any."""
         if not self.genuine:
             return "undefined: there are no genuine scores"
         return None if self.impostors else "undefined: there are no impostor scores"
 
 
 def roc(genuine: ArrayLike, impostor: ArrayLike) -> tuple[Floats, Floats, Floats]:
-    """(FMR, FNMR, threshold) at every corner of the ROC. Higher scores are more alike; NaN is left out."""
+    """Return (FMR, FNMR, threshold) at every corner of the ROC. Higher is more alike; NaN is left out."""
     return Roc.from_scores(genuine, impostor).defined().curve()
 
 
 def eer(genuine: ArrayLike, impostor: ArrayLike) -> float:
-    """Where the ROC's straight segments cross FMR = FNMR."""
+    """Return the equal error rate, where the ROC's straight segments cross FMR = FNMR."""
     return Roc.from_scores(genuine, impostor).defined().eer()
 
 
 def auc(genuine: ArrayLike, impostor: ArrayLike) -> float:
-    """The area under the ROC."""
+    """Return the area under the ROC."""
     return Roc.from_scores(genuine, impostor).defined().auc()
 
 
 def fnmr_at_fmr(genuine: ArrayLike, impostor: ArrayLike, fmr: float) -> float:
-    """The lowest FNMR whose FMR does not exceed `fmr`."""
+    """Return the lowest FNMR whose FMR does not exceed `fmr`."""
     curve = Roc.from_scores(genuine, impostor).defined()
     if reason := why_too_rare(fmr, curve.impostors, "impostor scores"):
         raise InputError(f"The FNMR at this FMR is not reported: {reason}.")
@@ -165,7 +173,7 @@ def fnmr_at_fmr(genuine: ArrayLike, impostor: ArrayLike, fmr: float) -> float:
 
 
 def why_too_rare(target: float, trials: int, what: str) -> str | None:
-    """The reason why `trials` cannot support a target rate of false matches, if they cannot."""
+    """Return the reason why `trials` cannot support a target rate of false matches, if they cannot."""
     if not 0 < target <= 1:
         raise InputError(f"A target rate is a fraction above 0 and at most 1, such as 0.01, not {target}.")
     if allowed(target, trials) >= FEWEST_ERRORS:
@@ -175,7 +183,7 @@ def why_too_rare(target: float, trials: int, what: str) -> str | None:
 
 
 def halfway(rejected: float, accepted: float) -> float:
-    """A threshold between two scores, even if they are infinite or neighbours."""
+    """Return a threshold between two scores, even if they are infinite or neighbours."""
     middle = rejected / 2 + accepted / 2
     return middle if rejected < middle else accepted
 

@@ -17,10 +17,10 @@ class RocSide(Protocol):
     population: Population
 
     def rejection_jackknife(self, rate: float) -> JackknifeVariance:
-        """Of the share of its trials that lie below a threshold, where that share is `rate`."""
+        """Return the variance of the share of its trials below a threshold, where that share is `rate`."""
 
     def sums(self, counts: Ints, values: Floats) -> Array:
-        """By cluster, the sum of a value that is given, like the trials' counts, for each cell."""
+        """Sum a value by cluster. Like the trials' `counts`, it is given for each cell."""
 
     def rejected_by_cluster(self, rates: Floats) -> Array:
         """Return (clusters, rates): each cluster's trials among the lowest, for some rising shares."""
@@ -42,7 +42,7 @@ class ListedSide:
         self.population = Population(index, by_cluster(self._cluster), len(order), count_subjects(subject))
 
     def rejection_jackknife(self, rate: float) -> JackknifeVariance:
-        """Tied trials share what is left."""
+        """Return the variance of the share below a threshold. Trials that tie there share what is left."""
         count, start, stop = rate * len(self._cluster), 0, self.failed
         if count > self.failed:
             score = self.rising[int(np.ceil(count)) - 1 - self.failed]
@@ -87,7 +87,7 @@ class BinnedSide:
         return self.lowest(rates[:, np.newaxis] * self.population.total)
 
     def lowest(self, count: float | Floats) -> Array:
-        """By cluster, the `count` lowest trials. Those in one slot share what is left."""
+        """Count by cluster the `count` lowest trials. Those in one slot share what is left."""
         before = self._totals.cumsum() - self._totals
         return self._weighted(np.clip(count - before, 0, self._totals))
 

@@ -5,13 +5,13 @@ from math import exp, lgamma, log, log1p, pi, sqrt
 
 
 def two_sided_p(t: float, degrees: int) -> float:
-    """The chance of a value at least as far from zero as `t`."""
+    """Return the chance of a value at least as far from zero as `t`."""
     return exp(_log_tails(abs(t), degrees)) if t * t else 1.0
 
 
 @lru_cache(maxsize=4096)
 def critical_value(alpha: float, degrees: int) -> float:
-    """The t whose two-sided p-value is `alpha`, by Newton's method on log t, where log p is concave."""
+    """Return the t whose two-sided p-value is `alpha`, by Newton's method on log t."""
     t = sqrt(-2 * log(alpha))
     for _ in range(100):
         log_tails = _log_tails(t, degrees)

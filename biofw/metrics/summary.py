@@ -39,7 +39,7 @@ def summarise(
     in the tally, where distances are negated.
     """
     chosen = {f"@threshold={float(value)}": own_units(value, distance) for value in thresholds}
-    figures = measure(tally, fmrs, development, chosen, ranks_only, generalised=False)
+    figures = built_in_statistics(tally, fmrs, development, chosen, ranks_only, generalised=False)
     summary = Summary(
         metrics=estimates(figures | measured.plain | failure_rates(tally), distance=distance),
         counts=count_trials(tally),
@@ -54,7 +54,7 @@ def summarise(
             species: estimates(found, distance=distance) for species, found in rates.items()
         }
     if has_failures(tally):
-        figures = measure(tally, fmrs, development, chosen, ranks_only, generalised=True)
+        figures = built_in_statistics(tally, fmrs, development, chosen, ranks_only, generalised=True)
         summary["generalised"] = estimates(figures | measured.fair, distance=distance)
     if by is not None and len(tally.index.groups):
         shared = (None, ranks_only) if ranks_only else _shared(tally, development, fmrs)
@@ -63,11 +63,11 @@ def summarise(
 
 
 def development_thresholds(development: Tally, fmrs: Sequence[float]) -> list[float]:
-    """The thresholds that the evaluation set's tally must pin."""
+    """Return the thresholds that a development set fixes, which the evaluation set's tally must pin."""
     return [value for value in _fixed_on(development, fmrs).values() if not isinstance(value, str)]
 
 
-def measure(
+def built_in_statistics(
     tally: Tally,
     fmrs: Sequence[float],
     development: Tally | None,
@@ -76,7 +76,7 @@ def measure(
     *,
     generalised: bool,
 ) -> Statistics:
-    """Every figure of recognition. The keys of `chosen` end the names of the rates at those thresholds."""
+    """Return every built-in statistic of recognition. The keys of `chosen` end its thresholds' names."""
     index, searches = tally.index, tally.searches
     ranks: Statistics = {} if searches is None else {"rank1": rank1(index, searches)}
     figures: Statistics = {}

@@ -6,8 +6,8 @@ in n[c] of them, whose values sum to s[c]. Its shift is
     d[c] = (s[c] - m n[c]) / sqrt(N (N - n[c])).
 
 Leaving the cluster out would move m by -(s[c] - m n[c]) / (N - n[c]). So the sum of d[c] ** 2 is the
-delete-one jackknife, with each cluster weighted by 1 - n[c] / N in place of the usual (C - 1) / C. That is
-also the bias-reduced cluster variance CR2 of Bell and McCaffrey (2002).
+delete-one jackknife, with each cluster weighted by 1 - n[c] / N in place of the usual (C - 1) / C. Where
+each trial has one cluster, that is the bias-reduced variance CR2 of Bell and McCaffrey (2002).
 
 An impostor trial has two subjects, and is in both of their clusters, so its own noise is in that sum twice.
 As in the dyadic variance of Fafchamps and Gubert (2007), one copy is taken out:
@@ -15,9 +15,9 @@ As in the dyadic variance of Fafchamps and Gubert (2007), one copy is taken out:
     doubled  = var(x) (sum(n[c]) - N) / N ** 2
     variance = max(sum(d[c] ** 2) - doubled, var(x) / distinct trials).
 
-The degrees of freedom are sum(n[c]) ** 2 / sum(n[c] ** 2) - 1, after Kish and Satterthwaite, and at most the
-subjects less one. A statistic that is no mean, such as the EER, is taken to first order as a weighted sum of
-two means, whose shifts add up with those weights. docs/intervals.md gives the weights.
+The degrees of freedom are sum(n[c]) ** 2 / sum(n[c] ** 2) - 1, Kish's effective count less one, and at most
+the subjects less one. A statistic that is no mean, such as the EER, is taken to first order as a weighted
+sum of two means, whose shifts add up with those weights. docs/intervals.md gives the weights.
 """
 
 from dataclasses import dataclass, replace

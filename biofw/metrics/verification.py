@@ -18,12 +18,15 @@ _NOT_COUNTED = "the impostor scores were not counted at this threshold"
 
 @dataclass(frozen=True)
 class Verification:
+    """An ROC, with whose trials lie on each of its two sides."""
+
     roc: Roc
     genuine: RocSide
     impostors: RocSide
 
     @classmethod
     def of(cls, tally: Tally, *, generalised: bool = False, group: int | None = None) -> "Verification":
+        """Return that of a tally, or of one group. If `generalised`, a failure is a rejection."""
         index, trials, edges = tally.index, tally.genuine, tally.impostors.bins.edges
         if group is not None:
             trials = trials.select((index.probe_group == group)[trials.probe])
@@ -35,11 +38,13 @@ class Verification:
 
     @classmethod
     def of_lists(cls, mates: ListedSide, others: ListedSide) -> "Verification":
+        """Return that of two lists of scores."""
         edges = distinct(np.sort(np.concatenate([mates.rising, others.rising, [np.inf]])))
         cells = (count_cells(edges, side.rising, side.failed) for side in (mates, others))
         return cls(Roc.from_cells(edges, *cells), mates, others)
 
     def eer(self) -> Statistic | str:
+        """Return the EER. Its variance is that of a mean of both rates, weighted by the ROC's slope."""
         if reason := self.roc.why_undefined():
             return reason
         value, slope = self.roc.eer(), self._slope(self.roc.crossing())
@@ -47,6 +52,7 @@ class Verification:
         return Statistic(value, jackknife, threshold=self.roc.equal_error_threshold())
 
     def auc(self) -> Statistic | str:
+        """Return the AUC. Its variance is that of each trial's place among the other side's scores."""
         if reason := self.roc.why_undefined():
             return reason
         value, mates, others = self.roc.auc(), self.roc.rejected_genuine, self.roc.rejected_impostors
@@ -57,7 +63,7 @@ class Verification:
         )
 
     def fnmr_at(self, fmr: float, what: str = "impostor scores") -> Statistic | str:
-        """Its jackknife includes that of the threshold, which was found on these same subjects."""
+        """Return the FNMR at an FMR. Its variance includes that of the threshold, found on these trials."""
         roc = self.roc
         too_rare = why_too_rare(fmr, roc.impostors, what)
         if reason := roc.why_undefined() or too_rare:
@@ -70,7 +76,7 @@ class Verification:
         return Statistic(value, jackknife, misses, roc.genuine, roc.threshold(point))
 
     def at(self, threshold: float) -> Statistics:
-        """FMR and FNMR at a threshold that was fixed beforehand."""
+        """Return the FMR and the FNMR at a threshold that was fixed beforehand."""
         roc, point = self.roc, self.roc.point_at(threshold)
         figures: Statistics = {"fmr": "there are no impostor scores", "fnmr": "there are no genuine scores"}
         if point is None:
@@ -110,7 +116,7 @@ class Verification:
 
 
 def half_total_error(rates: Statistics) -> Statistic | str:
-    """The mean of the FMR and the FNMR in `rates`."""
+    """Return the mean of the FMR and the FNMR in `rates`."""
     fmr, fnmr = rates["fmr"], rates["fnmr"]
     if isinstance(fmr, str):
         return fmr

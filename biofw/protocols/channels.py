@@ -81,7 +81,7 @@ def make_samples(table: Table, channels: Channels) -> Samples:
 
 
 def has_one_source(table: Table, samples: Samples) -> bool:
-    """Whether every system reads the same data, whichever channel it names."""
+    """Tell whether every system reads the same data, whichever channel it names."""
     return len({*samples.channels, *_file_columns(table)} - table.views - {"name"}) <= 1
 
 

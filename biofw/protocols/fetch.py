@@ -17,7 +17,10 @@ _ARCHIVES = (".tgz", ".tar", ".tar.gz", ".tar.bz2", ".tar.xz")
 
 
 def fetch(download: Download, folder: Path, announce: Callable[[str], None]) -> None:
-    """`folder` appears only once it is complete. An archive's single top folder is left out of the paths."""
+    """Download a set into `folder`, which appears only once it is complete.
+
+    An archive's single top folder is left out of the paths.
+    """
     try:
         if folder.exists() and any(folder.iterdir()):
             raise InputError(f"{folder} already holds files. Choose another folder with --to.")

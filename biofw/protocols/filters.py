@@ -15,6 +15,7 @@ _BOUNDS = {"above": operator.gt, "below": operator.lt, "at_least": operator.ge, 
 
 
 def select(table: Table, chosen: Filter) -> Bools:
+    """Mark the rows that pass a filter."""
     passed = np.zeros(len(table), bool)
     for clause in chosen if isinstance(chosen, list) else [chosen]:
         passed |= _passes(table, clause)
@@ -22,7 +23,7 @@ def select(table: Table, chosen: Filter) -> Bools:
 
 
 def add_columns(table: Table, derived: Mapping[str, Mapping[str, Filter]]) -> None:
-    """Adds columns in which each row has the first value whose filter it passes, or else none."""
+    """Add columns in which each row has the first value whose filter it passes, or else none."""
     for name, values in derived.items():
         if normalise(name) in table.columns:
             raise InputError(f"[columns.{name}] would replace a column that {table.origin} has already.")

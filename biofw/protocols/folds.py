@@ -18,6 +18,8 @@ MAX_FOLDS = 2000
 
 
 class FoldRows(NamedTuple):
+    """Marks the rows that play each role in one fold."""
+
     name: str
     train: Bools
     gallery: Bools
@@ -25,7 +27,7 @@ class FoldRows(NamedTuple):
 
 
 def fold_members(table: Table, column: str, tested: Bools) -> tuple[list[str], Ints]:
-    """The tested folds' names in natural order, and each row's fold, or -1 if it is in none of them."""
+    """Return the tested folds' names in natural order, and each row's fold, or -1 if it has none."""
     cells = table.names(column)
     values, codes = list(map(plain, cells.values)), cells.codes
     names = sorted(sorted(set(map(plain, cells[tested].values)) - {""}), key=natural_key)
@@ -38,7 +40,7 @@ def fold_members(table: Table, column: str, tested: Bools) -> tuple[list[str], I
 def column_folds(
     table: Table, samples: Samples, roles: Roles, column: str, stated: bool
 ) -> Iterator[FoldRows]:
-    """A fold for each fold. A gallery or training row without a fold serves every fold."""
+    """Yield a fold for each value of a column. A gallery or training row without one serves them all."""
     names, fold = fold_members(table, column, roles.tested)
     table.refuse(f"a probe has no {column}", np.flatnonzero(roles.probe & (fold < 0)))
     membership = samples.subject_numbers * len(names) + fold
@@ -76,7 +78,7 @@ def _refuse_parted_mates(table: Table, samples: Samples, roles: Roles, fold: Int
 
 
 def split_folds(samples: Samples, roles: Roles, splits: Splits, seed: int) -> Iterator[FoldRows]:
-    """Each fold tests some subjects, and trains on every row of the others."""
+    """Yield random splits, each of which tests some subjects and trains on all rows of the others."""
     subject = samples.subject_numbers
     testable = np.intersect1d(subject[roles.gallery], subject[roles.probe]).tolist()
     if splits.test_subjects > len(testable):

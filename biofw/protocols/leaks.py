@@ -16,6 +16,8 @@ _NAMED = 10
 
 @dataclass
 class Findings:
+    """What a check found: problems that stop a run, notes that do not, and advice on the problems."""
+
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     remedies: list[str] = field(default_factory=list)
@@ -27,6 +29,7 @@ class Findings:
 
 
 def subject_leaks(protocol: Protocol) -> Findings:
+    """Find test subjects who are trained on, or who are in the development set too."""
     findings, samples = Findings(), protocol.samples
     for fold in protocol.all_folds:
         # Training on enrolled samples alone is training on the gallery, which the results state.
@@ -47,7 +50,11 @@ def subject_leaks(protocol: Protocol) -> Findings:
 def picture_leaks(
     protocol: Protocol, pictures: Mapping[str, Array], sides: Sequence[tuple[str, str]]
 ) -> tuple[Protocol, Findings]:
-    """`sides` are the (gallery, probe) channels that are compared. The protocol may lose copied probes."""
+    """Find probes that are copies of enrolled or training samples, by the digests in `pictures`.
+
+    `sides` are the (gallery, probe) channels that are compared. Where biofw chose the roles, the protocol
+    that is returned has lost those probes.
+    """
     samples, identities = protocol.samples, _identities(protocol.samples, pictures)
     copies: dict[int, str] = {}
     repeats: dict[int, str] = {}

@@ -12,12 +12,14 @@ from biofw.protocols.roles import Roles
 
 
 def describe_chosen_roles(roles: Roles, folds: Sequence[Fold]) -> str:
+    """Say how biofw gave the samples their roles, where the user gave none."""
     if all(roles.gallery[fold.gallery.rows].all() for fold in folds):
         return "No roles were given, so each subject's first sample is enrolled, and the rest are probes."
     return "No roles were given, so each fold's samples are probes against the other folds' samples."
 
 
 def note_unused(samples: Samples, folds: Sequence[Fold]) -> list[str]:
+    """Say how many of the listed samples the protocol uses, unless it uses all."""
     folds = [*folds, *(fold.attacks for fold in folds if fold.attacks)]
     used = np.count_nonzero(np.bincount(np.concatenate([*rows_by_role(folds, len(samples)).values()])))
     return (
@@ -26,7 +28,7 @@ def note_unused(samples: Samples, folds: Sequence[Fold]) -> list[str]:
 
 
 def note_strangers(samples: Samples, folds: Sequence[Fold]) -> list[str]:
-    """Names the subjects who are probed but not enrolled."""
+    """Name the subjects who are probed but not enrolled, if there are any."""
     subject = samples.subject_numbers
     sides = ((subject[fold.probes.rows], subject[fold.gallery.rows]) for fold in folds)
     unenrolled = [probed[~np.isin(probed, enrolled)] for probed, enrolled in sides]

@@ -27,6 +27,8 @@ class _Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Pattern:
+    """A pattern, compiled to regular expressions."""
+
     text: str
     fields: list[str]
     depth: int | None
@@ -36,6 +38,7 @@ class Pattern:
 
     @classmethod
     def parse(cls, text: str) -> "Pattern":
+        """Compile a pattern's text, or raise `InputError` if it is faulty."""
         fields: list[str] = []
         slashed = text.replace("\\", "/").removeprefix("./")
         parts: list[_Part] = []

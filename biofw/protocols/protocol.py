@@ -22,12 +22,12 @@ class Templates:
 
     @classmethod
     def single(cls, rows: Ints) -> "Templates":
-        """A template for each sample."""
+        """Return a template for each sample."""
         return cls(rows, np.arange(len(rows) + 1))
 
     @classmethod
     def grouped(cls, rows: Ints, labels: Ints) -> "Templates":
-        """A template for each distinct label, in the labels' ascending order."""
+        """Return a template for each distinct label, in the labels' ascending order."""
         order = np.argsort(labels, kind="stable")
         starts = np.unique(labels[order], return_index=True)[1]
         return cls(rows[order], np.append(starts, len(rows)))
@@ -37,14 +37,16 @@ class Templates:
 
     @property
     def first_rows(self) -> Ints:
+        """Each template's first sample, which stands for it."""
         return self.rows[self.bounds[:-1]]
 
     @property
     def sizes(self) -> Ints:
+        """How many samples each template has."""
         return np.diff(self.bounds)
 
     def keeping(self, samples: Bools) -> "Templates":
-        """The same templates with fewer samples, which may leave one empty."""
+        """Return the same templates with only the marked samples, which may leave some empty."""
         return Templates(self.rows[samples], np.concatenate([[0], np.cumsum(samples)])[self.bounds])
 
     def select(self, indices: Ints) -> "Templates":
@@ -80,6 +82,8 @@ class Fold:
 
 @dataclass(frozen=True)
 class Protocol:
+    """Says which samples are compared with which, and which may be learnt from."""
+
     name: str
     samples: Samples
     folds: Sequence[Fold]
@@ -107,6 +111,7 @@ class Protocol:
 
     @property
     def all_folds(self) -> list[Fold]:
+        """The folds of the evaluation set, and then those of the development set."""
         return [*self.folds, *self.development]
 
     @property
@@ -115,4 +120,5 @@ class Protocol:
         return [*self.all_folds, *(fold.attacks for fold in self.folds if fold.attacks)]
 
     def training_rows(self, fold: Fold) -> Ints:
+        """Return the rows that a fold is fitted on. A search without any uses its gallery."""
         return fold.gallery.rows if self.kind == "search" and not len(fold.train) else fold.train

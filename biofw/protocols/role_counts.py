@@ -14,7 +14,7 @@ from biofw.protocols.schema import Expected
 
 
 def rows_by_role(folds: Sequence[Fold], samples: int) -> dict[str, Ints]:
-    """The rows that play each role in any of the folds."""
+    """Return the rows that play each role in any of the folds."""
     played = {role: np.zeros(samples, bool) for role in ("train", "gallery", "probe")}
     for fold in folds:
         for marks, rows in zip(
@@ -25,7 +25,7 @@ def rows_by_role(folds: Sequence[Fold], samples: int) -> dict[str, Ints]:
 
 
 def count_table(protocol: Protocol) -> list[tuple[str, str]]:
-    """A label and its counts in words, for each role of each set. A sample in several folds counts once."""
+    """Describe in words what plays each role in each set. A sample in several folds counts once."""
     samples, table = protocol.samples, list[tuple[str, str]]()
 
     def described(rows: Ints) -> str:
@@ -38,7 +38,7 @@ def count_table(protocol: Protocol) -> list[tuple[str, str]]:
             table += [
                 (prefix + role, described(rows)) for role, rows in rows_by_role(folds, len(samples)).items()
             ]
-            genuine, impostor = count_trials(protocol, folds)
+            genuine, impostor = trials_due(protocol, folds)
             trials = f"{genuine:,} genuine and {impostor:,} impostor, in {counted(len(folds), 'fold')}"
             table.append((f"{prefix}trials", trials))
     if attacks := sum(len(fold.attacks.species or ()) for fold in protocol.folds if fold.attacks):
@@ -50,8 +50,8 @@ def count_table(protocol: Protocol) -> list[tuple[str, str]]:
     ]
 
 
-def count_trials(protocol: Protocol, folds: Sequence[Fold]) -> tuple[int, int]:
-    """The genuine and the impostor trials."""
+def trials_due(protocol: Protocol, folds: Sequence[Fold]) -> tuple[int, int]:
+    """Count the genuine and the impostor trials of some folds, without scoring them."""
     subject, subjects = protocol.samples.subject_numbers, len(protocol.samples.subject_names)
     genuine = total = 0
     for fold in folds:
@@ -71,6 +71,7 @@ def count_trials(protocol: Protocol, folds: Sequence[Fold]) -> tuple[int, int]:
 
 
 def check_counts(protocol: Protocol, table: Table, roles: Roles, expected: Expected) -> None:
+    """Raise `InputError` if the data do not have the columns and counts that the protocol expects."""
     samples = protocol.samples
     found = {
         "samples": len(samples),

@@ -37,6 +37,8 @@ _LIKE_A_ROLE = re.compile(r"(?<![a-z])(galler|enrol|reference|probe|quer[yi])")
 
 @dataclass(frozen=True)
 class Roles:
+    """Marks the rows that play each role."""
+
     train: Bools
     gallery: Bools
     probe: Bools
@@ -45,14 +47,16 @@ class Roles:
 
     @property
     def tested(self) -> Bools:
+        """The rows that are enrolled or probed."""
         return self.gallery | self.probe
 
     def within(self, rows: Bools) -> "Roles":
-        """One set's roles. Training is common to both sets, as a threshold holds only for its own model."""
+        """Return one set's roles. Both sets train alike, since a threshold holds for one model only."""
         return Roles(self.train, self.gallery & rows, self.probe & rows, self.spare & rows)
 
 
 def has_stated_roles(table: Table, spec: Spec) -> bool:
+    """Tell whether the user says which samples are enrolled or probed."""
     return "role" in table.columns or bool(spec.roles and (spec.roles.gallery or spec.roles.probe))
 
 
@@ -85,7 +89,7 @@ def assign_roles(table: Table, samples: Samples, spec: Spec, is_search: bool, at
 
 
 def refuse_misspelt_subjects(samples: Samples, roles: Roles) -> None:
-    """A probe whose subject is enrolled under another spelling would be scored as a stranger's."""
+    """Refuse a probe whose subject is enrolled under another spelling, and so would pass for a stranger."""
     subject, names = samples.subject_numbers, samples.subject_names
     strangers = np.flatnonzero(roles.probe & ~np.isin(subject, subject[roles.gallery]))
     if not len(strangers):
@@ -97,7 +101,7 @@ def refuse_misspelt_subjects(samples: Samples, roles: Roles) -> None:
 
 
 def divide_sets(table: Table, filters: SetFilters | None, own: Bools) -> tuple[Bools, Bools | None]:
-    """The rows of the evaluation set and any development set. Rows of neither serve both, except `own`."""
+    """Mark the evaluation set, and any development set. Rows of neither serve both, but for `own`."""
     if filters is not None:
         development = select(table, filters.development)
         evaluation = ~development if filters.evaluation is None else select(table, filters.evaluation)

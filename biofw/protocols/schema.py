@@ -20,10 +20,12 @@ Value = str | float
 
 
 class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
+    """A table of a protocol file, in which an unknown key is an error."""
 
 
 class Condition(Section, frozen=True):
+    """A test of one column that is more than a list of values."""
+
     excluded: Value | list[Value] = field(default_factory=list, name="not")
     above: float | None = None
     below: float | None = None
@@ -37,6 +39,8 @@ Filter = Clause | list[Clause]
 
 
 class StackFile(Section, frozen=True):
+    """A stack, with whatever its file leaves in doubt."""
+
     file: str
     arrays: str | None = None
     labels: str | None = None
@@ -45,6 +49,8 @@ class StackFile(Section, frozen=True):
 
 
 class SampleSource(Section, frozen=True):
+    """`[samples]` says where the samples are listed."""
+
     manifest: str | None = None
     folder: str | None = None
     stack: str | StackFile | None = None
@@ -67,6 +73,8 @@ class SampleSource(Section, frozen=True):
 
 
 class ChannelSection(Section, frozen=True):
+    """`[channels.NAME]` says how one channel is read."""
+
     kind: Literal["image", "range", "array"] | None = None
     white: Annotated[float, Meta(gt=0)] | None = None
     reader: str | None = None
@@ -77,21 +85,29 @@ class ChannelSection(Section, frozen=True):
 
 
 class RoleFilters(Section, frozen=True):
+    """`[roles]` chooses the rows of each role."""
+
     train: Filter | None = None
     gallery: Filter | None = None
     probe: Filter | None = None
 
 
 class SetFilters(Section, frozen=True):
+    """`[sets]` chooses the rows of the development and the evaluation set."""
+
     development: Filter
     evaluation: Filter | None = None
 
 
 class Folds(Section, frozen=True):
+    """`[folds]` names the column that divides the rows into folds."""
+
     column: str
 
 
 class Splits(Section, frozen=True):
+    """`[splits]` asks for random splits of the subjects."""
+
     test_subjects: Annotated[int, Meta(ge=2)]
     repeats: Annotated[int, Meta(ge=1, le=MAX_REPEATS)] = 1
     unenrolled_subjects: Count = 0
@@ -102,6 +118,8 @@ class Splits(Section, frozen=True):
 
 
 class TrialsSection(Section, frozen=True):
+    """`[trials]` says what is compared, if not every probe with the whole gallery."""
+
     all_pairs: bool = False
     pairs: str | None = None
     development_pairs: str | None = None
@@ -115,12 +133,16 @@ class TrialsSection(Section, frozen=True):
 
 
 class Grouping(Section, frozen=True):
+    """`[templates]` says which samples form a template, and how it is scored."""
+
     gallery: str | None = None
     probe: str | None = None
     rule: Literal["best_score", "mean_score", "mean_feature"] = "best_score"
 
 
 class Expected(Section, frozen=True):
+    """`[expect]` gives the columns and counts that the data must have."""
+
     columns: list[str] = []
     samples: Count | None = None
     subjects: Count | None = None
@@ -134,17 +156,23 @@ class Expected(Section, frozen=True):
 
 
 class RemoteFile(Section, frozen=True):
+    """One file to download."""
+
     name: Annotated[str, Meta(pattern=r"\A\w[\w.+-]*\Z")]
     url: Annotated[str, Meta(pattern=r"\Ahttps?://")]
     sha256: Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 
 
 class Download(Section, frozen=True):
+    """`[download]` gives a public set's terms and files."""
+
     terms: str
     files: Annotated[list[RemoteFile], Meta(min_length=1)]
 
 
 class Spec(Section, frozen=True):
+    """All the settings of a protocol file."""
+
     format: int = FORMAT
     description: str = ""
     credit: str = ""

@@ -15,12 +15,14 @@ _RULES = {"best_score": "its best score", "mean_score": "its mean score", "mean_
 
 @dataclass(frozen=True)
 class Grouper:
+    """Groups the samples of one side into templates."""
+
     labels: Ints
     """Equal within a template, and in the order that templates are to have."""
 
     @classmethod
     def by(cls, table: Table, samples: Samples, column: str | None, default: str) -> "Grouper":
-        """By `subject`, `sample` or a column's values within a subject. An empty cell follows `default`."""
+        """Group by `subject`, `sample` or a column within a subject. An empty cell follows `default`."""
         count, subject = len(samples), samples.subject_numbers
         column = column or ("template" if "template" in table.columns else default)
         within = np.arange(count) if "sample" in (column, default) else np.zeros(count, np.int64)
@@ -32,12 +34,12 @@ class Grouper:
         return cls(subject * 2 * count + within)
 
     def gallery(self, chosen: Bools) -> Templates:
-        """In the order of their subjects."""
+        """Return the templates of the chosen rows, in the order of their subjects."""
         rows = np.flatnonzero(chosen)
         return Templates.grouped(rows, self.labels[rows])
 
     def probes(self, chosen: Bools) -> Templates:
-        """In the order in which they are listed."""
+        """Return the templates of the chosen rows, in the order in which they are listed."""
         templates = self.gallery(chosen)
         return templates.select(np.argsort(templates.first_rows))
 
@@ -45,6 +47,7 @@ class Grouper:
 def describe_trial(
     samples: Samples, gallery: Templates, probes: Templates, rule: TemplateRule, kind: str
 ) -> str:
+    """Say in words what one trial is."""
     several = [bool((side.sizes > 1).any()) for side in (gallery, probes)]
     scored = f", a template of several samples counting by {_RULES[rule]}" if any(several) else ""
     if kind != "search":

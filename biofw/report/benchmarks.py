@@ -25,10 +25,12 @@ class Benchmark:
 
     @property
     def label(self) -> str:
+        """What headings call the protocol."""
         return protocol_label(self.protocol)
 
     @property
     def by_name(self) -> dict[str, SystemResult]:
+        """The systems, by name."""
         return {system["name"]: system for system in self.systems}
 
     @property
@@ -39,9 +41,11 @@ class Benchmark:
 
     @property
     def leading_metric(self) -> str:
+        """The key of the metric that sums up the protocol."""
         return self.catalogue.leading(measured(system["metrics"] for system in self.systems))
 
     def degradations(self) -> dict[str, list[Robustness]]:
+        """Return the systems' curves under each degradation."""
         curves: dict[str, list[Robustness]] = {}
         for curve in self.robustness:
             curves.setdefault(curve["degradation"], []).append(curve)
@@ -49,6 +53,7 @@ class Benchmark:
 
 
 def benchmarks(document: Document) -> list[Benchmark]:
+    """Sort a document's contents by protocol."""
     return [
         Benchmark(
             protocol,
@@ -64,7 +69,7 @@ def benchmarks(document: Document) -> list[Benchmark]:
 
 
 def measured(all_metrics: Iterable[Metrics]) -> list[str]:
-    """The names of the metrics that have a value somewhere."""
+    """Return the keys of the metrics that have a value somewhere."""
     known: dict[str, bool] = {}
     for metrics in all_metrics:
         for name, estimate in metrics.items():

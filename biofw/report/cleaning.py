@@ -22,16 +22,17 @@ _PATH = re.compile(rf"""(?:{_START}){_ROOT}(?=[^\s/\\])(?:{_FOLDER})*[^\s/\\'"`,
 
 
 def printable(document: Document) -> Document:
-    """The document without control characters, which a terminal would obey and XML forbids."""
+    """Return the document without control characters, which a terminal would obey and XML forbids."""
     return _map_text(document, printable_text)
 
 
 def printable_text(text: str) -> str:
+    """Do the same for one text."""
     return _UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
 
 
 def shareable(run: Run) -> Run:
-    """The run with printable text, and with each absolute path cut down to its last part."""
+    """Return the run with printable text, and with each absolute path cut down to its last part."""
     paths_by_name: dict[str, dict[str, int]] = defaultdict(dict)
 
     def shorten(match: re.Match[str]) -> str:

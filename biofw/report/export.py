@@ -21,7 +21,7 @@ from biofw.runs.run import Run
 EXPORTED = ".biofw-exported"
 """Lists the files that exports have put in a folder, which a later export may replace."""
 
-Files = dict[str, bytes]
+Contents = dict[str, bytes]
 
 
 def write_report(run: Run, folder: Path) -> None:
@@ -55,7 +55,7 @@ def _describe(run: Run) -> tuple[Run, Outline, list[Plots]]:
     return run, content, [plots_by_topic(run, chapter.benchmark) for chapter in content.chapters]
 
 
-def _report(run: Run, content: Outline, plots: Sequence[Plots]) -> Files:
+def _report(run: Run, content: Outline, plots: Sequence[Plots]) -> Contents:
     files = {"report.html": page.html(run, content, plots).encode()}
     for chapter, topics, prefix in zip(content.chapters, plots, _prefixes(content), strict=True):
         drawings = svg.images(topics["curves"], chapter.benchmark.label)
@@ -63,7 +63,7 @@ def _report(run: Run, content: Outline, plots: Sequence[Plots]) -> Files:
     return files
 
 
-def _tables(content: Outline) -> Iterator[tuple[str, Files]]:
+def _tables(content: Outline) -> Iterator[tuple[str, Contents]]:
     for table in content.overview:
         yield f"tables/{table.name}", table_files.files(table, f"{table.title}.")
     for chapter, prefix in zip(content.chapters, _prefixes(content), strict=True):
@@ -72,7 +72,7 @@ def _tables(content: Outline) -> Iterator[tuple[str, Files]]:
             yield f"tables/{prefix}{slug(table.name)}", table_files.files(table, caption)
 
 
-def _paper_figures(content: Outline, plots: Sequence[Plots]) -> Iterator[tuple[str, Files]]:
+def _paper_figures(content: Outline, plots: Sequence[Plots]) -> Iterator[tuple[str, Contents]]:
     from biofw.report.plots import paper  # matplotlib is slow to import
 
     for chapter, topics, prefix in zip(content.chapters, plots, _prefixes(content), strict=True):

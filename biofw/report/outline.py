@@ -13,6 +13,8 @@ from biofw.runs.document import Document
 
 @dataclass(frozen=True)
 class Chapter:
+    """All that is said of one protocol."""
+
     benchmark: Benchmark
     scope: list[str]
     """How many trials there were, and what one is."""
@@ -24,18 +26,22 @@ class Chapter:
 
     @property
     def facts(self) -> list[str]:
+        """The sentences below its heading."""
         description = self.benchmark.protocol["description"]
         return [sentence(description), *self.scope] if description else self.scope
 
 
 @dataclass(frozen=True)
 class Outline:
+    """All that is said of a run, in no particular format."""
+
     overview: list[ReportTable]
     """Empty for a single protocol."""
     chapters: list[Chapter]
 
 
 def outline(document: Document) -> Outline:
+    """Return the tables and sentences that every output shows of a document."""
     parts = benchmarks(document)
     return Outline([*results.overview(parts)] if len(parts) > 1 else [], [_chapter(part) for part in parts])
 

@@ -21,7 +21,7 @@ NAME_WIDTH = 22
 
 
 def render(document: Document) -> RenderableType:
-    """Each protocol in turn. Conclusions come last, where they stay in sight."""
+    """Return each protocol's tables in turn. Conclusions come last, where they stay in sight."""
     content = outline(printable(document))
     parts = [part for chapter in content.chapters for part in _chapter(chapter)]
     parts += [_FittedTable(table) for table in content.overview]

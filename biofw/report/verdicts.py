@@ -16,7 +16,7 @@ MOST_NAMES = 8
 
 
 def verdicts(benchmark: Benchmark) -> list[str]:
-    """Sentences on the leading metric and the EER, and on any other metric that disagrees with those."""
+    """Return sentences on the leading metric and the EER, and on any other metric that disagrees."""
     by_metric: dict[str, list[Comparison]] = {}
     for comparison in benchmark.comparisons:
         by_metric.setdefault(comparison["metric"], []).append(comparison)
@@ -47,7 +47,7 @@ def verdicts(benchmark: Benchmark) -> list[str]:
 
 
 def headlines(benchmark: Benchmark) -> list[str]:
-    """Each system's leading figure, where there is no comparison to tell of."""
+    """Return each system's leading figure as a sentence, where there is no comparison to tell of."""
     systems = [] if benchmark.comparisons else benchmark.contenders
     metric = benchmark.leading_metric
     label, unit = benchmark.catalogue.label(metric), benchmark.catalogue[metric]["unit"]

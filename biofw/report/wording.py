@@ -20,7 +20,7 @@ def decimals_for(estimates: Iterable[Estimate], unit: str) -> int:
 
 
 def percent_decimals(estimates: Iterable[Estimate]) -> int:
-    """Enough to tell every rate from 0% and from 100%, and to show two digits of a typical one's gap."""
+    """Return enough decimals to tell each rate from 0% and 100%, and for two digits of a typical gap."""
     gaps = []
     for estimate in estimates:
         rates = (estimate["value"], estimate["high"], estimate["low"])
@@ -30,25 +30,29 @@ def percent_decimals(estimates: Iterable[Estimate]) -> int:
 
 
 def significant(number: float) -> str:
-    """Three significant digits, or all whole ones, with no exponent."""
+    """Write a number to three significant digits, or with all its whole ones, and with no exponent."""
     if number <= 0:
         return "0"
     return f"{number:,.{max(0, 2 - math.floor(math.log10(number)))}f}"
 
 
 def listed(words: Sequence[str]) -> str:
+    """Join words as in "a, b and c"."""
     return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
 
 
 def sentence(text: str) -> str:
+    """End a text with a full stop, unless it has an ending."""
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
 def protocol_label(protocol: ProtocolInfo) -> str:
+    """Return a protocol's name, with a warning if its data are made up."""
     return protocol["name"] + (" (synthetic)" if protocol["synthetic"] else "")
 
 
 def size_sentence(counts: Counts) -> str:
+    """Say how many subjects, samples and trials there are."""
     members = {"subject": counts["subjects"], "probe": counts["probes"], "template": counts["templates"]}
     people = ", ".join(counted(count, noun) for noun, count in members.items() if count is not None)
     trials = f"{counts['genuine'] + counts['failed_genuine']:,} genuine and "

@@ -22,15 +22,15 @@ from biofw.runs.document import (
     SystemResult,
     passed_over,
 )
-from biofw.runs.encoding import plain
-from biofw.runs.run import Entry, Run
+from biofw.runs.encoding import json_ready
+from biofw.runs.run import Outcome, Run
 from biofw.trials.tally_arrays import trial_keys
 
 REVERSED_AUC = 0.4
 
 
 def assemble(
-    entries: Sequence[Entry],
+    entries: Sequence[Outcome],
     protocols: Sequence[ProtocolInfo],
     record: Record,
     *,
@@ -58,10 +58,10 @@ def assemble(
     )
     if metrics:
         document["metrics"] = dict(catalogue.asked_for)
-    return Run(plain(document), entries, pictures)
+    return Run(json_ready(document), entries, pictures)
 
 
-def with_metrics(entry: Entry, metrics: Mapping[str, Step]) -> Entry:
+def with_metrics(entry: Outcome, metrics: Mapping[str, Step]) -> Outcome:
     """Return an entry with the plugins' metrics measured, and without the trials that only those needed."""
     development, only = entry.development, entry.ranks_only
     return replace(
@@ -74,8 +74,9 @@ def with_metrics(entry: Entry, metrics: Mapping[str, Step]) -> Entry:
 
 
 def system_result(
-    entry: Entry, fmrs: Sequence[float], by: str | None, thresholds: Sequence[float]
+    entry: Outcome, fmrs: Sequence[float], by: str | None, thresholds: Sequence[float]
 ) -> SystemResult:
+    """Return one system's entry in the results document, with every figure and its interval."""
     distance = entry.info["direction"] == "distance"
     summary = summarise(
         entry.tally,
@@ -101,6 +102,7 @@ def system_result(
 
 
 def reversal_notes(system: SystemResult, advice: str) -> list[str]:
+    """Return a note if a system's impostors score well above its genuine trials."""
     auc = system["metrics"]["auc"]["value"]
     return (
         [f"The scores look reversed (AUC {auc:.2f}). {advice}"]
@@ -109,14 +111,14 @@ def reversal_notes(system: SystemResult, advice: str) -> list[str]:
     )
 
 
-def contenders(entries: Iterable[Entry], sweeps: Sequence[Sweep]) -> list[Entry]:
-    """Without a sweep's other candidates, which would only cost the paired tests their power."""
+def contenders(entries: Iterable[Outcome], sweeps: Sequence[Sweep]) -> list[Outcome]:
+    """Return the entries but for a sweep's other candidates, which would cost the paired tests power."""
     left_out = passed_over(sweeps)
     return [entry for entry in entries if (entry.info["protocol"], entry.info["name"]) not in left_out]
 
 
-def development_notes(rivals: Sequence[Entry]) -> list[str]:
-    """Empty unless thresholds were fixed on different trials, which no paired test allows for."""
+def development_notes(rivals: Sequence[Outcome]) -> list[str]:
+    """Return a note if thresholds were fixed on different trials, which no paired test allows for."""
     tallies = [entry.development for entry in rivals if entry.development is not None]
     if len(set(trial_keys(tallies))) < 2:
         return []
@@ -126,12 +128,12 @@ def development_notes(rivals: Sequence[Entry]) -> list[str]:
 
 
 def paired_comparisons(
-    entries: Sequence[Entry], fmrs: Sequence[float], catalogue: Catalogue
+    entries: Sequence[Outcome], fmrs: Sequence[float], catalogue: Catalogue
 ) -> list[Comparison]:
-    """Between the systems that share a protocol and its trials, which score files need not."""
+    """Test the differences between the systems that share a protocol and its trials."""
     if len(entries) < 2:
         return []
-    groups: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    groups: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
     for entry, key in zip(entries, trial_keys([entry.tally for entry in entries]), strict=True):
         groups[entry.info["protocol"], key].append(entry)
     return [

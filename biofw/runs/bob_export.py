@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 1_000_000
 
 
 def export_bob(run: Run, folder: Path) -> list[Path]:
-    """A file for each system whose scores were kept. Higher is more alike, as bob expects."""
+    """Write a file for each system whose scores were kept. Higher is more alike, as bob expects."""
     written = []
     for number, (entry, system) in enumerate(zip(run.entries, run.document["systems"], strict=True), 1):
         if entry.scores is None:

@@ -10,11 +10,15 @@ FORMAT_VERSION = 1
 
 
 class Failure(TypedDict):
+    """A sample that a system could not use."""
+
     sample: str
     reason: str
 
 
 class SystemInfo(TypedDict):
+    """What is known of a system apart from its figures."""
+
     protocol: str
     name: str
     system: str
@@ -27,10 +31,14 @@ class SystemInfo(TypedDict):
 
 
 class SystemResult(SystemInfo, Summary):
+    """One system's figures on one protocol."""
+
     development: NotRequired[Metrics]
 
 
 class ProtocolInfo(TypedDict):
+    """What a reader of the figures must know of a protocol."""
+
     name: str
     description: str
     synthetic: bool
@@ -42,6 +50,8 @@ class ProtocolInfo(TypedDict):
 
 
 class Candidate(TypedDict):
+    """One of the systems that a sweep makes."""
+
     name: str
     values: dict[str, str]
     """Each swept parameter's value, such as {"lbp.radius": "2"}."""
@@ -60,11 +70,15 @@ class Sweep(TypedDict):
 
 
 class RobustnessPoint(TypedDict):
+    """A system's figures at one strength of a degradation."""
+
     strength: float
     metrics: Metrics
 
 
 class Robustness(TypedDict):
+    """One system's figures on one protocol, as one degradation grows."""
+
     protocol: str
     system: str
     degradation: str
@@ -74,12 +88,16 @@ class Robustness(TypedDict):
 
 
 class Skipped(TypedDict):
+    """A system that did not run on a protocol."""
+
     protocol: str
     name: str
     reason: str
 
 
 class Record(TypedDict):
+    """What it takes to repeat a run."""
+
     created: str
     command: list[str]
     """The command that repeats the run; empty where the data were in memory."""
@@ -89,6 +107,8 @@ class Record(TypedDict):
 
 
 class Document(TypedDict):
+    """The whole of results.json."""
+
     format: int
     systems: list[SystemResult]
     comparisons: list[Comparison]
@@ -104,7 +124,7 @@ class Document(TypedDict):
 
 
 def passed_over(sweeps: Iterable[Sweep]) -> set[tuple[str, str]]:
-    """The protocol and name of each candidate that no development set chose."""
+    """Return the protocol and name of each candidate that no development set chose."""
     return {
         (sweep["protocol"], candidate["name"])
         for sweep in sweeps

@@ -10,12 +10,12 @@ import numpy as np
 from biofw.runs.document import Document
 
 
-def plain(value: Any) -> Any:
-    """With only what JSON can hold: NaN becomes None, and infinity the largest float."""
+def json_ready(value: Any) -> Any:
+    """Return a value with only what JSON can hold: NaN becomes None, and infinity the largest float."""
     if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
+        return {key: json_ready(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [json_ready(item) for item in value]
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and not math.isfinite(value):
@@ -24,5 +24,5 @@ def plain(value: Any) -> Any:
 
 
 def to_json(document: Document) -> str:
-    """ASCII, so that it is the same bytes on any terminal and in any file."""
-    return json.dumps(plain(document), indent=2, allow_nan=False) + "\n"
+    """Return a document as ASCII text, so that it is the same bytes on any terminal and in any file."""
+    return json.dumps(json_ready(document), indent=2, allow_nan=False) + "\n"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def short_names(paths: Sequence[Path]) -> list[str]:
-    """The fewest last parts of each path that tell them all apart. A repeated path is numbered."""
+    """Return the fewest last parts of each path that tell them all apart. A repeated path is numbered."""
     parts = [path.absolute().parts for path in paths]
     depth = 1
     while len({it[-depth:] for it in parts}) < len(set(parts)):
@@ -16,7 +16,7 @@ def short_names(paths: Sequence[Path]) -> list[str]:
 
 
 def numbered(names: Sequence[str], form: str = "{}-{}") -> list[str]:
-    """With `-2`, `-3` and so on after each repetition of a name."""
+    """Return the names with `-2`, `-3` and so on after each repetition."""
     taken: Counter[str] = Counter()
     for name in names:
         distinct = name
@@ -28,5 +28,5 @@ def numbered(names: Sequence[str], form: str = "{}-{}") -> list[str]:
 
 
 def slug(text: str) -> str:
-    """A few safe characters of a user's text, to help them recognise a file that biofw names."""
+    """Return a few safe characters of a user's text, by which they can recognise a file."""
     return re.sub(r"[^a-z0-9_]+", "-", text.lower())[:40].strip("-") or "run"

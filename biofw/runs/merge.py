@@ -9,9 +9,9 @@ from biofw.metrics.catalogue import Catalogue, MetricInfo
 from biofw.metrics.summary import DEFAULT_FMRS
 from biofw.runs.assemble import contenders, development_notes, paired_comparisons
 from biofw.runs.document import FORMAT_VERSION, Document, ProtocolInfo, Record, Skipped, SystemResult
-from biofw.runs.encoding import plain
+from biofw.runs.encoding import json_ready
 from biofw.runs.file_names import numbered
-from biofw.runs.run import Entry, Run
+from biofw.runs.run import Outcome, Run
 from biofw.trials.tally_arrays import trial_keys
 
 
@@ -21,13 +21,16 @@ class _Member:
 
     run: str
     protocol: ProtocolInfo
-    entry: Entry
+    entry: Outcome
     system: SystemResult
     trials: str = ""
 
 
 def merge_runs(runs: Sequence[Run], labels: Sequence[str], record: Record) -> Run:
-    """Protocols are matched by their trials, whatever they are called. Each system keeps its own figures."""
+    """Return one run of the systems of several, with new paired tests. Each keeps its own figures.
+
+    Protocols are matched by their trials, whatever they are called.
+    """
     members = [member for run, label in zip(runs, labels, strict=True) for member in _members(run, label)]
     keys = trial_keys([member.entry.tally for member in members])
     members = [replace(member, trials=key) for member, key in zip(members, keys, strict=True)]
@@ -62,7 +65,7 @@ def merge_runs(runs: Sequence[Run], labels: Sequence[str], record: Record) -> Ru
     )
     if metrics:
         document["metrics"] = metrics
-    return Run(plain(document), entries)
+    return Run(json_ready(document), entries)
 
 
 def _metrics(runs: Sequence[Run]) -> dict[str, MetricInfo]:

@@ -19,19 +19,20 @@ DATA = "data"
 
 
 def holds_run(folder: Path) -> bool:
+    """Tell whether a folder is a run folder."""
     return (folder / RESULTS).is_file() and (folder / DATA).is_dir()
 
 
 def check_writable(out: Path | None) -> None:
-    """Refuses a place where a run could not be saved, and leaves nothing behind."""
+    """Refuse a place where a run could not be saved, and leave nothing behind."""
     with _refusing(out):
         home = _home(_wanted(out, "run")).absolute()
         existing = next(folder for folder in (home, *home.parents) if os.path.lexists(folder))
         Path(tempfile.mkdtemp(prefix=INCOMPLETE, dir=existing)).rmdir()
 
 
-def build(out: Path | None, label: str, fill: Callable[[Path], None]) -> Path:
-    """Has `fill` write a hidden folder, which then takes the first free name. Nothing is overwritten."""
+def place_run(out: Path | None, label: str, fill: Callable[[Path], None]) -> Path:
+    """Have `fill` write a hidden folder, and give that the first free name. Nothing is overwritten."""
     with _refusing(out):
         wanted = _wanted(out, label)
         home = _home(wanted)

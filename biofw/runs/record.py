@@ -10,7 +10,7 @@ from biofw.versions import library_versions
 
 
 def make_record(command: Sequence[str], seed: int, packages: Mapping[str, str] = {}) -> Record:
-    """`packages` gives the version of each plugin package that the run used."""
+    """Return a run's record. `packages` gives the version of each plugin package that it used."""
     return Record(
         created=datetime.now().astimezone().isoformat(timespec="seconds"),
         command=list(command),

@@ -9,7 +9,7 @@ from biofw.trials.tally import Tally, Trials
 
 
 @dataclass(frozen=True)
-class Entry:
+class Outcome:
     """One system's outcome on one protocol."""
 
     info: SystemInfo
@@ -27,8 +27,10 @@ class Entry:
 
 @dataclass(frozen=True)
 class Run:
+    """The results document, and the tallies and scores that it was made from."""
+
     document: Document
-    entries: Sequence[Entry]
+    entries: Sequence[Outcome]
     """In the order of `document["systems"]`."""
     pictures: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)
     """PNGs of the worst errors, by protocol and sample name; only on request."""

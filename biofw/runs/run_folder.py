@@ -16,10 +16,10 @@ from biofw.files import file_digest
 from biofw.metrics.plugin_metrics import Measured
 from biofw.metrics.variance import JackknifeVariance, OwnScale, Statistic, Statistics
 from biofw.runs.document import FORMAT_VERSION, Document, SystemInfo
-from biofw.runs.encoding import plain, to_json
+from biofw.runs.encoding import json_ready, to_json
 from biofw.runs.file_names import slug
-from biofw.runs.placement import DATA, RESULTS, build, holds_run
-from biofw.runs.run import Entry, Run
+from biofw.runs.placement import DATA, RESULTS, holds_run, place_run
+from biofw.runs.run import Outcome, Run
 from biofw.trials.tally import Tally, Trials
 from biofw.trials.tally_arrays import from_arrays, to_arrays
 
@@ -46,7 +46,7 @@ class _Index:
 
 
 def save_run(run: Run, out: Path | None, add_report: Callable[[Run, Path], object]) -> Path:
-    """Saves under `out`, or else under runs/, and returns the folder that the run got."""
+    """Save a run as `out`, or else under runs/, and return the folder that it got."""
 
     def fill(folder: Path) -> None:
         _write_data(run, folder / DATA)
@@ -54,17 +54,17 @@ def save_run(run: Run, out: Path | None, add_report: Callable[[Run, Path], objec
         (folder / RESULTS).write_bytes(to_json(run.document).encode())
 
     names = "-".join(protocol["name"] for protocol in run.document["protocols"])
-    return build(out, slug(names), fill)
+    return place_run(out, slug(names), fill)
 
 
 def run_folder(path: str | os.PathLike[str]) -> Path:
-    """The folder itself, also when its results.json is named."""
+    """Return a run's folder, given that folder or its results.json."""
     path = Path(path)
     return path.parent if path.name == RESULTS else path
 
 
 def load_run(path: str | os.PathLike[str], *, scores: bool = True) -> Run:
-    """With `scores=False` the kept scores stay on disk."""
+    """Read a run folder, and check it for damage. With `scores=False`, the kept scores stay on disk."""
     folder = run_folder(path)
     try:
         if not (folder / RESULTS).is_file():
@@ -105,7 +105,7 @@ def _write_data(run: Run, data: Path) -> None:
         pictures=pictures,
         checksums={path.name: file_digest(path) for path in sorted(data.iterdir())},
     )
-    (data / _INDEX).write_text(json.dumps(plain(asdict(index)), indent=2), "ascii")
+    (data / _INDEX).write_text(json.dumps(json_ready(asdict(index)), indent=2), "ascii")
 
 
 def _stored(statistics: Statistics) -> dict[str, Any]:
@@ -178,7 +178,7 @@ def _read_data(document: Document, data: Path, with_scores: bool) -> Run:
     entries = []
     for number, (system, stored) in enumerate(zip(document["systems"], index.systems, strict=True), 1):
         development, scores = f"{number}-development.npz", f"{number}-scores.npz"
-        entry = Entry(
+        entry = Outcome(
             info=msgspec.convert(system, SystemInfo),
             tally=from_arrays(arrays(f"{number}-tally.npz")),
             development=from_arrays(arrays(development)) if development in index.checksums else None,

@@ -35,6 +35,8 @@ class _Unfinished:
 
 
 class Builder:
+    """Builds the systems of one run. A later line may use the name of an earlier one."""
+
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
         self._labels: dict[str, ast.expr] = {}
@@ -42,7 +44,7 @@ class Builder:
         self._steps_read = 0
 
     def define(self, label: str, tree: ast.expr, *, swept: bool) -> None:
-        """Lets later lines use `label` for this system."""
+        """Let later lines use `label` for this system."""
         if label in self.names():
             raise InputError(f"The name {label} is taken. Choose another for your system.")
         self._labels[label] = tree
@@ -50,7 +52,7 @@ class Builder:
             self._sweeps[label] = tree
 
     def with_sweeps(self, tree: ast.expr) -> ast.expr:
-        """The line with each name of a sweep written out, so that the line is swept too."""
+        """Return a line with each name of a sweep written out, so that the line is swept too."""
         swept = {
             id(node): self._sweeps[node.id]
             for node in ast.walk(tree)
@@ -59,24 +61,26 @@ class Builder:
         return copy.deepcopy(tree, swept) if swept else tree
 
     def system(self, tree: ast.expr) -> System:
+        """Return the system that a line describes, or raise `InputError` if it is not a whole one."""
         self._steps_read = 0
         return self._finished(_Unfinished(), tree, 0)
 
     def chain(self, tree: ast.expr) -> Chain:
-        """The steps of a line that has only preprocessors and extractors."""
+        """Return the steps of a line that has only preprocessors and extractors."""
         built = self._read(_Unfinished(), tree, 0)
         if not isinstance(built, _Unfinished) or built.projectors or built.gallery != built.probe:
             raise InputError(f"Only preprocessors and extractors may stand in {ast.unparse(tree)!r}.")
         return built.probe.chain()
 
     def chains(self, tree: ast.expr) -> list[Chain]:
-        """What each side of each branch does to one sample. The line need not have a matcher."""
+        """Return what each side of each branch does to one sample. The line need not have a matcher."""
         built = self._read(_Unfinished(), tree, 0)
         if isinstance(built, _Unfinished):
             return [built.probe.chain(), built.gallery.chain()]
         return [side for branch in branches(built) for side in (branch.probe, branch.gallery)]
 
     def names(self) -> list[str]:
+        """Return every name that may stand in a line."""
         return [
             *self.registry.components,
             *self.registry.entries["system"],

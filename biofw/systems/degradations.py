@@ -15,12 +15,15 @@ from biofw.systems.syntax import calls, read_line
 
 @dataclass(frozen=True)
 class Degradation:
+    """One preprocessor at several strengths."""
+
     name: str
     parameter: str
     steps: tuple[Step, ...]
     """One for each strength."""
 
     def strength(self, step: Step) -> float:
+        """Return the strength of one of its steps."""
         value = values_of(step.component)[self.parameter]
         if not isinstance(value, int | float):
             raise InputError(
@@ -30,7 +33,7 @@ class Degradation:
 
 
 def parse_degradations(lines: Iterable[str], registry: Registry) -> list[Degradation]:
-    """Each line is `all`, a name whose component lists its `strengths`, or as in `blur(sweep(1, 2, 4))`."""
+    """Build each line: `all`, a name whose plugin lists its `strengths`, or `blur(sweep(1, 2, 4))`."""
     texts = [text for line in lines for text in (_all(registry) if line.strip() == "all" else [line])]
     return [_parse(text, registry) for text in dict.fromkeys(texts)]
 

@@ -15,6 +15,8 @@ from biofw.systems.system_tree import System
 
 @dataclass(frozen=True)
 class Request:
+    """A system that the user asked for, under its name in the results."""
+
     name: str
     system: System
     optional: bool = False
@@ -24,7 +26,7 @@ class Request:
 
 
 def parse_systems(lines: Iterable[str] | Mapping[str, str], registry: Registry) -> list[Request]:
-    """The systems in the order given. A mapping gives each line's name."""
+    """Return the systems of some lines, in order. A mapping gives each line's name."""
     named = list(lines.items()) if isinstance(lines, Mapping) else [(None, line) for line in lines]
     builder = Builder(registry)
     requests: dict[str, Request] = {}

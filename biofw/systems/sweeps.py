@@ -15,13 +15,15 @@ MAX_SWEEP_SYSTEMS = 500
 
 
 class Variant(NamedTuple):
+    """A line with one value in place of each sweep."""
+
     tree: ast.expr
     values: dict[str, str]
     """What each sweep stands for in it, such as {"lbp.radius": "2"}."""
 
 
 def expand(tree: ast.expr, registry: Registry) -> list[Variant]:
-    """Every combination; a line without a sweep is its own only variant."""
+    """Return a variant for every combination of values. A line without a sweep is its only variant."""
     # A named sweep that a line uses twice is still one sweep.
     found = list({id(sweep): (key, sweep) for key, sweep in _sweeps(tree, "step", registry)}.values())
     count = math.prod(len(sweep.args) for _, sweep in found)

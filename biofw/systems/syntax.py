@@ -15,6 +15,8 @@ MAX_NESTING = 100
 
 
 class Line(NamedTuple):
+    """A system line, parsed."""
+
     label: str | None
     """The name in `name = system`."""
     tree: ast.expr
@@ -28,13 +30,16 @@ class Call(NamedTuple):
     kwargs: dict[str, ast.expr]
 
     def values(self) -> list[object]:
+        """Return its positional values."""
         return [_value(self.name, node) for node in self.args]
 
     def keyword_values(self) -> dict[str, object]:
+        """Return its keyword values."""
         return {key: _value(self.name, node) for key, node in self.kwargs.items()}
 
 
 def read_line(text: str) -> Line:
+    """Parse a system line, or raise `InputError` if it is none."""
     if len(text) > MAX_LINE_LENGTH:
         raise InputError(f"A system line may have {MAX_LINE_LENGTH:,} characters; this has {len(text):,}.")
     one_line = " ".join(line.strip() for line in text.splitlines()).strip()
@@ -68,7 +73,7 @@ def read_line(text: str) -> Line:
 
 
 def calls(tree: ast.expr) -> list[Call]:
-    """The steps of `a | b(1) | c`, in order."""
+    """Return the steps of `a | b(1) | c`, in order."""
     match tree:
         case ast.BinOp(left, ast.BitOr(), right):
             return calls(left) + calls(right)

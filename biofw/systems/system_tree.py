@@ -15,6 +15,7 @@ class Chain:
     steps: tuple[Step, ...] = ()
 
     def after(self, first_steps: tuple[Step, ...]) -> "Chain":
+        """Return the chain with further steps in front."""
         return replace(self, steps=first_steps + self.steps)
 
     def __str__(self) -> str:
@@ -23,6 +24,8 @@ class Chain:
 
 @dataclass(frozen=True)
 class Branch:
+    """A system with one matcher: a chain for each side, and the projectors that both share."""
+
     gallery: Chain
     probe: Chain
     projectors: tuple[Step, ...]
@@ -41,6 +44,8 @@ class Branch:
 
 @dataclass(frozen=True)
 class Fusion:
+    """A system that fuses the scores of others."""
+
     fuser: Step
     parts: tuple["System", ...]
 
@@ -52,6 +57,7 @@ System = Branch | Fusion
 
 
 def nodes(system: System) -> Iterator[System]:
+    """Yield a system, and all that it is made of."""
     yield system
     if isinstance(system, Fusion):
         for part in system.parts:
@@ -59,10 +65,12 @@ def nodes(system: System) -> Iterator[System]:
 
 
 def branches(system: System) -> list[Branch]:
+    """Return a system's branches."""
     return [node for node in nodes(system) if isinstance(node, Branch)]
 
 
 def steps(system: System) -> Iterator[Step]:
+    """Yield every step of a system."""
     for node in nodes(system):
         if isinstance(node, Fusion):
             yield node.fuser
@@ -71,6 +79,7 @@ def steps(system: System) -> Iterator[Step]:
 
 
 def is_distance(system: System) -> bool:
+    """Tell whether a system's own scores are distances. A fusion's never are."""
     return isinstance(system, Branch) and system.matcher.traits.direction == "distance"
 
 

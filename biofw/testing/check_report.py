@@ -9,7 +9,7 @@ _LABEL_WIDTH = 10
 
 @dataclass(repr=False)
 class Report:
-    """True if the component passed."""
+    """What the checks found. It prints as a list of them, and is true if the plugin passed."""
 
     name: str
     kind: Kind | None
@@ -25,10 +25,12 @@ class Report:
 
     @property
     def failures(self) -> dict[str, str]:
+        """The fault that each failed check found, by the check's name."""
         return {check: fault for check, fault in self.checks.items() if fault}
 
     @property
     def passed(self) -> bool:
+        """Whether no check found a fault."""
         return not self.failures
 
     def __bool__(self) -> bool:

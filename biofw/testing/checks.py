@@ -16,10 +16,12 @@ _REPEATABLE_WITHIN = 1e-6
 
 
 def shape(harness: Harness) -> None:
+    """Check that the component runs, and returns arrays of the shapes that its interface asks for."""
     harness.results()
 
 
 def finite_values(harness: Harness) -> None:
+    """Check that it returns no infinity, and no NaN but for holes."""
     for result in harness.results():
         if np.isinf(result).any():
             raise FaultError("it returned infinity")
@@ -28,6 +30,7 @@ def finite_values(harness: Harness) -> None:
 
 
 def determinism(harness: Harness) -> None:
+    """Check that two runs on the same input agree."""
     first = [result.copy() for result in harness.results()]
     if not same(first, harness.results(), _REPEATABLE_WITHIN):
         raise FaultError(
@@ -37,11 +40,13 @@ def determinism(harness: Harness) -> None:
 
 
 def input_unchanged(harness: Harness) -> None:
+    """Check that no call so far has changed what it was given."""
     if changed := harness.changed_inputs():
         raise FaultError(f"it changed {' and '.join(changed)} in place")
 
 
 def batch_independence(harness: Harness) -> None:
+    """Check that a sample gets the same result alone as among others."""
     fitted, twin = harness.fit(), harness.fit()  # two, so that what one remembers of its calls shows
     if depends_on_batch(
         lambda rows: harness.run(fitted if rows[1:].size else twin, list(rows)), len(harness.rows)
@@ -51,6 +56,7 @@ def batch_independence(harness: Harness) -> None:
 
 
 def fit_returns_new_object(harness: Harness) -> None:
+    """Check that a fit changes neither the component nor any other fit."""
     component = harness.fresh()
     state = repr(vars(component))
     first = harness.fit(component)
@@ -65,6 +71,7 @@ def fit_returns_new_object(harness: Harness) -> None:
 
 
 def picklability(harness: Harness) -> None:
+    """Check that it can be sent to a worker process, and gives the same results there."""
     component = harness.fresh()
     fitted = harness.fit(component)
     expected = [result.copy() for result in harness.results(fitted)]

@@ -34,6 +34,8 @@ class FeatureHarness(Harness):
 
 
 class ProjectorHarness(FeatureHarness):
+    """Projects each probe as the gallery's side does, and as the probes' side does."""
+
     def run(self, fitted: Any, rows: Sequence[int]) -> list[Array]:
         gallery, probe = (self._project(fitted, side, rows) for side in ("project_gallery", "project_probe"))
         if gallery.shape != probe.shape:
@@ -48,6 +50,8 @@ class ProjectorHarness(FeatureHarness):
 
 
 class MatcherHarness(FeatureHarness):
+    """Compares each probe with the gallery."""
+
     caution = "equal, all-zero or empty features would stop a run. Give them a finite score."
 
     def run(self, fitted: Any, rows: Sequence[int]) -> list[Array]:

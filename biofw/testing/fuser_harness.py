@@ -16,6 +16,8 @@ PROBES, GALLERY, COHORT, TRAINING_TRIALS = 12, 8, 20, 400
 
 
 class FuserHarness(Harness):
+    """Fuses made-up scores of some number of branches."""
+
     caution = "it goes wrong on negative scores, and every distance reaches a fuser negated."
 
     def __init__(self, component: Any, branches: int, shift: float = 0) -> None:

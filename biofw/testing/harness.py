@@ -38,28 +38,30 @@ class Harness(ABC):
 
     @abstractmethod
     def run(self, fitted: Any, rows: Sequence[int]) -> list[Array]:
-        """The results for these rows as one batch. A wrong shape is a `FaultError`."""
+        """Return the results for these rows as one batch. A wrong shape is a `FaultError`."""
 
     def training(self, other: bool) -> object:
-        """What `fit` gets: the usual data or, to show leaks between fits, `other` data."""
+        """Return what `fit` gets: the usual data or, to show leaks between fits, `other` data."""
         raise NotImplementedError  # steps on single samples have no fit
 
     def own_checks(self) -> dict[str, Callable[[], None]]:
-        """The checks that only this kind has."""
+        """Return the checks that only this kind has."""
         return {}
 
     def check_batches(self, fitted: Any) -> None:
-        """Any further way in which this kind's work is split up."""
+        """Check any further way in which this kind's work is split up."""
         return
 
     def copes(self) -> bool:
-        """Whether it works on data that is awkward, but real. If not, the report has the `caution`."""
+        """Tell whether it works on data that is awkward, but real. If not, the report has the `caution`."""
         return True
 
     def fresh(self) -> Any:
+        """Return a copy of the component that has never been called."""
         return replace(self.component)
 
     def fit(self, component: Any = None, other: bool = False) -> Any:
+        """Return a component as it is used: fitted, if it learns. By default, it is a fresh one."""
         component = self.fresh() if component is None else component
         if not self.traits.learns:
             return component
@@ -70,6 +72,7 @@ class Harness(ABC):
         return fitted
 
     def results(self, fitted: Any = None) -> list[Array]:
+        """Return the results for all the rows."""
         return self.run(self.fit() if fitted is None else fitted, self.rows)
 
     def lend(self, what: str, given: Any) -> Any:
@@ -80,11 +83,12 @@ class Harness(ABC):
         return lent
 
     def changed_inputs(self) -> list[str]:
+        """Name the arrays that the component was lent, and has changed."""
         return sorted({what for what, array, lent in self._loans if not same([array], [lent], tolerance=0)})
 
 
 def numbers(result: object, method: str, shape: tuple[int, ...] | None = None) -> Array:
-    """A result as an array of real numbers."""
+    """Return a result as an array of real numbers, or raise `FaultError`."""
     try:
         array = np.asarray(result)
     except ValueError:
@@ -102,6 +106,7 @@ def numbers(result: object, method: str, shape: tuple[int, ...] | None = None) -
 
 
 def stack_of(count: int, result: object, method: str) -> Array:
+    """Return a result that must have a row for each of `count` samples."""
     array = numbers(result, method)
     if array.shape[:1] != (count,):
         raise FaultError(f"{method} returned shape {array.shape} for {count} samples; each needs a row")
@@ -109,5 +114,5 @@ def stack_of(count: int, result: object, method: str) -> Array:
 
 
 def genuine_higher(scores: Floats, genuine: Bools) -> float:
-    """From -1, if every genuine score is below every impostor score, to 1."""
+    """Return from -1, if every genuine score is below every impostor score, to 1, if all are above."""
     return float(np.sign(scores[genuine][:, None].astype(float) - scores[~genuine]).mean())

@@ -14,7 +14,7 @@ LANDMARKS = {"left_eye_x": "43", "left_eye_y": "25", "right_eye_x": "20", "right
 
 
 def images(holes: bool) -> list[Array]:
-    """Textures with detail at every scale. Their whole grey levels leave room for a gain or an offset."""
+    """Return textures with detail at every scale. Their grey levels leave room for a gain or an offset."""
     noise = np.random.default_rng(0).normal(size=(IMAGES, IMAGE_SIZE, IMAGE_SIZE))
     frequency = np.fft.fftfreq(IMAGE_SIZE)
     textures = np.fft.ifft2(np.fft.fft2(noise) / (0.02 + np.hypot(frequency, frequency[:, None]))).real
@@ -25,7 +25,7 @@ def images(holes: bool) -> list[Array]:
 
 
 def features() -> tuple[Array, Ints]:
-    """Sparse histograms, and their subjects. One subject's samples agree exactly in most of their bins."""
+    """Return sparse histograms, and their subjects. A subject's samples agree in most of their bins."""
     random = np.random.default_rng(0)
     subjects = np.repeat(np.arange(SUBJECTS), SAMPLES_EACH)
     shape = (SUBJECTS + len(subjects), REGIONS, BINS)
@@ -34,13 +34,15 @@ def features() -> tuple[Array, Ints]:
 
 
 def scores(branches: int, genuine: Bools, seed: int) -> Floats:
-    """(branches, *genuine.shape): positive, higher where genuine, and on another scale in each branch."""
+    """Return (branches, *genuine.shape): positive, higher where genuine, and each on its own scale."""
     standard = np.random.default_rng(seed).normal(size=(branches, *genuine.shape)) + 3 * genuine
     return np.stack([(0.4 + 0.06 * branch) * (1 + index) for index, branch in enumerate(standard)])
 
 
 @dataclass(frozen=True)
 class TrainingScores:
+    """A `ScoreTraining` of made-up scores."""
+
     scores: Floats
     genuine: Bools
 

@@ -20,6 +20,8 @@ _INVARIANT_WITHIN = 1e-3
 
 
 class StepHarness(Harness):
+    """Takes some samples through a preprocessor or an extractor."""
+
     caution = "a blank image would stop a run. Return finite values, or raise biofw.AcquisitionError."
 
     def __init__(self, component: Any, images: Sequence[Array], contexts: Sequence[Context]) -> None:
@@ -47,6 +49,7 @@ class StepHarness(Harness):
         return all(np.isfinite(result).all() for result in self._apply(self.component, blank, [0, 0]))
 
     def invariances(self) -> dict[str, bool]:
+        """Tell whether the output survives an offset, a gain, and any rising map of the grey levels."""
         original = self.results()
         offset, gain, monotonic = (
             self._gives(original, [change(image) for image in self.images])
@@ -55,6 +58,7 @@ class StepHarness(Harness):
         return {"offset": offset, "gain": gain, "monotonic": offset and gain and monotonic}
 
     def seconds_per_sample(self) -> float:
+        """Return the best of three timings."""
         return min(self._time() for _ in range(3)) / len(self.images)
 
     def _time(self) -> float:

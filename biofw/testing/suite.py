@@ -109,7 +109,7 @@ def check_entry(
 
 
 def assert_conforms(component: object, **options: Any) -> Report:
-    """As `check`, but a fault raises an `AssertionError` that holds the report."""
+    """Do as `check` does, but raise an `AssertionError` that holds the report if there is a fault."""
     __tracebackhide__ = True
     report = check(component, **options)
     if not report.passed:

@@ -28,7 +28,7 @@ def harnesses_for(
     subjects: Sequence[object] | None = None,
     context: Context | Sequence[Context] | None = None,
 ) -> Sequence[Harness]:
-    """The first of these in which the component runs at all is the one to check it in."""
+    """Return the harnesses to try. The first in which the component runs at all is the one to use."""
     kind = kind_of(type(component))
     arrays = None if samples is None else [np.asarray(sample) for sample in samples]
     if kind in ("preprocessor", "extractor"):

@@ -33,11 +33,15 @@ class Bins:
 
     @classmethod
     def choose(cls, genuine: Floats, pilot: Floats, pinned: Sequence[float] = ()) -> "Bins":
-        """`pilot` is a sample of impostor scores; `pinned` are thresholds whose rates will be asked for."""
+        """Return the bins for a system's scores.
+
+        `pilot` is a sample of its impostor scores, and `pinned` are thresholds whose rates will be asked for.
+        """
         return cls.from_sorted(sorted_scores(genuine), sorted_scores(pilot), pinned)
 
     @classmethod
     def from_sorted(cls, genuine: Floats, pilot: Floats, pinned: Sequence[float] = ()) -> "Bins":
+        """Do the same for scores that are sorted already, and hold no failure."""
         if np.isnan(pinned).any():
             raise InputError("A threshold must be a number, not NaN.")
         coarse = np.concatenate(
@@ -54,10 +58,12 @@ class Bins:
 
     @property
     def cells(self) -> int:
+        """The number of cells."""
         return 2 * len(self.edges) + 1
 
     @property
     def slots(self) -> int:
+        """The number of slots."""
         return len(self.grid) + 2
 
     @property
@@ -67,13 +73,13 @@ class Bins:
 
 
 def sorted_scores(scores: Floats) -> Floats:
-    """Flat, rising, and without failures."""
+    """Return scores as a rising vector, without the failures."""
     rising = np.sort(scores, axis=None)
     return rising[: np.searchsorted(rising, rising.dtype.type(np.nan))]
 
 
 def count_cells(edges: Floats, rising: Floats, failed: int = 0) -> Ints:
-    """How many of the sorted scores lie in each cell."""
+    """Count the sorted scores in each cell."""
     if len(rising) < len(edges):
         edge = np.searchsorted(edges, rising)
         counts = np.bincount(2 * edge + 1 + (edges[edge] == rising), minlength=2 * len(edges) + 1)
@@ -84,7 +90,7 @@ def count_cells(edges: Floats, rising: Floats, failed: int = 0) -> Ints:
 
 
 def count_before(edges: Floats, rising: Floats) -> Ints:
-    """How many of the sorted scores lie before each cell, and last their number."""
+    """Count the sorted scores before each cell, and last all of them."""
     before = np.zeros((len(edges) + 1, 2), np.int64)
     if len(rising):
         rising = rising.astype(np.result_type(rising, edges), copy=False)
@@ -95,20 +101,20 @@ def count_before(edges: Floats, rising: Floats) -> Ints:
 
 
 def run_starts(rising: Floats | Ints) -> Bools:
-    """Marks the first of each run of equal values."""
+    """Mark the first of each run of equal values."""
     first = np.ones(len(rising), bool)
     np.not_equal(rising[1:], rising[:-1], out=first[1:])
     return first
 
 
 def distinct(rising: Floats | Ints) -> Array:
-    """`np.unique` of an array that is sorted already."""
+    """Return the distinct values of an array that is sorted already."""
     first = run_starts(rising)
     return rising if first.all() else rising[first]
 
 
 def allowed(rate: float | Floats, trials: int) -> Ints:
-    """The most errors among `trials` that keep within `rate`, even where 0.29 * 100 rounds below 29."""
+    """Return the most errors among `trials` within `rate`, even where 0.29 * 100 rounds below 29."""
     return np.asarray(np.floor(rate * trials * (1 + 1e-14)), np.int64)
 
 

@@ -19,14 +19,14 @@ the claimed subject's; or in that of either subject. A genuine trial always coun
 
 
 def impostor_groups(rule: GroupRule, probe: Ints, template: Ints) -> list[Ints]:
-    """The group of each impostor trial, given those of its two sides: one array for each time it counts."""
+    """Return each impostor trial's group, from those of its two sides: an array for each time it counts."""
     if rule == "within":
         return [np.where(probe == template, probe, NO_GROUP)]
     return {"probe": [probe], "claimed": [template], "either": [probe, template]}[rule]
 
 
 def subject_values(subjects: int, subject: Ints, group: Ints, groups: Sequence[str]) -> list[str] | None:
-    """Each subject's value, given the subject and the group of some rows. None if any subject has two."""
+    """Return each subject's value, from the subjects and groups of some rows, or None if one has two."""
     own = np.full(subjects, len(groups))
     own[subject] = group
     values = [*groups, EMPTY]
@@ -34,7 +34,7 @@ def subject_values(subjects: int, subject: Ints, group: Ints, groups: Sequence[s
 
 
 def group_values(cells: Sequence[str]) -> tuple[list[str], Ints]:
-    """The groups in order, and each cell's index among them. Letter case and outer spaces do not count."""
+    """Return the groups in order, and each cell's index among them. Case and outer spaces do not count."""
     distinct, codes = encode(cells)
     spellings = [tidy(cell) or EMPTY for cell in distinct]
     shown = {spelling.casefold(): spelling for spelling in sorted(spellings, reverse=True)}

@@ -15,7 +15,7 @@ MAX_COUNTERS = 2**27
 
 
 def cluster_of(subject: Ints) -> Ints:
-    """Subjects are dealt into clusters in turn, so that every system and every run has the same ones."""
+    """Deal subjects into clusters in turn, so that every system and every run has the same ones."""
     return subject.astype(np.uint8)  # the remainder by MAX_CLUSTERS
 
 
@@ -31,6 +31,7 @@ class ImpostorCounts:
 
     @classmethod
     def zeros(cls, bins: Bins, subjects: int, groups: int = 1) -> "ImpostorCounts":
+        """Return empty counts, or raise `InputError` if there are too many groups."""
         clusters = min(max(subjects, 1), MAX_CLUSTERS)
         most = max(min(MAX_GROUPS, MAX_COUNTERS // bins.cells), 1)
         if groups > most:
@@ -47,13 +48,15 @@ class ImpostorCounts:
 
     @property
     def clusters(self) -> int:
+        """The number of clusters."""
         return int(self.by_cluster.shape[1])
 
     @property
     def total(self) -> int:
-        """With the failed trials."""
+        """The number of trials, with those that failed."""
         return int(self.by_cell.sum())
 
     @property
     def failed(self) -> int:
+        """The number of trials that have no score."""
         return int(self.by_cell[:, FAILED].sum())

@@ -26,9 +26,10 @@ def tally_list(
     ranks: bool = False,
     failed: tuple[Bools, Bools] | None = None,
 ) -> Tally:
-    """With `fold` the trials are a pair list; with `ranks` each probe's trials are a search of the gallery.
+    """Fold listed trials into a tally.
 
-    Unless told otherwise, a probe or a template has failed if all of its trials have.
+    With `fold` they are a pair list, and with `ranks` each probe's are a search of the gallery. Unless
+    `failed` says otherwise, a probe or a template has failed if all of its trials have.
     """
     mates, others = trials.select(np.flatnonzero(genuine)), trials.select(np.flatnonzero(~genuine))
     top = _best(others, len(index.probes))

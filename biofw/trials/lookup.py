@@ -23,7 +23,7 @@ class Lookup(NamedTuple):
 
     @classmethod
     def of(cls, edges: Floats, buckets: int, typical: Floats | None = None) -> "Lookup":
-        """The buckets span the `typical` scores, which rise; by default, the edges."""
+        """Return the table for some edges. Its buckets span the rising `typical` scores, or the edges."""
         spanned = edges if typical is None else typical
         low, high = _span(np.clip(spanned[np.isfinite(spanned)], -_HUGE, _HUGE))
         scale = buckets / max(high - low, 1 / _HUGE)
@@ -31,7 +31,7 @@ class Lookup(NamedTuple):
         return cls(np.array(edges), low, scale, before.astype(np.uint32))
 
     def edges_reached(self, scores: Floats) -> Ints:
-        """How many edges each score is at or above; anything for NaN."""
+        """Count the edges that each score is at or above. The count for NaN means nothing."""
         bucket = _bucket(scores, self.low, self.scale, len(self.first_edge) - 2)
         reached = np.where(np.diff(self.first_edge), -1, self.first_edge[:-1].astype(np.int64))[bucket]
         beside_an_edge = np.flatnonzero(reached < 0)

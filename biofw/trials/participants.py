@@ -29,7 +29,7 @@ class Participants(NamedTuple):
 def self_comparisons(
     probes: Participants, templates: Participants, genuine: Bools, scores: Callable[[], Floats]
 ) -> Ints:
-    """The trials of a sample against itself.
+    """Return the rows that compare a sample with itself.
 
     Equal names do not prove that, for each side may have its own numbering. Those trials must also be
     genuine, and score above, or else below, the other genuine trials of their samples.
@@ -57,7 +57,7 @@ def self_comparisons(
 
 
 def linked_subjects(probes: Names, templates: Names, genuine: Bools) -> Subjects:
-    """Subjects for a file that names none: samples that genuine trials join are one, called as the first."""
+    """Return subjects for a file that names none: samples that genuine trials join are one subject."""
     # Probe 7 is template 7, unless the labels say that it cannot be.
     for suffix in ("", " (probe)"):
         renamed = Names([name + suffix for name in probes.values], probes.codes)
@@ -72,7 +72,7 @@ def linked_subjects(probes: Names, templates: Names, genuine: Bools) -> Subjects
 def make_index(
     subjects: Sequence[str], probes: Participants, templates: Participants
 ) -> tuple[TrialIndex, Ints, Ints]:
-    """The index, and each trial's probe and template in it. One name under two subjects is two samples."""
+    """Return the index, and each trial's probe and template. One name under two subjects is two samples."""
     probe, probe_rows = _distinct(probes.names.codes, probes.subjects)
     template, template_rows = _distinct(templates.names.codes, templates.subjects)
     index = TrialIndex(
@@ -87,7 +87,7 @@ def make_index(
 
 
 def in_groups(index: TrialIndex, probe: Ints, template: Ints, groups: Names) -> tuple[TrialIndex, Ints, Ints]:
-    """A probe whose trials lie in several groups becomes a probe for each of them."""
+    """Return the same, with groups. A probe whose trials lie in several becomes a probe for each."""
     part, rows = _distinct(probe, groups.codes)
     whole = probe[rows]
     names = [index.probes[number] for number in whole.tolist()]
@@ -104,7 +104,7 @@ def in_groups(index: TrialIndex, probe: Ints, template: Ints, groups: Names) -> 
 
 
 def why_no_ranks(index: TrialIndex, probe: Ints, template: Ints) -> str | None:
-    """None if every probe meets every template of its gallery once. Folds may have galleries of their own."""
+    """Return the reason why trials are no searches, unless each probe meets its whole gallery once."""
     whole = len(index.probes) * len(index.templates)
     if (
         len(probe) == whole > len(index.probes)

@@ -18,14 +18,14 @@ _TEMPLATE_PREFIXES = ("bio_ref_", "gallery_", "reference_")
 
 
 def row_groups(table: Table, found: Columns, by: str) -> Names:
-    """The group of each row, which is all that can be known in a file that names nobody."""
+    """Return the group of each row, which is all that can be known in a file that names nobody."""
     return _read(table, [_column(table, found, by)])
 
 
 def group_trials(
     table: Table, found: Columns, by: str, index: TrialIndex, probe: Ints, template: Ints
 ) -> tuple[TrialIndex, Ints, Ints]:
-    """The index with its groups, and each trial's probe and template in it."""
+    """Return the index with its groups, and each trial's probe and template in it."""
     sides = index.probe_subject[probe], index.template_subject[template]
     named = [
         (it, side) for it, side in zip((found.probe_subject, found.gallery_subject), sides, strict=True) if it

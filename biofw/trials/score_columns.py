@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from biofw.arrays import evenly
-from biofw.data.columns import Columns, is_distance, score_columns
+from biofw.data.columns import Columns, names_distances, score_columns
 from biofw.data.tables import Table
 from biofw.data.text import as_floats, normalise
 from biofw.errors import InputError
@@ -48,7 +48,7 @@ def _order_differs(table: Table, *columns: str) -> bool:
     """A score and the distance that it comes from put the trials in one order, and give the same figures."""
     some = table.select(evenly(len(table), _SAMPLED_ROWS), with_lines=False)
     numbers = np.array([as_floats([cell.replace(",", ".") for cell in some.text(name)]) for name in columns])
-    numbers[[is_distance(name) for name in columns]] *= -1
+    numbers[[names_distances(name) for name in columns]] *= -1
     first, second = numbers[:, ~np.isnan(numbers).any(axis=0)]
     second = second[np.lexsort((second, first))]
     return bool((second[1:] < second[:-1]).any())

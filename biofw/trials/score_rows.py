@@ -95,7 +95,8 @@ def _bona_fide(
     index, probe, template = make_index(*people)
     known = {
         "probes": columns.probe,
-        "templates": columns.gallery_subject or (columns.probe and columns.gallery),
+        "templates": (columns.probe_subject and columns.gallery_subject)
+        or (columns.probe and columns.gallery),
     }
     named = replace(index, unnamed=[side for side, column in known.items() if not column]), probe, template
     reason = why_no_ranks(*named) if columns.probe else "the file does not name its probes"
@@ -143,18 +144,11 @@ def _identify(
         genuine = _listed(table, probes, templates, true_pairs)
     if probes and templates:
         linked = linked_subjects(probes, templates, genuine)
-        return genuine, (
-            linked.names,
-            Participants(probes, linked.probe),
-            Participants(templates, linked.gallery),
-        )
-    if probe_subjects:  # each trial counts towards the one subject that it names
-        own = probe_subjects.codes
-        return genuine, (
-            probe_subjects.values,
-            Participants(probes or probe_subjects, own),
-            Participants(probe_subjects, own),
-        )
+        sides = Participants(probes, linked.probe), Participants(templates, linked.gallery)
+        return genuine, (linked.names, *sides)
+    if named := probe_subjects or gallery_subjects:  # each trial counts towards the one subject that it names
+        sides = Participants(probes or named, named.codes), Participants(named, named.codes)
+        return genuine, (named.values, *sides)
     return genuine, None
 
 

@@ -52,13 +52,13 @@ class TrialIndex:
         return self.subject_group[self.template_subject]
 
     def members(self, group: int) -> Ints:
-        """The subjects of a group, some of them perhaps several times."""
+        """Return the subjects of a group, some of them perhaps several times."""
         if self.subject_group is None:
             return self.probe_subject.compress(self.probe_group == group)
         return np.flatnonzero(self.subject_group == group)
 
     def names(self, side: str) -> bool:
-        """Whether the "probes", or the "templates", are known one by one."""
+        """Tell whether the "probes", or the "templates", are known one by one."""
         return not self.anonymous and side not in self.unnamed
 
     @cached_property
@@ -79,6 +79,7 @@ class Trials:
     score: Floats
 
     def select(self, which: Bools | Ints | slice) -> "Trials":
+        """Return some of the trials."""
         return Trials(self.probe[which], self.template[which], self.score[which])
 
 
@@ -149,7 +150,7 @@ class Tally:
         )
 
     def impostors_of(self, group: int | None) -> ImpostorCounts:
-        """The counts of one group's impostor trials, or of all."""
+        """Return the counts of one group's impostor trials, or of all."""
         if group is None:
             return self.impostors
         counts = self.group_impostors or self.impostors  # older run folders keep the groups there

@@ -40,11 +40,12 @@ _CACHED_TRIALS = 2**15
 
 
 def to_arrays(tally: Tally) -> dict[str, Array]:
-    """Numbers only, so that loading never needs pickle."""
+    """Return a tally as arrays of numbers, so that loading it never needs pickle."""
     return {"format": np.array(FORMAT_VERSION), **dict(_flatten(replace(tally, scored=None), ""))}
 
 
 def from_arrays(arrays: Mapping[str, Array]) -> Tally:
+    """Return the tally that `to_arrays` made these arrays of."""
     if (version := int(arrays["format"])) != FORMAT_VERSION:
         raise InputError(f"This tally is in format {version}, and this biofw reads format {FORMAT_VERSION}.")
     tally: Tally = _build(Tally, "", arrays)
@@ -52,7 +53,7 @@ def from_arrays(arrays: Mapping[str, Array]) -> Tally:
 
 
 def trial_keys(tallies: Sequence[Tally]) -> list[str]:
-    """Equal for tallies of the same trials.
+    """Return a key for each tally, which is equal for tallies of the same trials.
 
     Only score files have a listing. A run compares whole galleries, which leaves a file with its digest no
     choice of trials.
@@ -67,7 +68,7 @@ def trial_keys(tallies: Sequence[Tally]) -> list[str]:
 
 
 def trials_digest(tally: Tally) -> str:
-    """The same for two tallies of the same trials, whatever their scores, failures, groups and order."""
+    """Return a digest of a tally's trials, whatever their scores, failures, groups and order."""
     index = tally.index
     subjects = _hashes(index.subjects)
     probes = _combine(_hashes(_without_groups(index)), subjects[index.probe_subject])
@@ -85,7 +86,7 @@ def trials_digest(tally: Tally) -> str:
 
 
 def listing_of(probe: Ints, template: Ints) -> Ints:
-    """`Tally.listing` for trials in any order, whose probes and templates are numbered by their names."""
+    """Return `Tally.listing` for trials in any order, whose two sides are numbered by their names."""
     total = 0
     for start in range(0, len(probe), _CACHED_TRIALS):
         first, second = (side[start : start + _CACHED_TRIALS].astype(np.uint64) for side in (probe, template))

@@ -6,7 +6,7 @@ import pytest
 
 import biofw
 from biofw.protocols.load import load_protocol
-from biofw.protocols.role_counts import count_trials
+from biofw.protocols.role_counts import trials_due
 from tests.docs.pages import Reader
 from tests.protocol_files import spelt_pairs
 
@@ -22,7 +22,7 @@ from tests.protocol_files import spelt_pairs
 )
 def test_trial_counts(real_data, name, folds, trials):
     protocol = load_protocol(name, data=real_data / name)
-    assert (len(protocol.folds), count_trials(protocol, protocol.folds)) == (folds, trials)
+    assert (len(protocol.folds), trials_due(protocol, protocol.folds)) == (folds, trials)
 
 
 def test_yalebs_subsets_are_bands_of_the_light_angle(real_data):
@@ -43,7 +43,7 @@ def test_lfws_lists_without_their_count_lines(real_data, tmp_path):
     assert [len(fold.pairs.probes) for fold in protocol.folds] == [600] * 10
     assert protocol.notes == ["pairs.txt was read in the format lfw."]
     development = load_protocol(data / "pairsDevTrain.txt")
-    assert count_trials(development, development.folds) == (1100, 1100)
+    assert trials_due(development, development.folds) == (1100, 1100)
 
 
 def test_bobs_orl_protocol_equals_the_same_lists_as_a_manifest(real_data, tmp_path):
@@ -61,7 +61,7 @@ def test_bobs_orl_protocol_equals_the_same_lists_as_a_manifest(real_data, tmp_pa
 
 def test_bobs_sparse_example(real_data):
     protocol = load_protocol(real_data / "bob-protocols/sparse-example")
-    assert count_trials(protocol, protocol.folds) == (3, 6)
+    assert trials_due(protocol, protocol.folds) == (3, 6)
     assert [pair.count("+") for pair in spelt_pairs(protocol, protocol.development)[0].split()] == [6, 6]
 
 

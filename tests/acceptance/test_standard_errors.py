@@ -7,7 +7,7 @@ import pytest
 
 import biofw
 from biofw.metrics.differences import paired_difference
-from biofw.metrics.summary import measure
+from biofw.metrics.summary import built_in_statistics
 from tests.tallies import tally_matrix
 
 SUBJECTS, DRAWN = 38, 12
@@ -30,7 +30,9 @@ def test_standard_errors_match_the_spread_between_subsets_of_yale_b(real_data):
         tallies = (
             tally_matrix(each[rows][:, drawn], np.searchsorted(drawn, subject[rows])) for each in matrices
         )
-        first, second = (measure(tally, [0.01], None, {}, None, generalised=False) for tally in tallies)
+        first, second = (
+            built_in_statistics(tally, [0.01], None, {}, None, generalised=False) for tally in tallies
+        )
         for name, figure in second.items():
             difference = paired_difference(first[name], figure)
             found[name].append((figure.value, figure.jackknife.variance))

@@ -57,6 +57,7 @@ def run(tmp_path):
 @pytest.fixture
 def eager(monkeypatch):
     monkeypatch.setattr(workers, "SECONDS_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(workers, "SECONDS_WORTH_NEW_INTERPRETERS", 0)
 
 
 @pytest.mark.usefixtures("eager")

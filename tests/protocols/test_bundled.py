@@ -7,7 +7,7 @@ from PIL import Image
 import biofw
 from biofw.errors import InputError
 from biofw.protocols.load import load_protocol
-from biofw.protocols.role_counts import count_trials
+from biofw.protocols.role_counts import trials_due
 from biofw.protocols.schema import read_spec
 from tests.bundled import NAMED_SYSTEMS, PROTOCOL_FILES
 from tests.protocol_files import pictures, write
@@ -65,7 +65,7 @@ def test_the_demo_is_synthetic_and_has_training_subjects():
 def test_ekenels_protocols_align_and_check_their_counts(tmp_path, name, shape, trials):
     path = stand_in(tmp_path, *shape)
     protocol = load_protocol(name, data=path)
-    assert count_trials(protocol, protocol.folds) == trials
+    assert trials_due(protocol, protocol.folds) == trials
     result = biofw.evaluate(name, "resize(8, 8) | l1", data=tmp_path, jobs=1, cache=False)
     assert result.document["systems"][0]["metrics"]["rank1"]["value"] == 1
     write(path, path.read_text().rsplit("\n", 1)[0].replace("left_eye_x", "x"))

@@ -5,7 +5,7 @@ import pytest
 
 import biofw
 from biofw.protocols.load import load_protocol
-from biofw.protocols.role_counts import count_trials
+from biofw.protocols.role_counts import trials_due
 from tests.protocol_files import protocol_file, write
 
 SYSTEM = 'channel("embedding") | l1'
@@ -20,7 +20,7 @@ def evaluated(folder, header, rows, settings="", top=""):
     (result,) = biofw.evaluate(path, SYSTEM, fmr=0.5, jobs=1, cache=False).document["systems"]
     protocol = load_protocol(path)
     counts = result["counts"]["genuine"], result["counts"]["impostor"]
-    assert counts == count_trials(protocol, protocol.folds)
+    assert counts == trials_due(protocol, protocol.folds)
     return counts, {name: estimate["value"] for name, estimate in result["metrics"].items()}
 
 

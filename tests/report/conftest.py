@@ -5,7 +5,7 @@ import pytest
 
 from biofw.runs.assemble import assemble
 from biofw.runs.record import make_record
-from biofw.runs.run import Entry
+from biofw.runs.run import Outcome
 from biofw.trials.list_tally import tally_list
 from biofw.trials.tally import TrialIndex, Trials
 
@@ -41,7 +41,7 @@ def _entry(name, separation, protocol, subjects, groups, failing, seed):
         },
         "failures": [{"sample": sample, "reason": "no face found"} for sample in index.probes[:failing]],
     }
-    return Entry(info, tally_list(index, trials, genuine, ranks=True), scores=trials)
+    return Outcome(info, tally_list(index, trials, genuine, ranks=True), scores=trials)
 
 
 @pytest.fixture(scope="session")

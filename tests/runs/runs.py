@@ -9,7 +9,7 @@ from PIL import Image
 from biofw import Result
 from biofw.runs.assemble import assemble
 from biofw.runs.record import make_record
-from biofw.runs.run import Entry
+from biofw.runs.run import Outcome
 from biofw.trials.list_tally import tally_list
 from biofw.trials.tally import TrialIndex, Trials
 
@@ -32,7 +32,7 @@ def entry(name, separation=2.0, *, protocol="tiny", subjects=None, pairs=False, 
         index, trials, genuine, ranks=not pairs, fold=owner[trials.probe] % 4 if pairs else None
     )
     info = {"protocol": protocol, "name": name, "system": f"{name} | l1", "direction": direction}
-    return Entry(info, tally, scores=trials)
+    return Outcome(info, tally, scores=trials)
 
 
 def result(*entries, fingerprints=None, **options):

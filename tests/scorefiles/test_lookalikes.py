@@ -140,3 +140,9 @@ def test_an_empty_impostor_file_leaves_the_eer_undefined(tmp_path):
     eer = measure(genuine=tmp_path / "genuine.txt", impostor=tmp_path / "impostor.txt")[0].metrics["eer"]
     assert eer["value"] is None
     assert "impostor" in eer["reason"]
+
+
+@pytest.mark.parametrize("column", ["subject", "subject1", "subject_b", "claimed_id"])
+def test_one_column_of_subjects_on_either_side_gives_intervals_by_subject(column):
+    table = {"label": [1, 1, 0, 0] * 3, "score": np.arange(12), column: list("abcdef") * 2}
+    assert measure(table)[0].counts["subjects"] == 6

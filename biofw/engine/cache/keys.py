@@ -4,6 +4,7 @@ A key holds what a plugin declares, and nothing is inferred: `Traits.cache` give
 """
 
 import os
+import pickle
 import sys
 from collections.abc import Iterator
 from functools import cached_property
@@ -76,7 +77,12 @@ class CacheKeys:
     def _value(self, value: object) -> str | bytes | None:
         if isinstance(value, PurePath):
             return self._path(Path(value))
-        return array_digest(value) if isinstance(value, np.ndarray) else repr(value)
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return array_digest(value)
+        try:
+            return pickle.dumps(value)  # and not its repr, which a data frame or a tensor abbreviates
+        except Exception:
+            return None
 
     def _code(self, top_module: str, vouched_for: bool) -> str | None:
         """Stands for a plugin's own package or file. A notebook has neither, so it needs a `cache_key`."""
@@ -103,8 +109,11 @@ class CacheKeys:
 
 
 def _leaves(value: object) -> Iterator[object]:
-    """Yield all that a value holds in its tuples, lists and dictionaries, at any depth."""
-    if isinstance(value, tuple | list | dict):
+    """Yield all that a value holds in its tuples, lists, sets and dictionaries, each after its length."""
+    if isinstance(value, set | frozenset):
+        yield from _leaves(sorted(value, key=repr))
+    elif isinstance(value, tuple | list | dict):
+        yield len(value)
         for item in value.items() if isinstance(value, dict) else value:
             yield from _leaves(item)
     else:

@@ -16,9 +16,9 @@ from biofw import __version__
 from biofw.arrays import Array
 from biofw.components.plugin_files import copy_plugin_files
 from biofw.engine.cache.store import SPOOL, Cache
-from biofw.engine.executors.progress import Progress
+from biofw.engine.executors.progress import Output, Progress
 from biofw.engine.executors.remote import RUNS_STARTED_HERE, Remote
-from biofw.engine.executors.workers import Item, Items, Output, Workers, pack
+from biofw.engine.executors.workers import Item, Items, Workers, pack
 from biofw.engine.features import Spooled
 from biofw.errors import BiofwError, InputError
 
@@ -27,6 +27,8 @@ SECONDS_TO_FIRST_WORKER = 3600
 
 
 class Cluster(Workers):
+    """Runs tasks on the workers of a Dask cluster, and keeps their features in a shared folder."""
+
     def __init__(self, client: Any, spool: Path, jobs: int | None, progress: Progress) -> None:
         super().__init__(jobs, progress)
         self._client, self._spool = client, spool
@@ -60,6 +62,7 @@ class Cluster(Workers):
 
 @contextmanager
 def connect(address: str, cache: Cache, jobs: int | None, progress: Progress) -> Iterator[Cluster]:
+    """Connect to a scheduler and check its workers. The run's shared folder is deleted afterwards."""
     try:
         from distributed import Client
     except ImportError:

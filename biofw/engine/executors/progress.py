@@ -10,10 +10,13 @@ _SECONDS_BETWEEN_DRAWS = 0.1
 
 
 class Progress:
+    """Draws a bar for the stage that is running, if it is `visible`."""
+
     def __init__(self, visible: bool = False) -> None:
         self.visible = visible
 
     def track(self, outputs: Iterator[Output], total: int, label: str) -> Iterator[Output]:
+        """Yield the outputs of `total` tasks, and advance the bar with each."""
         return self._with_bar(outputs, total, label) if self.visible else outputs
 
     def _with_bar(self, outputs: Iterator[Output], total: int, label: str) -> Iterator[Output]:

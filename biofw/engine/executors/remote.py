@@ -29,6 +29,8 @@ _modified: dict[str, int | None] = {}
 
 @dataclass(frozen=True)
 class Remote:
+    """A task as it travels to a worker, which calls it with each packed item."""
+
     packed: Path
     """The task, as a file in its run's folder, which outlives workers and reaches those that join later."""
     working_folder: Path

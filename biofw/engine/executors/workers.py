@@ -20,17 +20,18 @@ from threadpoolctl import ThreadpoolController
 
 from biofw.arrays import Array
 from biofw.components.plugin_files import load_plugin_file, plugin_files
-from biofw.engine.executors.progress import Progress
+from biofw.engine.executors.progress import Output, Progress
 from biofw.engine.features import Keep
 from biofw.errors import InputError, PluginError
 
 Item = TypeVar("Item")
 Item_co = TypeVar("Item_co", covariant=True)
-Output = TypeVar("Output")
 
 # Elsewhere fork is missing or unsafe, and each worker takes seconds to import and compile.
 CAN_FORK = sys.platform == "linux"
-SECONDS_WORTH_PROCESSES = 0.08 if CAN_FORK else 3.0
+SECONDS_WORTH_PROCESSES, SECONDS_WORTH_NEW_INTERPRETERS = 0.08, 3.0
+HANG_AFTER_FORK = frozenset({"polars", "jax", "tensorflow"})
+"""These wait for ever on threads of their own, which a forked process does not have."""
 MAX_JOBS = 1024
 
 _in_pool = threading.local()
@@ -38,6 +39,8 @@ _task_of_this_process: list[Callable[[Any], Any]] = []
 
 
 class Items(Protocol[Item_co]):
+    """The items of a task. They can be counted, though they may be made one by one."""
+
     def __len__(self) -> int: ...
 
     def __iter__(self) -> Iterator[Item_co]: ...
@@ -48,6 +51,8 @@ def _in_memory(array: Array) -> Array:
 
 
 class Workers:
+    """Runs tasks on this machine: on threads if they release the GIL, and otherwise in processes."""
+
     keep: Keep = staticmethod(_in_memory)
     """What a task does with features, so that later tasks can read them."""
 
@@ -79,7 +84,10 @@ class Workers:
         releases_gil: bool = False,
         seconds: float = 0.0,
     ) -> Iterator[Output]:
-        """`task` on each item. It may carry much data: each worker gets it once. `seconds` is a forecast."""
+        """Yield what `task` returns for each item, in order.
+
+        The task may carry much data, since each worker gets it once. `seconds` is a forecast of all the work.
+        """
         if getattr(_in_pool, "thread", False):
             return map(task, items)
         return self.progress.track(self._spread(task, items, releases_gil, seconds), len(items), label)
@@ -87,7 +95,7 @@ class Workers:
     def map_here(
         self, task: Callable[[Item], Output], items: Items[Item], label: str, *, releases_gil: bool
     ) -> Iterator[Output]:
-        """The same within this process, for tasks that share its memory."""
+        """Do the same within this process, for tasks that share its memory."""
         return self.progress.track(
             self._on_threads(task, items, self.jobs if releases_gil else 1), len(items), label
         )
@@ -99,8 +107,9 @@ class Workers:
             yield from self._on_threads(task, items, self.jobs if releases_gil else 1)
             return
         rest, left = iter(items), len(items)
+        worthwhile = SECONDS_WORTH_PROCESSES if _forks() else SECONDS_WORTH_NEW_INTERPRETERS
         with one_blas_thread():
-            while left and (left == 1 or seconds < SECONDS_WORTH_PROCESSES):
+            while left and (left == 1 or seconds < worthwhile):
                 started, left = time.perf_counter(), left - 1
                 output = task(next(rest))
                 seconds = (time.perf_counter() - started) * left  # anew, since the first may be cached
@@ -137,8 +146,12 @@ class Workers:
             yield waiting.popleft().result()
 
 
+def _forks() -> bool:
+    return CAN_FORK and HANG_AFTER_FORK.isdisjoint(sys.modules)
+
+
 def one_blas_thread() -> Any:
-    """The engine has the cores, and sums that are split over threads would round differently."""
+    """Limit BLAS to one thread: the engine has the cores, and split sums would round differently."""
     return _blas_libraries(len(sys.modules)).limit(limits=1)
 
 
@@ -164,7 +177,7 @@ def pack(task: object) -> bytes:
 @contextmanager
 def _processes(count: int, task: Callable[[Any], Any]) -> Iterator[Executor]:
     pool: Any
-    if CAN_FORK:
+    if _forks():
         from concurrent.futures import ProcessPoolExecutor
 
         pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_worker, (task,))

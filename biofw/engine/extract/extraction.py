@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from biofw.arrays import Array, Bools, Ints
-from biofw.components.steps import Step
 from biofw.data.samples import Samples
 from biofw.data.stores import Arrays, Files
 from biofw.engine.extract.dry_run import DryRun, DryRunner
@@ -36,8 +35,8 @@ class Extraction:
     """For each chain, the reason for each failed sample, by its row."""
     readers: set[str] = field(default_factory=set)
     """The names of the readers that were used."""
-    seconds: Counter[Step] = field(default_factory=Counter)
-    """The time that each step has taken, over all workers."""
+    seconds: Counter[str] = field(default_factory=Counter)
+    """The time that each step has taken over all workers, by its call."""
     stale: set[Chain] = field(default_factory=set)
     """The chains whose cached features turned out to be wrong, and were computed again."""
 

@@ -1,6 +1,7 @@
 """The task that reads one shard of samples, and takes it through every chain of steps that wants it."""
 
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +15,6 @@ from biofw.arrays import Array, Bools, Ints, Ragged, Stack, stack
 from biofw.components.independence import COARSE_ROUNDING, same
 from biofw.components.interfaces import Context
 from biofw.components.outputs import all_finite
-from biofw.components.steps import Step
 from biofw.data.conform import Sample, Scale
 from biofw.data.stores import Arrays, Fetched
 from biofw.engine.cache.keys import digest
@@ -67,8 +67,8 @@ class TaskResult:
     unreadable: Mapping[int, str] = field(default_factory=dict)
     """The cause for each file that could not be read, by its row in the protocol."""
     readers: frozenset[str] = frozenset()
-    seconds: Mapping[Step, float] = field(default_factory=dict)
-    """The time that each step took."""
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    """The time that each step took, by its call."""
 
 
 @dataclass(frozen=True)
@@ -154,9 +154,9 @@ class _Work:
         for index in np.flatnonzero(self.readings["digest"] == 0).tolist():
             if index not in self.decoded:  # no chain of this pass wants it
                 self._decode(index)
-        seconds: dict[Step, float] = {}
+        seconds: dict[str, float] = defaultdict(float)
         for runner in {runner for number in range(len(keys)) for runner in self.tree.runners(number)}:
-            seconds[runner.step] = seconds.get(runner.step, 0) + runner.seconds
+            seconds[str(runner.step)] += runner.seconds
         unreadable = {int(self.shard.rows[index]): cause for index, cause in self.unreadable.items()}
         readers = frozenset(one.reader for one in self.fetched if one and one.reader)
         return TaskResult(self.readings, outputs, unreadable, readers, seconds)
@@ -182,8 +182,9 @@ class _Work:
             name = self.shard.samples.names[index]
             return Failed(cause if isinstance(store, Arrays) else cause.replace(store.paths[index], name))
         array, is_unsure = sample.array, sample.scale > Scale.KNOWN
-        # A copy of a picture is one whatever its type.
-        identity = _digests((array.astype(np.float32, copy=False) if is_unsure else array)[np.newaxis])[0]
+        # A copy of a picture is one whatever its type, but float32 would blur the bits of a long code.
+        as_float = is_unsure and (array.dtype.kind == "f" or -(2**24) < array.min() <= array.max() < 2**24)
+        identity = _digests((array.astype(np.float32, copy=False) if as_float else array)[np.newaxis])[0]
         self.readings[index] = identity if array.size else 0, array.max() if is_unsure else 0, sample.scale
         self.decoding_seconds += time.perf_counter() - started
         return sample

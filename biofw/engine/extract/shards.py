@@ -14,7 +14,7 @@ from biofw.components.seeding import derive_seed
 from biofw.data.samples import Samples
 from biofw.data.stores import Store
 
-Cell = TypeVar("Cell")
+Item = TypeVar("Item")
 
 _SHARDS = 32
 _SHARD_SAMPLES = 16, 4096
@@ -23,6 +23,8 @@ _SHARD_BYTES = 8 << 20
 
 @dataclass(frozen=True)
 class Shard:
+    """Some samples of one channel, with all that a task needs to read them and to name them."""
+
     rows: Ints
     """In the protocol's samples."""
     samples: Samples
@@ -32,9 +34,10 @@ class Shard:
 
     @classmethod
     def of(cls, samples: Samples, channel: str, rows: Ints, seed: int) -> "Shard":
+        """Return the shard of these rows."""
         listed = rows.tolist()
 
-        def pick(column: Sequence[Cell]) -> list[Cell]:
+        def pick(column: Sequence[Item]) -> list[Item]:
             return [column[row] for row in listed]
 
         few = Samples(

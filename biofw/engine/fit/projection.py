@@ -97,7 +97,9 @@ class FittedProjector:
         if missing := [number for number in range(len(blocks)) if number not in chunks]:
             if self._projection is None:
                 self._fit()
-            task = partial(_project_block, _Side(self.step, self._projection, side), features, workers.keep)
+            task = partial(
+                _project_block, _Projecting(self.step, self._projection, side), features, workers.keep
+            )
             named = [(blocks[n], [self.samples.names[row] for row in blocks[n]]) for n in missing]
             projected = workers.map(task, named, "Projecting", releases_gil=self.step.traits.releases_gil)
             chunks |= zip(missing, projected, strict=True)
@@ -122,7 +124,7 @@ class FittedProjector:
         fit_seconds = time.perf_counter() - started
         names, signature = ["a training sample"] * len(chosen), b""
         for side, features in few.items():
-            project = _Side(self.step, projection, side)
+            project = _Projecting(self.step, projection, side)
             project.check_independence(features)
             started = time.perf_counter()
             signature += array_digest(project(features.copy(), names))
@@ -139,7 +141,7 @@ class FittedProjector:
 
 
 @dataclass(frozen=True)
-class _Side:
+class _Projecting:
     """One side of a fitted projection, held to its interface."""
 
     step: Step
@@ -153,9 +155,12 @@ class _Side:
             raise not_finite_error(self.step.name, f"for {name}")
         return np.ascontiguousarray(projected)
 
-    def check_independence(self, features: Stack) -> None:
+    def check_independence(self, features: Stack, projected: Array | None = None) -> None:
+        """Compare some samples' projections alone with those in a batch, which may be `projected`."""
+
         def project(rows: Ints) -> Array:
-            return self._unchecked(features[rows], "training samples")
+            known = projected is not None and len(rows) == len(features)
+            return np.asarray(projected) if known else self._unchecked(features[rows], "a few samples")
 
         if depends_on_batch(project, len(features), COARSE_ROUNDING):
             raise PluginError(
@@ -175,6 +180,11 @@ class _Side:
         return projected
 
 
-def _project_block(project: _Side, features: Features, keep: Keep, block: tuple[Ints, list[str]]) -> Chunk:
+def _project_block(
+    project: _Projecting, features: Features, keep: Keep, block: tuple[Ints, list[str]]
+) -> Chunk:
     rows, names = block
-    return Chunk.of(rows, project(features.take(rows, project.step.traits.variable_length), names), keep)
+    ragged, few = project.step.traits.variable_length, evenly(len(rows), 2)
+    projected = project(features.take(rows, ragged), names)
+    project.check_independence(features.take(rows[few], ragged), projected[few])  # a large batch may differ
+    return Chunk.of(rows, projected, keep)

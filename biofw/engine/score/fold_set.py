@@ -80,13 +80,16 @@ class FoldSet:
         return TrialSet(self.index, probe, template, genuine, fold)
 
     def probes_of(self, fold: int) -> slice:
+        """Return where a fold's probes stand in the index."""
         return slice(self.probe_starts[fold], self.probe_starts[fold + 1])
 
     def templates_of(self, fold: int) -> slice:
+        """Return where a fold's templates stand in the index."""
         return slice(self.template_starts[fold], self.template_starts[fold + 1])
 
     @property
     def mated(self) -> Bools:
+        """Marks the probes whose subject is enrolled in their own fold."""
         subjects = self.index.probe_subject, self.index.template_subject
         folds = range(len(self.folds))
         return np.concatenate(
@@ -114,7 +117,7 @@ class Sets(NamedTuple):
 
 
 def template_names(samples: Samples, templates: Templates) -> list[str]:
-    """Each by its first sample, and how many more it has."""
+    """Name each template by its first sample, and by how many more it has."""
     return [
         samples.names[row] if size == 1 else f"{samples.names[row]} (+{size - 1})"
         for row, size in zip(templates.first_rows.tolist(), templates.sizes.tolist(), strict=True)
@@ -122,6 +125,7 @@ def template_names(samples: Samples, templates: Templates) -> list[str]:
 
 
 def group_columns(samples: Samples) -> dict[str, Sequence[str]]:
+    """Return the columns that `--by` may name."""
     return {**samples.metadata, "subject": samples.subjects}
 
 

@@ -34,6 +34,7 @@ class Matrix:
 
     @classmethod
     def of(cls, fold_set: FoldSet, fold: int, scorer: Scorer) -> "Matrix":
+        """Return the matrix of one fold."""
         index, probes, templates = fold_set.index, fold_set.probes_of(fold), fold_set.templates_of(fold)
         subjects = index.probe_subject[probes], index.template_subject[templates]
         groups = index.probe_group[probes], index.template_group[templates]
@@ -41,19 +42,22 @@ class Matrix:
         return cls(scorer, probes.start, templates.start, *subjects, *groups, index.group_rule, upper_half)
 
     def is_trial(self, rows: range, columns: range) -> Bools | bool:
+        """Mark the cells of a tile that are trials."""
         return np.less.outer(indices(rows), indices(columns)) if self.upper_half else True
 
     def is_genuine(self, rows: range, columns: range) -> Bools:
+        """Mark the cells of a tile whose two subjects are one."""
         return np.equal.outer(self.probe_subject[indices(rows)], self.template_subject[indices(columns)])
 
     def impostor_groups(self, rows: range, columns: range) -> list[Ints]:
-        """The group of each cell of a tile, for each time it counts. Only impostor trials have one."""
+        """Return the group of each impostor trial of a tile, once for each time that it counts."""
         impostor = ~self.is_genuine(rows, columns) & self.is_trial(rows, columns)
         probe = self.probe_group[indices(rows), None].astype(np.int16)
         template = self.template_group[indices(columns)].astype(np.int16)
         return [np.where(impostor, it, NO_GROUP) for it in impostor_groups(self.group_rule, probe, template)]
 
     def trials(self, rows: range, columns: range, scores: Floats, chosen: Bools | bool) -> Trials:
+        """Return the `chosen` cells of a tile as trials, numbered as in the index."""
         row, column = np.divmod(np.flatnonzero(np.broadcast_to(chosen, scores.shape)), len(columns))
         probes, templates = row + rows.start + self.first_probe, column + columns.start + self.first_template
         return Trials(probes.astype(np.int32), templates.astype(np.int32), scores[row, column])
@@ -72,14 +76,17 @@ class Strip:
 
 
 def indices(span: range) -> Ints:
+    """Return a range as an array."""
     return np.arange(span.start, span.stop)
 
 
 def cells(strips: Sequence[Strip]) -> int:
+    """Count the scores in some strips."""
     return sum(len(strip.rows) * len(tile) for strip in strips for tile in strip.tiles)
 
 
 def bands(fold: int, matrix: Matrix) -> Iterator[Strip]:
+    """Cut a fold's matrix into bands of probes, each with all its tiles."""
     probes, templates = len(matrix.probe_subject), len(matrix.template_subject)
     # A large gallery has tiles enough for all cores. The height then balances two costs: each band reads the
     # gallery once, and with few bands most tiles hold a mate, and are scored in both passes.
@@ -94,6 +101,7 @@ def bands(fold: int, matrix: Matrix) -> Iterator[Strip]:
 
 
 def mated_tiles(band: Strip, matrix: Matrix) -> Strip:
+    """Return a band with only those of its tiles that may hold a genuine trial."""
     subjects = matrix.probe_subject[indices(band.rows)]
     firsts, lasts = (matrix.template_subject[[tile[end] for tile in band.tiles]] for end in (0, -1))
     # Both are in order of subject. A tile whose span holds no probe's subject holds no mate.
@@ -102,7 +110,7 @@ def mated_tiles(band: Strip, matrix: Matrix) -> Strip:
 
 
 def dealt(whole_bands: Sequence[Strip], workers: int) -> list[Strip]:
-    """A strip for each task. Counts are whole numbers, so this alone may depend on the workers."""
+    """Cut bands into a strip for each task. Only this cut depends on the workers, and no score does."""
     tiles = sum(len(band.tiles) for band in whole_bands)
     size = int(np.clip(tiles // (16 * workers), 1, _TILES_IN_A_TASK))
     return [

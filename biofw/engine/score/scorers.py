@@ -59,8 +59,8 @@ class BranchScorer:
             scores.append(self._similarities(self._call(few.rows, others, paired=True), few.rows, others))
         return np.concatenate(scores)
 
-    def check_independence(self, in_pairs: bool) -> None:
-        """Raise `PluginError` if a score depends on other trials. A random matcher cannot be judged."""
+    def check_independence(self, in_pairs: bool) -> bool:
+        """Raise `PluginError` if a score depends on other trials. Return False for a random matcher."""
         probes, gallery = (side.templates.rows for side in (self.probes, self.gallery))
         probes, gallery = probes[evenly(len(probes), BATCH)], gallery[evenly(len(gallery), BATCH)]
 
@@ -74,17 +74,14 @@ class BranchScorer:
         with np.errstate(all="ignore"):
             whole = score(rows, columns)
             if not same([whole], [score(rows, columns, seed=1)], of_range=COARSE_ROUNDING):
-                return
+                return False
             used = other_trials_used(score, len(rows), len(columns), COARSE_ROUNDING)
             if in_pairs and not used:
                 listed = score(rows.repeat(len(columns)), np.tile(columns, len(rows)), paired=True)
                 used = [] if same([whole.ravel()], [listed], of_range=COARSE_ROUNDING) else ["pairs"]
         if used:
-            raise PluginError(
-                f"The matcher {self.plugin.step.name} gives a trial another score in a batch than alone: it "
-                f"depends on the rest of the {' and the '.join(used)}, which would flatter its rates. To "
-                "scale scores, use a fuser such as z_norm, or one that declares gallery_dependent=True."
-            )
+            raise dependence_error(f"The matcher {self.plugin.step.name}", " and the ".join(used))
+        return True
 
     def _block(self, probes: Templates, gallery: Templates) -> Floats:
         output = self._call(probes.rows, gallery.rows, paired=False)
@@ -136,24 +133,29 @@ class FusionScorer:
         scores = np.stack([part.pairs(probes, gallery) for part in self.parts])
         return self._fuse(scores[..., np.newaxis], probes[:, np.newaxis], gallery[:, np.newaxis])[:, 0]
 
-    def check_independence(self, in_pairs: bool) -> None:
-        """Raise `PluginError` if a score depends on other trials than the fuser declares."""
+    def check_independence(self, in_pairs: bool) -> bool:
+        """Raise `PluginError` if a score depends on more than is declared. Return whether it stands alone."""
         probes, gallery = (rows[evenly(len(rows), BATCH)] for rows in map(np.flatnonzero, self.usable))
         scores = np.stack([part.matrix(probes, gallery) for part in self.parts])
 
-        def fuse(rows: Ints, columns: Ints) -> Floats:
+        def fuse(rows: Ints, columns: Ints, seed: int = 0) -> Floats:
             if self.plugin.traits.gallery_dependent and len(columns) < len(gallery):
                 return fuse(rows, np.arange(len(gallery)))[:, columns]
             some = scores[:, rows][:, :, columns]
-            return self._fuse(some, probes[rows, np.newaxis], gallery[np.newaxis, columns], checked=False)
+            return self._fuse(some, probes[rows, np.newaxis], gallery[np.newaxis, columns], trial_seed=seed)
 
+        rows, columns = np.arange(len(probes)), np.arange(len(gallery))
+        if not same([fuse(rows, columns)], [fuse(rows, columns, seed=1)], of_range=COARSE_ROUNDING):
+            return False
         if other_trials_used(fuse, len(probes), len(gallery), COARSE_ROUNDING):
             raise PluginError(
                 f"The fuser {self.plugin.step.name} gives a trial another score beside other trials. It may "
                 "use a probe's other scores if it declares gallery_dependent=True, and other probes' never."
             )
+        return not self.plugin.traits.gallery_dependent
 
-    def _fuse(self, scores: Floats, probes: Ints, gallery: Ints, checked: bool = True) -> Floats:
+    def _fuse(self, scores: Floats, probes: Ints, gallery: Ints, trial_seed: int | None = None) -> Floats:
+        """A `trial_seed` makes it a trial run, whose scores need not be finite."""
         name, extra = self.plugin.step.name, []
         if cohort := self.cohort:
             of_gallery = None if cohort.gallery is None else cohort.gallery[:, :, gallery]
@@ -163,13 +165,13 @@ class FusionScorer:
             # A fuser never sees a failure: the probe's worst score in that branch stands in.
             scores = np.where(failed, np.nan_to_num(np.fmin.reduce(scores, axis=2, keepdims=True)), scores)
         if not self.plugin.traits.releases_gil:
-            seed_generators(name, probes.flat[0], gallery.flat[0])
+            seed_generators(name, probes.flat[0], gallery.flat[0], trial_seed)
         with plugin_errors(name):
             output = self.plugin.component.fuse(scores, *extra)
         fused = as_scores(output, name, scores.shape[1:])
         if has_failures:
             fused = np.where(failed.any(axis=0), np.nan, fused)
-        if checked and not all_finite(fused[~failed.any(axis=0)] if has_failures else fused):
+        if trial_seed is None and not all_finite(fused[~failed.any(axis=0)] if has_failures else fused):
             raise not_finite_error(name, "for finite scores")
         return fused
 
@@ -182,6 +184,15 @@ class FoldScorers(NamedTuple):
 
     bona_fide: Scorer
     attacks: Scorer | None = None
+
+
+def dependence_error(plugin: str, others: str) -> PluginError:
+    """Return the error for a plugin whose score of one trial depends on the `others` in its batch."""
+    return PluginError(
+        f"{plugin} gives a trial another score in a batch than alone: it depends on the rest of the "
+        f"{others}, which would flatter its rates. To scale scores, use a fuser such as z_norm, or one that "
+        "declares gallery_dependent=True."
+    )
 
 
 def scorers_in(scorer: Scorer) -> Iterator[Scorer]:

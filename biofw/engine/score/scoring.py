@@ -11,12 +11,15 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from biofw.arrays import Bools, Floats, Ints
+from biofw.arrays import Bools, Floats, Ints, evenly
+from biofw.components.independence import BATCH, COARSE_ROUNDING, same
 from biofw.engine.score.fold_set import FoldSet
 from biofw.engine.score.layout import Matrix, Strip, bands, cells, dealt, mated_tiles
 from biofw.engine.score.scorers import (
     FoldScorers,
     Scorer,
+    dependence_error,
+    score_block,
     score_pairs,
     scorers_in,
 )
@@ -61,20 +64,30 @@ class Scoring:
 
     def run(self) -> Scored:
         """Check that no plugin flatters itself, score every trial, and return the tally."""
-        for node in reversed(list(scorers_in(self._scorers[0]))):  # which also compiles their kernels
-            if all(map(np.any, node.usable)):
-                node.check_independence(in_pairs=self.fold_set.kind == "pairs")
-        scored = self._listed_pairs() if self.fold_set.kind == "pairs" else self._whole_matrices()
+        nodes, in_pairs = list(scorers_in(self._scorers[0])), self.fold_set.kind == "pairs"
+        # This also compiles the kernels.
+        judged = [all(map(np.any, it.usable)) and it.check_independence(in_pairs) for it in reversed(nodes)]
+        scored = self._listed_pairs() if in_pairs else self._whole_matrices()
         tally, scores = scored.tally, scored.scores
+        if all(judged):
+            self._check_alone(_joined([tally.genuine, tally.false_matches]), nodes)
         if attacks := self.fold_set.attacks:
-            listed = [
-                (it.attacks, fold.attacks)
-                for it, fold in zip(self.fold_scorers, self.fold_set.folds, strict=True)
-            ]
+            folds = zip(self.fold_scorers, self.fold_set.folds, strict=True)
+            listed = [(scorers.attacks, fold.attacks) for scorers, fold in folds]
             tally = replace(tally, attacks=attacks.scored(self._score_listed(listed)))
         if scores is not None and self.settings.lists_trials:
             tally = tally.with_scored(scores)
         return Scored(tally, scores if scores is not None and self._keeps(len(scores.score)) else None)
+
+    def _check_alone(self, trials: Trials, nodes: Sequence[Scorer]) -> None:
+        """Score a few trials again, each alone: a plugin may use its batch only where that is large."""
+        trials = trials.select(trials.probe < self.fold_set.probe_starts[1])
+        few = trials.select(np.argsort(trials.score)[evenly(len(trials.score), BATCH)])
+        pairs = zip(few.probe[:, np.newaxis], few.template[:, np.newaxis], strict=True)
+        alone = np.array([score_block(nodes[0], *pair).item() for pair in pairs])
+        if not same([few.score], [alone], of_range=COARSE_ROUNDING):
+            names = " or ".join(dict.fromkeys(node.plugin.step.name for node in nodes))
+            raise dependence_error(f"The plugin {names}", "batch")
 
     @cached_property
     def _scorers(self) -> list[Scorer]:
@@ -132,12 +145,7 @@ class Scoring:
         searches = Searches(self.fold_set.mated, mate_score, rank, ranks.top_score, ranks.top_template)
         failed = self._failed(0), self._failed(1)
         tally = Tally(
-            index,
-            genuine,
-            counted.impostors,
-            _false_matches(ranks),
-            *failed,
-            group_impostors=counted.groups,
+            index, genuine, counted.impostors, _false_matches(ranks), *failed, group_impostors=counted.groups
         )
         return Scored(replace(tally, searches=searches) if self.fold_set.kind == "search" else tally, scores)
 

@@ -15,6 +15,8 @@ from biofw.trials.tally import Trials
 
 @dataclass
 class GenuineFound:
+    """What the first pass finds in one strip."""
+
     genuine: list[Trials] = field(default_factory=list)
     pilot: list[Floats] = field(default_factory=list)
     """A sample of the impostor scores."""
@@ -55,9 +57,11 @@ class RankState:
 
     @classmethod
     def empty(cls, probes: int) -> "RankState":
+        """Return the state of probes that have met no impostor yet."""
         return cls(np.zeros(probes, np.int64), np.full(probes, np.nan), np.full(probes, -1))
 
     def add(self, probes: slice, other: "RankState") -> None:
+        """Take in what some of the probes found in further tiles."""
         self.beaten_by[probes] += other.beaten_by
         better = ~(other.top_score <= self.top_score[probes]) & ~np.isnan(other.top_score)
         self.top_score[probes][better] = other.top_score[better]
@@ -66,12 +70,15 @@ class RankState:
 
 @dataclass
 class ImpostorsCounted:
+    """What the second pass finds in one strip, or in several."""
+
     impostors: ImpostorCounts
     groups: ImpostorCounts | None
     ranks: RankState
     trials: list[Trials] = field(default_factory=list)
 
     def add(self, probes: slice, other: "ImpostorsCounted") -> None:
+        """Take in the counts of a further strip, which has these probes."""
         self.impostors += other.impostors
         if self.groups and other.groups:
             self.groups += other.groups
@@ -90,6 +97,7 @@ class CountImpostors:
     keep_scores: bool
 
     def nothing_counted(self, probes: int) -> ImpostorsCounted:
+        """Return the counts before any tile."""
         groups = ImpostorCounts.zeros(self.bins, self.subjects, self.groups) if self.groups else None
         return ImpostorsCounted(
             ImpostorCounts.zeros(self.bins, self.subjects), groups, RankState.empty(probes)

@@ -29,6 +29,7 @@ class RateAxis:
     """At `STEPS` even steps along the axis, both ends included."""
 
     def positions(self, rates: Floats) -> Floats:
+        """Return where some rates lie on the axis."""
         return np.interp(rates, self.rates, _steps(self.axis))
 
 

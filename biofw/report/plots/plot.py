@@ -78,10 +78,10 @@ class Plot:
 
 def styles(names: Iterable[str]) -> dict[str, Style]:
     """Return a look for each name. Colours, dashes and markers all take turns, for the sake of greyscale."""
-    rounds = (divmod(index, len(COLOURS)) for index in count())
+    turns = (divmod(index, len(COLOURS)) for index in count())
     return {
         name: Style(
             COLOURS[place], DASHES[(lap + place) % len(DASHES)], MARKERS[(lap + place) % len(MARKERS)]
         )
-        for name, (lap, place) in zip(dict.fromkeys(names), rounds, strict=False)
+        for name, (lap, place) in zip(dict.fromkeys(names), turns, strict=False)
     }

@@ -28,6 +28,7 @@ def groups(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
     rows = [row for split in splits.values() for row in split["rows"]]
     places = {value: place for place, value in enumerate(dict.fromkeys(row["value"] for row in rows))}
     for metric in measured(row["metrics"] for row in rows):
+        info = benchmark.catalogue[metric]
         x = axes.categorical(next(iter(splits.values()))["column"], [*places])
         series = []
         for name, split in splits.items():
@@ -35,10 +36,8 @@ def groups(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
                 (places[row["value"]], row["value"], row["metrics"].get(metric, ABSENT))
                 for row in split["rows"]
             ]
-            series.append(_series(name, styles[name], "points", x, points, benchmark.catalogue[metric]))
-        yield _plot(
-            f"groups-{metric}", f"by {x.label}", x, benchmark.catalogue[metric], _side_by_side(series, 0.6)
-        )
+            series.append(_series(name, styles[name], "points", x, points, info))
+        yield _plot(f"groups-{metric}", f"by {x.label}", x, info, _side_by_side(series, 0.6))
 
 
 def sweeps(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
@@ -47,21 +46,15 @@ def sweeps(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
         metric, candidates = sweep["metric"], sweep["candidates"]
         values = [", ".join(candidate["values"].values()) for candidate in candidates]
         x = axes.categorical(", ".join(candidates[0]["values"]), values)
-        series, development = [], []
+        series, development, info = [], [], benchmark.catalogue[metric]
         for place, (candidate, value) in enumerate(zip(candidates, values, strict=True)):
             system = benchmark.by_name[candidate["name"]]
             point = (place, value, fair_metrics(system).get(metric, ABSENT))
-            series.append(
-                _series(
-                    system["name"], styles[system["name"]], "points", x, [point], benchmark.catalogue[metric]
-                )
-            )
+            series.append(_series(system["name"], styles[system["name"]], "points", x, [point], info))
             development.append((place - 0.15, value, system.get("development", {}).get(metric, ABSENT)))
-        beside = _series(
-            "on the development set", NEUTRAL, "points", x, development, benchmark.catalogue[metric]
-        )
+        beside = _series("on the development set", NEUTRAL, "points", x, development, info)
         series.append(replace(beside, is_system=False))
-        yield _plot(f"sweep-{number}", f"by {x.label}", x, benchmark.catalogue[metric], series)
+        yield _plot(f"sweep-{number}", f"by {x.label}", x, info, series)
 
 
 def robustness(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
@@ -69,31 +62,17 @@ def robustness(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
     for degradation, curves in benchmark.degradations().items():
         metric, labels = robustness_metric(benchmark, curves), strengths(curves[0])
         x = axes.categorical(f"{degradation}: {curves[0]['parameter']}", labels)
-        series = []
+        series, info = [], benchmark.catalogue[metric]
         for curve in curves:
             points = list(zip(range(len(labels)), labels, degraded(benchmark, curve, metric), strict=True))
-            series.append(
-                _series(
-                    curve["system"],
-                    styles[curve["system"]],
-                    "joined points",
-                    x,
-                    points,
-                    benchmark.catalogue[metric],
-                )
-            )
-        yield _plot(
-            f"robustness-{degradation}",
-            f"under {degradation}",
-            x,
-            benchmark.catalogue[metric],
-            _side_by_side(series, 0.3),
-        )
+            series.append(_series(curve["system"], styles[curve["system"]], "joined points", x, points, info))
+        yield _plot(f"robustness-{degradation}", f"under {degradation}", x, info, _side_by_side(series, 0.3))
 
 
 def cost(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
     """Yield a plot for each kind of cost, with every system's leading metric against it."""
     metric = benchmark.leading_metric
+    info = benchmark.catalogue[metric]
     for index, (name, (label, _)) in enumerate(COSTS.items()):
         costs = {one["name"]: cost_values(one["cost"])[index] for one in benchmark.systems if "cost" in one}
         if costs := {system: value for system, value in costs.items() if value > 0}:
@@ -102,14 +81,12 @@ def cost(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
             for system, value in costs.items():
                 estimate = fair_metrics(benchmark.by_name[system]).get(metric, ABSENT)
                 point = (math.log10(value), significant(value), estimate)
-                series.append(
-                    _series(system, styles[system], "points", x, [point], benchmark.catalogue[metric])
-                )
+                series.append(_series(system, styles[system], "points", x, [point], info))
             yield _plot(
                 f"cost-{name}",
                 f"against {name.replace('_seconds', ' time').replace('_', ' ')}",
                 x,
-                benchmark.catalogue[metric],
+                info,
                 series,
             )
 

@@ -17,6 +17,8 @@ RATES_NOTE = "Rates in %, with 95% intervals."
 
 @dataclass(frozen=True)
 class Cell:
+    """One figure or name, as it is shown."""
+
     text: str
     interval: str = ""
     count: str = ""
@@ -27,6 +29,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Column:
+    """The cells below one title."""
+
     title: str
     cells: Sequence[Cell]
     numeric: bool = True
@@ -35,12 +39,13 @@ class Column:
 
     @property
     def interval_width(self) -> int:
+        """The length of its longest interval."""
         return max(len(cell.interval) for cell in self.cells)
 
 
 @dataclass(frozen=True)
 class ReportTable:
-    """The first column names the rows."""
+    """A table to show. Its first column names the rows."""
 
     name: str
     """For its files."""
@@ -54,19 +59,22 @@ class ReportTable:
 
     @property
     def shows_counts(self) -> bool:
+        """Whether a screen shows the counts behind its rates."""
         return self.counts and len(self.columns[0].cells) <= MOST_ROWS_WITH_COUNTS
 
     @property
     def rows(self) -> list[tuple[Cell, ...]]:
+        """The cells, row by row."""
         return list(zip(*(column.cells for column in self.columns), strict=True))
 
 
 def text_column(title: str, texts: Sequence[str]) -> Column:
+    """Return a column of names."""
     return Column(title, [Cell(text) for text in texts], numeric=False)
 
 
 def number_column(title: str, numbers: Sequence[float | None], texts: Sequence[str] | str = ",") -> Column:
-    """`texts` is a text for each number, or a format for all."""
+    """Return a column of plain numbers. `texts` is a text for each, or one format for all."""
     if isinstance(texts, str):
         texts = ["" if number is None else format(number, texts) for number in numbers]
     cells = [
@@ -118,7 +126,7 @@ def _estimate_cell(estimate: Estimate, decimals: int, unit: str) -> Cell:
 
 
 def reasons(rows: Mapping[str, Metrics], catalogue: Catalogue) -> list[str]:
-    """Why figures or intervals are missing: each reason once, with the metrics and rows that it hits."""
+    """Say why figures or intervals are missing: each reason once, with the metrics and rows it hits."""
     hit: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
     for row, metrics in rows.items():
         for metric, estimate in metrics.items():

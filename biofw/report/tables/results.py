@@ -44,26 +44,30 @@ GENERALISED_NOTE = "A failure counts as a rejection."
 
 
 def names_column(systems: Sequence[SystemResult]) -> Column:
+    """Return the column that names the systems."""
     return text_column("System", [system["name"] for system in systems])
 
 
 def accuracy_columns(rows: Sequence[Metrics], catalogue: Catalogue) -> list[Column]:
+    """Return a column for each metric, but for failure rates and rates at fixed thresholds."""
     shown = [metric for metric in measured(rows) if metric not in FAILURE_RATES and not is_fixed(metric)]
     return [metric_column(metric, rows, catalogue) for metric in shown]
 
 
-def has_failures(systems: Sequence[SystemResult]) -> bool:
+def any_failed(systems: Sequence[SystemResult]) -> bool:
+    """Tell whether any of the systems has a trial without a score."""
     return any("generalised" in system for system in systems)
 
 
 def accuracy(benchmark: Benchmark) -> Iterator[ReportTable]:
+    """Yield the main table, with a row for each system."""
     if systems := benchmark.contenders:
         rows = {system["name"]: system["metrics"] for system in systems}
         columns = [names_column(systems), *accuracy_columns([*rows.values()], benchmark.catalogue)]
         notes = [rates_note(benchmark.catalogue)]
         if "hter" in measured(rows.values()):
             notes.append("FMR, FNMR and HTER are at the threshold of the development set's EER.")
-        if has_failures(systems):
+        if any_failed(systems):
             notes.append("Verification rates leave failures out here.")
         yield ReportTable(
             "results", "Results", columns, [*notes, *reasons(rows, benchmark.catalogue)], counts=True
@@ -71,8 +75,9 @@ def accuracy(benchmark: Benchmark) -> Iterator[ReportTable]:
 
 
 def failures(benchmark: Benchmark) -> Iterator[ReportTable]:
+    """Yield the failure rates and the generalised figures, if anything failed."""
     systems = benchmark.systems
-    if has_failures(systems):
+    if any_failed(systems):
         rows = [fair_metrics(system) for system in systems]
         kinds = [metric for metric in measured(rows) if metric in FAILURE_RATES]
         rates = [
@@ -115,7 +120,7 @@ def attacks(benchmark: Benchmark) -> Iterator[ReportTable]:
 
 
 def sizes(benchmark: Benchmark) -> Iterator[ReportTable]:
-    """Only for systems that did not all have the same trials."""
+    """Yield the counts of trials, if they are not the same for all systems."""
     counts = [system["counts"] for system in benchmark.systems]
     if counts and not same_size(benchmark):
         columns = [
@@ -130,10 +135,12 @@ def sizes(benchmark: Benchmark) -> Iterator[ReportTable]:
 
 
 def same_size(benchmark: Benchmark) -> bool:
+    """Tell whether all the systems have the same counts of subjects, samples and trials."""
     return len({size_sentence(system["counts"]) for system in benchmark.systems}) == 1
 
 
 def thresholds(benchmark: Benchmark) -> Iterator[ReportTable]:
+    """Yield the threshold behind each rate, if any has one."""
     systems = benchmark.systems
     columns: dict[str, Column] = {}
     for metric in measured(system["metrics"] for system in systems):
@@ -156,7 +163,7 @@ def thresholds(benchmark: Benchmark) -> Iterator[ReportTable]:
 
 
 def fixed_thresholds(benchmark: Benchmark) -> Iterator[ReportTable]:
-    """A row for each system and threshold."""
+    """Yield the rates at thresholds that were fixed beforehand, if there are any."""
     rows: dict[tuple[str, str], Metrics] = defaultdict(dict)
     for system in benchmark.contenders:
         for metric, estimate in system["metrics"].items():
@@ -173,13 +180,14 @@ def fixed_thresholds(benchmark: Benchmark) -> Iterator[ReportTable]:
 
 
 def cost(benchmark: Benchmark) -> Iterator[ReportTable]:
+    """Yield each system's size and speed, if those were measured."""
     if systems := [system for system in benchmark.systems if "cost" in system]:
         columns = [names_column(systems), *_cost_columns([[system["cost"]] for system in systems])]
         yield ReportTable("cost", "Cost", columns, [COST_NOTE])
 
 
 def cost_values(cost: Cost) -> list[float]:
-    """In the order and the units of `COSTS`."""
+    """Return a system's costs in the order and the units of `COSTS`."""
     raw = cost["template_bytes"], cost["extraction_seconds"], cost["comparisons_per_second"]
     return [value * factor for value, (_, factor) in zip(raw, COSTS.values(), strict=True)]
 
@@ -192,7 +200,7 @@ def _cost_columns(rows: Sequence[Sequence[Cost]]) -> Iterator[Column]:
 
 
 def overview(benchmarks: Sequence[Benchmark]) -> Iterator[ReportTable]:
-    """Systems by protocols: each protocol's leading metric and its EER, then the time."""
+    """Yield the table of systems by protocols: each one's leading metric and EER, then the times."""
     systems = [system for benchmark in benchmarks for system in benchmark.systems]
     names = list(dict.fromkeys(system["name"] for system in systems))
     columns = [text_column("System", names)]
@@ -202,7 +210,7 @@ def overview(benchmarks: Sequence[Benchmark]) -> Iterator[ReportTable]:
             if metric in measured(rows.values()):
                 figures = [rows.get(name, {}) for name in names]
                 columns.append(metric_column(metric, figures, benchmark.catalogue, f"{benchmark.label} "))
-    notes = [rates_note(benchmarks[0].catalogue), *([GENERALISED_NOTE] if has_failures(systems) else [])]
+    notes = [rates_note(benchmarks[0].catalogue), *([GENERALISED_NOTE] if any_failed(systems) else [])]
     if any(len(benchmark.systems) < len(names) for benchmark in benchmarks):
         notes.append(f"A system that did not run on a protocol has {MISSING} there.")
     costs = [[one["cost"] for one in systems if one["name"] == name and "cost" in one] for name in names]
@@ -215,6 +223,7 @@ def overview(benchmarks: Sequence[Benchmark]) -> Iterator[ReportTable]:
 
 
 def comparisons(benchmark: Benchmark) -> Iterator[ReportTable]:
+    """Yield the table of all paired tests, if there are any."""
     if pairs := benchmark.comparisons:
         differences = []
         for pair in pairs:

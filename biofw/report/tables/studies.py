@@ -14,7 +14,7 @@ from biofw.report.tables.cells import (
     reasons,
     text_column,
 )
-from biofw.report.tables.results import GENERALISED_NOTE, accuracy_columns, has_failures
+from biofw.report.tables.results import GENERALISED_NOTE, accuracy_columns, any_failed
 from biofw.report.wording import sentence, with_unit
 from biofw.runs.document import Robustness, SystemResult
 
@@ -27,6 +27,7 @@ _IMPOSTORS = {
 
 
 def groups(benchmark: Benchmark) -> Iterator[ReportTable]:
+    """Yield a table for each system, with a row for each group."""
     for system in benchmark.systems:
         if split := system.get("groups"):
             rows = {row["value"]: row["metrics"] for row in split["rows"]}
@@ -70,6 +71,7 @@ def _group_notes(split: Groups) -> Iterator[str]:
 
 
 def sweeps(benchmark: Benchmark) -> Iterator[ReportTable]:
+    """Yield a table for each sweep, with a row for each candidate."""
     for number, sweep in enumerate(benchmark.sweeps, 1):
         candidates = sweep["candidates"]
         systems = [benchmark.by_name[candidate["name"]] for candidate in candidates]
@@ -86,7 +88,7 @@ def sweeps(benchmark: Benchmark) -> Iterator[ReportTable]:
             ]
         rows = {system["name"]: fair_metrics(system) for system in systems}
         columns += accuracy_columns([*rows.values()], benchmark.catalogue)
-        generalised = [GENERALISED_NOTE] if has_failures(systems) else []
+        generalised = [GENERALISED_NOTE] if any_failed(systems) else []
         notes = [
             sweep["verdict"],
             rates_note(benchmark.catalogue),
@@ -97,6 +99,7 @@ def sweeps(benchmark: Benchmark) -> Iterator[ReportTable]:
 
 
 def robustness(benchmark: Benchmark) -> Iterator[ReportTable]:
+    """Yield a table for each degradation, with a column for each strength."""
     for degradation, curves in benchmark.degradations().items():
         metric = robustness_metric(benchmark, curves)
         rows = [degraded(benchmark, curve, metric) for curve in curves]
@@ -113,17 +116,19 @@ def robustness(benchmark: Benchmark) -> Iterator[ReportTable]:
 
 
 def robustness_metric(benchmark: Benchmark, curves: list[Robustness]) -> str:
+    """Return the key of the metric that robustness curves show."""
     return benchmark.catalogue.leading(
         measured(point["metrics"] for curve in curves for point in curve["points"])
     )
 
 
 def strengths(curve: Robustness) -> list[str]:
+    """Return a curve's strengths in words, beginning with "none"."""
     return ["none", *(f"{point['strength']:g}" for point in curve["points"])]
 
 
 def degraded(benchmark: Benchmark, curve: Robustness, metric: str) -> list[Estimate]:
-    """The metric at each of `strengths(curve)`."""
+    """Return a metric at each of `strengths(curve)`."""
     steps = [
         fair_metrics(benchmark.by_name[curve["system"]]),
         *(point["metrics"] for point in curve["points"]),
@@ -132,7 +137,7 @@ def degraded(benchmark: Benchmark, curve: Robustness, metric: str) -> list[Estim
 
 
 def mistakes(system: SystemResult) -> list[ReportTable]:
-    """The highest-scoring impostor trials and the lowest-scoring genuine ones."""
+    """Return the tables of the highest-scoring impostor trials and the lowest-scoring genuine ones."""
     tables = []
     for title, trials in (
         ("Worst false matches", system["false_matches"]),

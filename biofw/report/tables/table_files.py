@@ -33,7 +33,7 @@ WRAPPED_TEXT = 36
 
 
 def files(table: ReportTable, caption: str) -> dict[str, bytes]:
-    """By extension."""
+    """Return a table in each format, by the extension of its file."""
     return {
         "tex": latex(table, caption).encode(),
         "md": markdown(table, caption).encode(),
@@ -42,7 +42,7 @@ def files(table: ReportTable, caption: str) -> dict[str, bytes]:
 
 
 def latex(table: ReportTable, caption: str) -> str:
-    """A float that needs the booktabs package. With graphicx too, it shrinks to fit the line."""
+    """Return a float that needs the booktabs package. With graphicx too, it shrinks to fit the line."""
     layouts, titles, *rows = zip(*map(_latex_column, table.columns), strict=True)
     lines = [
         r"% Needs \usepackage{booktabs}. With \usepackage{graphicx}, a wide table shrinks to fit.",
@@ -79,6 +79,8 @@ def _latex_column(column: Column) -> list[str]:
 
 
 def markdown(table: ReportTable, caption: str) -> str:
+    """Return a table in Markdown, with its caption and notes below it."""
+
     def row(texts: Iterable[str]) -> str:
         return f"| {' | '.join(map(_markdown_text, texts))} |"
 
@@ -100,7 +102,7 @@ def _markdown_text(text: str) -> str:
 
 
 def spreadsheet(table: ReportTable) -> str:
-    """Unrounded numbers, with the ends of an interval and the counts in columns of their own."""
+    """Return CSV of unrounded numbers, with intervals and counts in columns of their own."""
     columns: list[list[str | float | None]] = []
     for column in table.columns:
         if not column.numeric:
