@@ -1,10 +1,12 @@
+"""The descriptor."""
+
 import numpy as np
 
 import biofw
 
 
-@biofw.extractor
-def edge_energy(image, *, cell: int = 4):
+@biofw.extractor(cache=True)
+def edge_energy(image: biofw.Array, *, cell: int = 4) -> biofw.Array:
     """The strength of horizontal and vertical edges, cell by cell."""
     if not 1 <= cell <= min(image.shape):
         raise biofw.InputError(f"cell must be from 1 to {min(image.shape)}, but got {cell}.")
