@@ -9,6 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 
 FILE_NAME = re.compile(r"# (\S+\.\w+)\n")
+RUNS = re.compile(r"biofw |pytest\b|python \S+\.py\b")
 NEEDS_DATA = re.compile(r"\bdata/\w")
 NEEDS_NETWORK = re.compile(r"\bfetch\b|--scheduler")
 
@@ -53,13 +54,9 @@ class Reader:
         return self._shell("python page_script.py")
 
     def _type(self, line):
-        if package := re.match(r'pip install -e "\./(\w+)', line):
+        if package := re.match(r'pip install -e "(\.(/\w+)?)\[test]', line):
             install(self.folder / package[1], self.folder / "site")
-        elif (
-            line.startswith(("biofw ", "pytest "))
-            and not NEEDS_NETWORK.search(line)
-            and self._has_data_for(line)
-        ):
+        elif RUNS.match(line) and not NEEDS_NETWORK.search(line) and self._has_data_for(line):
             self.output[line] = self._shell(line)
 
     def _has_data_for(self, text):
@@ -70,7 +67,8 @@ class Reader:
 
     def _shell(self, line):
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-        environment = os.environ | {"PATH": path, "PYTHONPATH": str(self.folder / "site"), "COLUMNS": "200"}
+        modules = os.pathsep.join(filter(None, [str(self.folder / "site"), os.environ.get("PYTHONPATH")]))
+        environment = os.environ | {"PATH": path, "PYTHONPATH": modules, "COLUMNS": "200"}
         done = subprocess.run(
             line, shell=True, cwd=self.folder, env=environment, capture_output=True, text=True
         )

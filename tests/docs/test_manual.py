@@ -1,13 +1,19 @@
+import ast
 import json
 import os
 import re
+import shutil
 from importlib.metadata import entry_points
 
 import pytest
 
 import biofw
-from docs.generate import reference_page
+from biofw.components.registry import Registry
+from biofw.systems.requests import parse_systems
+from docs.generate import PAGES
 from tests.docs.pages import ROOT, Reader, blocks
+
+MANUAL = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md")), ROOT / "plugins/example/README.md"]
 
 
 @pytest.fixture
@@ -21,10 +27,9 @@ def skip_if_incomplete(reader):
         pytest.skip(f"the rest passed, but {len(reader.left_out)} of its steps need BIOFW_TEST_DATA")
 
 
-def sources(folder):
-    files = (path for path in folder.rglob("*") if path.suffix in (".py", ".toml", ".md"))
-    named = {path.relative_to(folder): path for path in files}
-    return {name: path.read_text("utf-8") for name, path in named.items() if not str(name).startswith(".")}
+def functions(path):
+    tree = ast.parse(path.read_text("utf-8"))
+    return [ast.dump(node) for node in tree.body if isinstance(node, ast.FunctionDef)]
 
 
 def systems_of_each_run(folder):
@@ -32,15 +37,24 @@ def systems_of_each_run(folder):
     return [[system["name"] for system in document["systems"]] for document in documents]
 
 
-def test_the_tutorial_works_and_ends_in_the_example_package(reader):
+def test_the_tutorial_works_and_ends_in_the_examples_extractor(reader):
     first_file = blocks("docs/tutorial.md")[0][1].splitlines()[1:]
     assert len([line for line in first_file if line]) == 5
     reader.follow("docs/tutorial.md")
     assert ["lbp_hist", "mine", "fused"] in systems_of_each_run(reader.folder)
     assert dict(blocks("docs/tutorial.md"))["text"] in reader.output["biofw plugins check edges.py"]
     assert "2 passed" in reader.output["pytest edge_energy"]
-    assert sources(reader.folder / "edge_energy") == sources(ROOT / "plugins/example")
+    module = "src/biofw_edge_energy/components.py"
+    assert functions(reader.folder / "edge_energy" / module) == functions(ROOT / "plugins/example" / module)
     skip_if_incomplete(reader)
+
+
+def test_the_example_package_installs_and_passes_its_own_tests(tmp_path):
+    left_out = shutil.ignore_patterns("export", "runs", ".*", "__pycache__")
+    reader = Reader(shutil.copytree(ROOT / "plugins/example", tmp_path / "example", ignore=left_out))
+    reader.follow("plugins/example/README.md")
+    assert re.search(r"=+ \d+ passed in", reader.output["pytest"])
+    assert ["door_edges", "lbp_hist"] in systems_of_each_run(reader.folder)
 
 
 def test_the_installed_example_is_evaluated():
@@ -65,6 +79,43 @@ def test_the_plugin_reference_runs_and_its_components_conform(reader):
     assert printed.count("conforms:") == len(re.findall("^@biofw", reader.script, re.MULTILINE)) > 10
 
 
+def test_the_readers_and_formats_work_and_conform(reader):
+    reader.follow("docs/readers-and-formats.md")
+    assert len(systems_of_each_run(reader.folder)) == 4
+    checks = [printed for line, printed in reader.output.items() if "plugins check" in line]
+    assert len(checks) == 3
+    assert "skipped" not in "".join(checks)
+
+
+def test_the_custom_metrics_work_and_conform(reader):
+    reader.follow("docs/custom-metrics.md")
+    printed = reader.run_script("from biofw.testing import assert_conforms" + CHECK_EVERY_COMPONENT)
+    assert "MRR" in printed
+    assert printed.count("conforms:") == 2
+
+
+def test_the_packages_protocols_and_named_systems_work(reader):
+    reader.follow("docs/packages.md")
+    assert "1 passed" in reader.output["pytest mean_cost"]
+    assert "two_enrolled" in reader.output["biofw protocols --plugin lab.py"]
+    assert "my_cosine" in reader.output["biofw plugins --plugin my_faces.py"]
+    assert ["l1"] in systems_of_each_run(reader.folder)
+    skip_if_incomplete(reader)
+
+
+def test_the_systems_page_works(reader):
+    reader.follow("docs/systems.md")
+    lines = [line for kind, text in blocks("docs/systems.md") if kind == "text" for line in text.splitlines()]
+    assert len(parse_systems(lines, Registry.load())) == len(lines)
+
+
+def test_the_architecture_names_every_folder_and_only_files_that_exist():
+    named = re.findall(r"`([\w/]+(?:/|\.py))`", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    places = [ROOT, ROOT / "biofw", ROOT / "plugins/biofw_plugins"]
+    assert [name for name in named if not any((place / name).exists() for place in places)] == []
+    assert {f"{path.parent.name}/" for path in ROOT.glob("biofw/*/__init__.py")} <= set(named)
+
+
 def test_the_readme_works(reader):
     reader.follow("README.md")
     reader.run_script()
@@ -72,13 +123,12 @@ def test_the_readme_works(reader):
     skip_if_incomplete(reader)
 
 
-def test_the_component_reference_is_current():
-    assert (ROOT / "docs/components.md").read_text("utf-8") == reference_page(), "run make docs"
+@pytest.mark.parametrize("name", PAGES)
+def test_the_generated_pages_are_current(name):
+    assert (ROOT / "docs" / name).read_text("utf-8") == PAGES[name](), "run make docs"
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda p: p.name
-)
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_to_files(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
     targets = re.findall(r"\]\((?!\w+:|#)([^)#]+)", prose)
