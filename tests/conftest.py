@@ -24,8 +24,9 @@ def private_definitions():
     """What a test decorates is gone after it."""
     before = dict(DEFINITIONS)
     yield
+    example = {key: found for key, found in DEFINITIONS.items() if key[0].startswith("biofw_edge_energy")}
     DEFINITIONS.clear()
-    DEFINITIONS.update(before)
+    DEFINITIONS.update(before | example)  # a package is imported only once
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,12 @@ from biofw.components.traits import DECLARABLE, Declared
 from biofw.errors import PluginError, unknown
 
 Target = TypeVar("Target", bound=Callable[..., Any])
-Decorator = Callable[[Target], Target]
+
+
+class Decorator(Protocol):
+    """The type of a decorator that returns what it was given."""
+
+    def __call__(self, target: Target, /) -> Target: ...
 
 
 class Declaration(Protocol):
@@ -26,7 +31,7 @@ class Declaration(Protocol):
     @overload
     def __call__(self, target: Target, /, **traits: Unpack[Declared]) -> Target: ...
     @overload
-    def __call__(self, **traits: Unpack[Declared]) -> Decorator[Target]: ...
+    def __call__(self, **traits: Unpack[Declared]) -> Decorator: ...
 
 
 def _with_or_without_keywords(decorator: Callable[..., Any]) -> Declaration:
@@ -82,7 +87,7 @@ def fuser(target: Any = None, /, **traits: Any) -> Any:
     return _decorate(target, "fuser", traits)
 
 
-def reader(*suffixes: str, **traits: Any) -> Decorator[Target]:
+def reader(*suffixes: str, **traits: Any) -> Decorator:
     """Register `f(path)`, or a class with `read`, for the samples whose file names end in these suffixes.
 
     It returns an array, or an array and a mapping of facts that reach `context.metadata`. Keywords: `name`,
@@ -90,7 +95,7 @@ def reader(*suffixes: str, **traits: Any) -> Decorator[Target]:
     """
     if not all(isinstance(suffix, str) and suffix.startswith(".") for suffix in suffixes):
         raise PluginError('@biofw.reader takes the suffixes of its files, as in @biofw.reader(".dat").')
-    register: Decorator[Target] = _decorate(None, "reader", {**traits, "suffixes": suffixes or None})
+    register: Decorator = _decorate(None, "reader", {**traits, "suffixes": suffixes or None})
     return register
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, is_dataclass, replace
 from hashlib import sha256
 from importlib.metadata import EntryPoint, entry_points
@@ -118,12 +119,13 @@ class Registry:
 
     def build_all(self, namespace: Namespace) -> list[Step]:
         """Return each reader, or each list format, that is available and needs no value for a parameter."""
-        usable = (name for name, entry in self.entries[namespace].items() if not entry.unavailable)
-        return [
-            self.build(name, namespace=namespace)
-            for name in usable
-            if has_defaults(self.get(name, namespace))
-        ]
+        built = []
+        for name, entry in self.entries[namespace].items():
+            # Like a broken package, an installed plugin that cannot be imported does not stop the others.
+            with suppress(*[PluginError] * entry.installed):
+                if not entry.unavailable and has_defaults(self.get(name, namespace)):
+                    built.append(self.build(name, namespace=namespace))
+        return built
 
     def unknown(self, name: str, known: Iterable[str], choices: str = "") -> InputError:
         """Return the error for an unknown name. `choices` says what would fit, for want of a similar name."""
@@ -164,14 +166,14 @@ class Registry:
             for named in self.entries.values():  # the file may have been imported or installed too
                 for name in [name for name, entry in named.items() if _file_of(entry.source) == path]:
                     del named[name]
-            added = self._add(offered, path.name, f"sha256:{sha256(path.read_bytes()).hexdigest()[:12]}")
+            clashes = self._add(offered, path.name, f"sha256:{sha256(path.read_bytes()).hexdigest()[:12]}")
         except (Exception, SystemExit) as error:
             if not tolerant:
                 raise plugin_error(path.name, error) from error
             self.broken.append(Entry(path.stem, None, "", path.name, "", _one_line(error)))
             return
-        for namespace, name in () if tolerant else added:
-            self.get(name, namespace)  # a clash of names stops the run here
+        if clashes and not tolerant:
+            raise InputError(f"The name is taken: {clashes[0]}")
 
     def _add_the_rest(self) -> None:
         references = (entry.source for entry in self.all() if isinstance(entry.source, Reference))
@@ -187,19 +189,19 @@ class Registry:
 
     def _add(
         self, offered: Iterable[tuple[str, object]], package: str, version: str = "", installed: bool = False
-    ) -> list[tuple[Namespace, str]]:
-        added = []
-        for entry in [
-            _entry(name, source_of(plugin), package, version, installed) for name, plugin in offered
-        ]:
+    ) -> list[str]:
+        """Return a message for each name that is taken, and so no longer of use to either plugin."""
+        clashes = []
+        entries = [_entry(name, source_of(it), package, version, installed) for name, it in offered]
+        for entry in entries:
             assert entry.kind is not None
             self._seen.add(id(entry.source))
             named = self.entries[namespace_of(entry.kind)]
             first = named.setdefault(entry.name, entry)
             if first.source != entry.source:
-                named[entry.name] = replace(first, unavailable=_clash(entry.name, first.package, package))
-            added.append((namespace_of(entry.kind), entry.name))
-        return added
+                clashes.append(_clash(entry.name, first.package, package))
+                named[entry.name] = replace(first, unavailable=clashes[-1])
+        return clashes
 
 
 def source_of(plugin: object) -> Source:

@@ -84,7 +84,14 @@ class MatcherHarness(FeatureHarness):
         genuine = self.subjects[1::2, np.newaxis] == self.subjects[::2]
         if genuine.all() or not genuine.any():
             raise InputError("it needs two or more subjects, each with two or more samples in a row.")
-        higher = genuine_higher(self._compare(self.fit(), self.probes, self.gallery), genuine)
+        fitted = self.fit()
+        scores = np.ma.asarray(compare(fitted, *self._lent(fitted, self.probes, self.gallery)))
+        scored = ~np.ma.getmaskarray(scores)
+        if not (scored & genuine).any():
+            raise InputError("it failed every comparison of one subject's samples.")
+        if genuine[scored].all():  # it gives up on all impostors, which leaves no direction to judge
+            return
+        higher = genuine_higher(scores.data[scored], genuine[scored])
         declared = self.traits.direction
         if higher == 0:
             raise FaultError("one subject's samples score no differently from two subjects'")

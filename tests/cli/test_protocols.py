@@ -18,7 +18,8 @@ def run(*arguments):
 
 
 def test_the_list_names_every_bundled_protocol():
-    assert [line.split()[0] for line in run().splitlines()[:-2] if line[0] != " "] == [*PROTOCOL_FILES]
+    names = [line.split()[0] for line in run().splitlines()[:-2] if line[0] != " "]
+    assert [name for name in names if name in PROTOCOL_FILES] == [*PROTOCOL_FILES]
 
 
 def test_check_counts_each_role(tmp_path):

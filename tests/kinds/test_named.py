@@ -57,3 +57,15 @@ def test_the_scaffold_of_each_kind_conforms(tmp_path, kind):
     (report,) = check_target(str(module), [])
     assert (report.kind, report.failures) == (kind, {})
     subprocess.run([sys.executable, "-m", "py_compile", tmp_path / "fresh/tests/test_fresh.py"], check=True)
+
+
+def test_an_unavailable_plugin_in_a_file_stops_only_the_runs_that_name_it(tmp_path):
+    source = """
+        @biofw.hookimpl
+        def biofw_components():
+            return {"deep": biofw.Reference("nowhere:Deep", "extractor", "Deep.", requires="no_such_library")}
+    """
+    plugin = write_plugin(tmp_path / "mine.py", source)
+    assert biofw.evaluate(vectors(), "l1", plugins=plugin)[0].counts["genuine"] == 36
+    with pytest.raises(biofw.InputError, match="needs no_such_library"):
+        biofw.evaluate(vectors(), "deep | l1", plugins=plugin)

@@ -140,3 +140,11 @@ def test_a_template_that_cannot_be_enrolled_is_a_failure_to_enrol(enrolled):
     system = biofw.evaluate(columns, "scaled")[0]
     assert (system.metrics["fte"]["count"], system.counts["failed_genuine"]) == (1, 2)
     assert system.document["failures"][0]["reason"] == "scaled: its samples do not vary"
+
+
+def test_the_check_of_direction_leaves_failed_comparisons_out():
+    @biofw.matcher(direction="distance", batch=True)
+    def gives_up(probes, gallery):
+        return np.ma.masked_greater(np.abs(probes[:, None] - gallery).sum(axis=(2, 3)), 105)
+
+    assert check(gives_up).passed

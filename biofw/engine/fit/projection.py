@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from biofw.arrays import Array, Ints, Stack, evenly
+from biofw.arrays import Array, Ints, Ragged, Stack, evenly
 from biofw.components.independence import BATCH, COARSE_ROUNDING, depends_on_batch
 from biofw.components.interfaces import Training
 from biofw.components.outputs import all_finite, as_numbers, not_finite_error
@@ -174,6 +174,8 @@ class _Projecting:
             seed_generators(name)
         with plugin_errors(name, f"on {what}"):
             output = getattr(self.projection, f"project_{self.side}")(features)
+        if isinstance(output, Ragged):
+            raise PluginError(f"The projector {name} must return features of one shape for all samples.")
         projected = as_numbers(output, name, f"for {what}")
         if projected.ndim < 2 or len(projected) != count or not projected.size:
             raise PluginError(f"The plugin {name} returned shape {projected.shape} for {count} samples.")
