@@ -70,8 +70,8 @@ def outcome(metric, rate, subjects, probes, figures, rival):
     )
 
 
-def genuine_lifts(population, subjects, rates, random):
-    """What to add to the genuine scores for each metric to have each error rate in the whole population."""
+def whole_population(population, subjects, random):
+    """Genuine scores, impostor scores, and how far each genuine one is below its search's best impostor."""
     draw, _ = POPULATIONS[population]
     genuine, impostor, shortfall = [], [], []
     for _ in range(TRUTH_PROBES // subjects):
@@ -80,7 +80,12 @@ def genuine_lifts(population, subjects, rates, random):
         impostor.append(scores[~np.eye(subjects, dtype=bool)][:: subjects // 30])
         np.fill_diagonal(scores, -np.inf)
         shortfall.append(scores.max(axis=1) - genuine[-1])
-    genuine, impostor, rates = np.concatenate(genuine), np.concatenate(impostor), np.array(rates)
+    return np.concatenate(genuine), np.concatenate(impostor), np.concatenate(shortfall)
+
+
+def genuine_lifts(population, subjects, rates, random):
+    """What to add to the genuine scores for each metric to have each error rate in the whole population."""
+    (genuine, impostor, shortfall), rates = whole_population(population, subjects, random), np.array(rates)
     lifts = {
         "rank1": np.quantile(shortfall, 1 - rates),
         "eer": np.quantile(impostor, 1 - rates) - np.quantile(genuine, rates),

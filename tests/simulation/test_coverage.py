@@ -1,8 +1,9 @@
-"""A small part of the simulation that `table.py` runs in full."""
+"""A small part of the simulations that `table.py` and `plugin_study.py` run in full."""
 
 import numpy as np
 import pytest
 
+from tests.simulation import plugin_study
 from tests.simulation.study import study
 
 
@@ -19,3 +20,17 @@ def test_intervals_cover_without_being_wide_and_equal_systems_are_seldom_called_
     assert np.mean([outcome.false_difference for outcome in outcomes]) <= 0.07  # one alone is too noisy
     if probes > 1:
         assert np.mean([outcome.resampled_coverage for outcome in outcomes]) < 0.9
+
+
+@pytest.mark.parametrize(("population", "subjects", "probes"), [("additive", 30, 5), ("embeddings", 40, 4)])
+def test_plugin_metrics_have_intervals_that_cover_and_tests_that_find_only_real_differences(
+    population, subjects, probes
+):
+    outcomes = plugin_study.study(population, [(subjects, probes)], eers=[0.1], experiments=100)
+    assert len(outcomes) == 3
+    for outcome in outcomes:
+        assert outcome.coverage >= 0.91, outcome
+        assert outcome.no_interval == 0, outcome
+        assert outcome.width <= 1.8, outcome
+        assert outcome.power >= outcome.ideal_power / 2 > 0.05, outcome
+    assert np.mean([outcome.false_difference for outcome in outcomes]) <= 0.07
