@@ -57,7 +57,8 @@ def species_in(table: Table, column: str | None) -> Names | None:
     """Return a column of attacks with "" for each bona fide row, or None if it names no attack."""
     if column is None or not any(map(is_species, (cells := table.names(column)).values)):
         return None
-    return cells.respelt([value if is_species(value) else "" for value in cells.values])
+    spellings = {value.casefold(): value for value in cells.values}  # letter case makes no other species
+    return cells.respelt([spellings[it.casefold()] if is_species(it) else "" for it in cells.values])
 
 
 def is_attack(species: Names) -> Bools:

@@ -44,7 +44,7 @@ def test_an_attack_is_never_enrolled_and_no_step_can_see_that_it_is_one():
     ("columns", "species"),
     [
         ({"label": ["target"] * 2 + ["nontarget"] * 2 + ["spoof"] * 3}, "spoof"),
-        ({"label": [1, 1, 0, 0, 1, 0, 1], "attack": ["-"] * 4 + ["A07"] * 3}, "A07"),
+        ({"label": [1, 1, 0, 0, 1, 0, 1], "attack": ["-"] * 4 + ["A07", "a07", "A07"]}, "a07"),
     ],
 )
 def test_a_score_files_attacks_are_neither_genuine_nor_impostor_and_are_saved(tmp_path, columns, species):

@@ -26,6 +26,7 @@ class Histogram:
     block: Size | None = None
 
     cache: ClassVar[bool] = True
+    needs_white: ClassVar[bool] = True
 
     def extract(self, image: Array) -> Array:
         codes = as_plane(image)
