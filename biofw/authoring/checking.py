@@ -8,6 +8,7 @@ from biofw.components.plugin_files import plugin_path
 from biofw.components.registry import Entry, Registry
 from biofw.errors import InputError, PluginError
 from biofw.testing.check_report import Report
+from biofw.testing.harness import OWN_SAMPLES
 from biofw.testing.suite import check_entry, check_written
 
 
@@ -22,6 +23,7 @@ def check_target(
     registry = Registry.load([*plugins, target] if is_file else plugins)
     named = [entry for entry in registry.all() if entry.name == target]
     members = named or _members(plugin_path(target).name if is_file else target, registry)
+    members = members or _members(f"biofw-{target}", registry)  # as `plugins new` names a folder's package
     if not members and Path(target, "pyproject.toml").is_file():
         raise InputError(f"{target} is a package's folder. Install it, and give the package's name.")
     if not members:
@@ -48,7 +50,10 @@ def _check_each(
         folders, files = ([path for path in samples if path.is_dir() == kind] for kind in (True, False))
         own = {"reader": folders, "protocol": folders, "format": files}.get(entry.kind or "")
         try:
-            yield check_entry(entry, registry, samples=own or None)
+            report = check_entry(entry, registry, samples=own or None)
+            if samples and own is None:
+                report.notes.append(f"--samples does not apply to it. {OWN_SAMPLES}")
+            yield report
         except InputError as error:
             refused += 1
             yield f"{entry.name}: not checked. {error}"

@@ -7,6 +7,7 @@ from string import Template
 
 from biofw.components.registry import Registry
 from biofw.errors import InputError, unknown
+from biofw.metrics.catalogue import is_built_in
 
 MAX_NAME_LENGTH = 64
 
@@ -71,6 +72,8 @@ def _component_name(name: str) -> str:
             "starting with a letter, as in edge_histogram."
         )
     component = name.lower().replace("-", "_").removeprefix("biofw_")
+    if is_built_in(component):
+        raise InputError(f"{component} is a figure that every run has. Choose another name.")
     if not component.isidentifier() or keyword.iskeyword(component) or component in _RESERVED:
         raise InputError(f"{component} cannot stand in a system line. Choose another name.")
     if any(entry.name == component and entry.package == "biofw" for entry in Registry.load().all()):

@@ -31,6 +31,12 @@ from biofw.errors import InputError, PluginError, bullets, did_you_mean, some
 
 _HOOKS: dict[str, Namespace] = {f"biofw_{namespace}s": namespace for namespace in get_args(Namespace)}
 
+_USES: dict[Kind | None, str] = {
+    "reader": "which files choose by their suffix",
+    "format": "for --format",
+    "metric": "for --metric",
+}
+
 Source = Reference | type | NamedSystem | NamedProtocol
 
 
@@ -130,6 +136,8 @@ class Registry:
     def unknown(self, name: str, known: Iterable[str], choices: str = "") -> InputError:
         """Return the error for an unknown name. `choices` says what would fit, for want of a similar name."""
         known = list(known)
+        if other := next((entry for entry in self.all() if entry.name == name and entry.kind in _USES), None):
+            return InputError(f"{name} cannot stand here: it is a {other.kind}, {_USES[other.kind]}.")
         summaries = {entry.name: entry.summary.casefold().split() for entry in self.components.values()}
         described = [key for key in known if len(name) > 3 and name.casefold() in summaries.get(key, ())]
         hint = did_you_mean(name, known, described[:2]) or (
@@ -173,7 +181,7 @@ class Registry:
             self.broken.append(Entry(path.stem, None, "", path.name, "", _one_line(error)))
             return
         if clashes and not tolerant:
-            raise InputError(f"The name is taken: {clashes[0]}")
+            raise InputError(f"The name is taken: {clashes[0]} If it is installed now, leave out --plugin.")
 
     def _add_the_rest(self) -> None:
         references = (entry.source for entry in self.all() if isinstance(entry.source, Reference))

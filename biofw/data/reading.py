@@ -98,7 +98,8 @@ def read_sample(reader: Step, path: str, content: bytes, channel: Channel) -> Sa
         has_facts = type(found) is tuple and len(found) == 2 and isinstance(found[1], Mapping)
         reading, facts = found if has_facts else (found, {})
         if not isinstance(reading, Picture | RangeImage | list) and not hasattr(reading, "__array__"):
-            raise TypeError(f"it must return an array, or (array, facts), not {type(reading).__name__}")
+            kinds = ", ".join(type(one).__name__ for one in (found if isinstance(found, tuple) else [found]))
+            raise TypeError(f"it must return an array, or an array and a dictionary of facts, not ({kinds})")
         sample = conform(reading, channel)
     return sample._replace(facts={str(key): str(fact) for key, fact in facts.items()}) if facts else sample
 

@@ -87,6 +87,13 @@ def measure_metrics(metrics: Mapping[str, Step], tally: Tally, ranks_only: str |
     groups = {
         (group, kind): measure(kind, group) for group in range(len(tally.index.groups)) for kind in kinds
     }
+    for key, found in whole[False].items():
+        if metrics[key].traits.unit == PERCENT and not (
+            isinstance(found, str) or -1e-9 < found.value < 1 + 1e-9
+        ):
+            raise PluginError(
+                f'The metric {key} gives {found.value:g}, but its unit "%" is for fractions from 0 to 1.'
+            )
     return Measured(whole[False], whole[max(kinds)], groups)
 
 
@@ -106,6 +113,8 @@ def _of_roc(metric: Step, verification: Verification, tally: Tally) -> Statistic
     if reason := roc.why_undefined():
         return reason
     fmr, fnmr, threshold = roc.curve()
+    if fmr[0] < 1 or fnmr[0] > 0:  # failures are the first segment, as they are of the built-in figures' ROC
+        fmr, fnmr, threshold = np.append(1.0, fmr), np.append(0.0, fnmr), np.append(-np.inf, threshold)
     if not isfinite(value := call_metric(metric, fmr, fnmr, threshold)):
         return f"undefined: {metric.name} gives {value} on these scores"
     if len(fmr) > 2 * len(_KEPT_RATES):

@@ -23,7 +23,10 @@ _FIRST_WORD = re.compile(r"([^\W_]+)([-_. ]).*\.")  # a separator other than the
 def check_bare_folder(folder: Path, names: Sequence[str]) -> None:
     """Refuse a folder given without a pattern, unless the paths in `names` plainly read as subject/file."""
     if doubt := _doubt(names):
-        readings = list(_readings(names)) or ["--pattern '{subject}_*', for names such as ann_1.jpg"]
+        readings = list(_readings(names)) or [
+            "--pattern '{subject}_*', for names such as ann_1.jpg",
+            "--pattern 'U{subject:d}S*', for names such as U1S2.txt",
+        ]
         raise InputError(
             f"{folder} needs a pattern that says where the subject is, because {doubt}:{bullets(readings)}\n"
             "Other fields become columns, as in '{session}/{subject}/*' or '{role}/{subject}/*'."
@@ -100,9 +103,10 @@ def check_one_kind(
     """Refuse files that need different readers, and one capture that is there in two formats."""
     examples = {readers[name]: name for name in reversed(list(rows)) if readers[name] != UNREADABLE}
     if len(examples) > 1:
+        commonest = Counter(readers[name] for name in rows if readers[name] in examples).most_common(1)[0][0]
         kinds = " and ".join(f"{reader} ({name})" for reader, name in sorted(examples.items()))
         raise InputError(
-            f"{folder} holds {kinds}, which cannot be compared. {_choice(pattern, examples[min(examples)])}, "
+            f"{folder} holds {kinds}, which cannot be compared. {_choice(pattern, examples[commonest])}, "
             "or pair them in a manifest."
         )
     for names in _namesakes(rows):

@@ -54,9 +54,7 @@ def read_line(text: str) -> Line:
             raise too_deep from None
         if "cannot assign" in str(error):
             raise InputError(f"{_quote(one_line)}: a system's name has only letters, digits and _.") from None
-        raise InputError(
-            f"Cannot read the system {_quote(one_line)}: {getattr(error, 'msg', error)}."
-        ) from None
+        raise InputError(f"Cannot read {_quote(one_line)}: {getattr(error, 'msg', error)}.") from None
     match statements:
         case [ast.Expr(tree)]:
             line = Line(None, tree)
@@ -91,10 +89,11 @@ def calls(tree: ast.expr) -> list[Call]:
 
 def build_call(text: str, registry: Registry, namespace: Namespace) -> Step:
     """Return the plugin that a text such as `min_dcf(prior=0.05)` calls for, with its parameters checked."""
-    call, *more = calls(read_line(text).tree)
-    if more:
+    tree = read_line(text).tree
+    call, *more = calls(tree.elts[0] if isinstance(tree, ast.Tuple) and tree.elts else tree)
+    if more or isinstance(tree, ast.Tuple):
         raise InputError(
-            f"Name one {namespace}, as in {call.name} or {call.name}(...), and not {_quote(text)}."
+            f"Name one {namespace} at a time, as in {call.name} or {call.name}(...), and not {_quote(text)}."
         )
     return registry.build(call.name, call.values(), call.keyword_values(), namespace)
 

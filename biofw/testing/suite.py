@@ -124,7 +124,7 @@ def _check_step(step: Step, samples: Any = None, **given: Any) -> Report:
         return _run(report, checks_of(step, _paths(samples)))
     samples = None if samples is None else list(samples)
     if samples is not None and (step.kind == "metric" or any(isinstance(one, Path) for one in samples)):
-        raise InputError(f"A {step.kind} is not checked on files. {OWN_SAMPLES}")
+        raise InputError(f"The {step.kind} {step.name} is not checked on files. {OWN_SAMPLES}")
     if step.kind == "metric":
         return _run(report, metric_checks(step))
     harnesses = harnesses_for(step.component, samples, **given)

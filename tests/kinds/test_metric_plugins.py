@@ -150,6 +150,7 @@ def test_the_command_takes_a_metric_from_a_file_and_records_it(tmp_path, cli):
     [
         ("worst_rat", "Did you mean 'worst_rate'"),
         ("worst_rate(wieght=2)", "Did you mean 'weight'"),
+        ("merit,area", "one metric at a time"),
         ("eer = merit", "every run has"),
         (["m = merit", "m = area"], "Two metrics are called m"),
     ],
@@ -164,3 +165,16 @@ def test_the_checks_find_a_wrong_direction_and_a_wrong_shape():
     upside_down = biofw.metric(name="a", better="higher")(lambda roc: (roc.fmr + roc.fnmr).min())
     assert list(check(upside_down).failures) == ["direction"]
     assert list(check(biofw.metric(name="b", better="lower")(lambda roc: roc.fmr)).failures) == ["shape"]
+
+
+def test_with_failures_the_roc_still_runs_from_corner_to_corner():
+    random = np.random.default_rng(0)
+    mates, others = (np.append(random.normal(mean, size=200), [np.nan] * 20) for mean in (2, 0))
+    generalised = biofw.measure(genuine=mates, impostor=others, metric="area")[0].document["generalised"]
+    assert generalised["area"]["value"] == pytest.approx(generalised["auc"]["value"])
+
+
+def test_a_percentage_is_not_taken_for_a_fraction():
+    biofw.metric(name="pct", better="lower", unit="%")(lambda roc: 100 * (roc.fmr + roc.fnmr).min())
+    with pytest.raises(biofw.PluginError, match="fractions from 0 to 1"):
+        biofw.evaluate(vectors(), "l1", metric="pct")

@@ -48,7 +48,7 @@ def test_a_matcher_gets_each_samples_own_length(monkeypatch, jobs, batch):
 
 
 def test_a_dense_matcher_says_what_to_declare():
-    with pytest.raises(biofw.InputError, match="l1 must declare variable_length=True"):
+    with pytest.raises(biofw.InputError, match="must declare variable_length=True, unlike l1"):
         biofw.evaluate(point_sets(), "l1")
 
 

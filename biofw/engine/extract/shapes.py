@@ -26,7 +26,7 @@ def check_shapes(features: Features, chain: Chain, consumer: Step, samples: Samp
     for shape, row in features.shapes.items():
         if ragged and not all(shape):
             raise empty_error(samples.describe(row), consumer.name)
-    advice = f" If only their length is meant to vary, {consumer.name} must declare variable_length=True."
+    advice = f" For varying lengths, what follows must declare variable_length=True, unlike {consumer.name}."
     raise shape_error(chain, samples, features.shapes, advice if ragged else "")
 
 

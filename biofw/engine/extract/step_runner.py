@@ -37,8 +37,8 @@ def holes_error(sample: str, step: str) -> InputError:
 def empty_error(sample: str, step: str) -> InputError:
     """Return the error for an array without values that has reached a step that cannot use it."""
     return InputError(
-        f"The array of {sample} is empty when it reaches {step}. Raise biofw.AcquisitionError for such a "
-        f"sample, or declare variable_length=True on {step} if it can use one."
+        f"The array of {sample} is empty when it reaches {step}. The reader or step that makes it should "
+        f"raise biofw.AcquisitionError for such a sample, unless {step} declares variable_length=True."
     )
 
 
