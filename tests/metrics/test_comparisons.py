@@ -120,3 +120,19 @@ def test_scores_that_name_nobody_are_paired_by_position_unless_sorted():
         for arrange in (np.array, np.sort)
     )
     assert (paired["winner"], unpaired["winner"]) == ("system1", None)
+
+
+def test_comparisons_that_are_not_shown_count_in_the_correction(monkeypatch):
+    tallies = [tally_matrix(*search(separation=separation)) for separation in (3, 2, 2.1, 2.2)]
+    least = min(comparison["p_value"] for comparison in compare(*tallies))
+    monkeypatch.setattr("biofw.metrics.comparisons.MAX_ALL_PAIRS", 3)
+    shown = compare(*tallies)
+    assert len(shown) == 9
+    assert min(comparison["p_value"] for comparison in shown) / least == pytest.approx(1)
+
+
+def test_a_winner_that_fails_only_on_genuine_trials_is_named_with_its_share():
+    better, subject = search(separation=5)
+    better[[0, 5, 10], [0, 1, 2]] = np.nan
+    found = by_metric(tally_matrix(better, subject), tally_matrix(*search(separation=1)))
+    assert "system0 fails on 0.0667% of the trials" in found["eer"]["caution"]

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from biofw.metrics import curves
 from biofw.metrics.group_rates import disparity
 from biofw.metrics.rates import Roc
 from biofw.metrics.summary import DEFAULT_FMRS, development_thresholds, summarise
+from biofw.trials.groups import EMPTY
 from biofw.trials.list_tally import tally_list
 from biofw.trials.tally import Trials
 from tests.tallies import index_of, search, tally_matrix, tally_scores
@@ -179,3 +181,36 @@ def test_distributions_are_histograms_that_an_outlier_does_not_squeeze():
     for shares, side in zip(found[1:], split(scores, subject), strict=True):
         counts = np.histogram(np.clip(side, found.bounds[0], found.bounds[-1]), found.bounds)[0]
         assert shares == pytest.approx(counts / len(side), abs=1e-3)
+
+
+def test_a_pair_at_the_threshold_is_accepted():
+    development = tally_pairs([2, 4], [0, 1], [0, 0])
+    accuracy = summarise(tally_pairs([1, 3], [0, 1], [0, 0]), development=development)["metrics"]["accuracy"]
+    assert (accuracy["value"], accuracy["threshold"]) == (1, 3)
+
+
+def test_no_threshold_is_chosen_between_equal_scores():
+    development = tally_pairs([1, 5, 5, 5, 9], [0, 0, 0, 1, 1], [0] * 5)
+    accuracy = summarise(tally_pairs([1, 8], [0, 1], [0, 0]), development=development)["metrics"]["accuracy"]
+    assert accuracy["threshold"] == 7
+
+
+def test_one_failed_genuine_trial_is_enough_for_generalised_figures():
+    summary = summarise(tally_scores([np.nan, 7, 8, 9], [1, 2, 3, 4], pinned=[5]), thresholds=[5])
+    assert fraction(summary["generalised"]["fnmr@threshold=5.0"]) == (1, 4)
+
+
+def test_groups_take_their_threshold_from_the_development_set():
+    development = tally_matrix(*search(seed=1))
+    pinned = development_thresholds(development, DEFAULT_FMRS)
+    tally = tally_matrix(*search(seed=2), group=np.arange(150) % 3, pinned=pinned)
+    groups = summarise(tally, by="light", development=development)["groups"]
+    assert groups["threshold"] == summarise(development)["metrics"]["fnmr@fmr=0.01"]["threshold"]
+
+
+def test_samples_without_a_group_have_no_part_in_the_disparity():
+    tally = tally_matrix(*search(), group=np.arange(150) % 3)
+    tally = replace(tally, index=replace(tally.index, groups=[EMPTY, "left", "right"]))
+    groups = summarise(tally, by="light")["groups"]
+    rates = [row["metrics"]["fnmr"]["value"] for row in groups["rows"]]
+    assert groups["disparity"]["fnmr"] == disparity(rates[1:]) != disparity(rates)
