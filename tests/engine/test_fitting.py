@@ -110,3 +110,12 @@ def test_sides_of_different_shapes_are_refused():
         biofw.InputError, match=r"probes of shape \(16, 16\) with a gallery of shape \(8, 8\)"
     ):
         biofw.evaluate(images(), "sides(gallery=resize(8, 8)) | l1")
+
+
+def test_a_templates_cohort_leaves_out_its_own_subject():
+    columns = vectors(each=2)  # without training rows, the gallery is the cohort
+    result = biofw.evaluate(columns, [f"{READ} | l1", f"z_norm({READ} | l1)"])
+    gallery = columns["embedding"][::2]
+    others = -np.abs(gallery[:, None] - gallery).sum(axis=2)[~np.eye(12, dtype=bool)].reshape(12, 11)
+    expected = (score_matrix(result) - others.mean(axis=1)) / others.std(axis=1)
+    np.testing.assert_allclose(score_matrix(result, 1), expected, atol=1e-4)
