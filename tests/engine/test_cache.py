@@ -315,7 +315,7 @@ def test_what_cache_key_returns_is_followed(run, monkeypatch, key):
     """)
     Path("gain.txt").write_text("1")
     run.follows(lambda: (monkeypatch.setenv("GAIN", "2"), Path("gain.txt").write_text("2")), "keyed | l1")
-    assert "polars" in key or run.is_cached("keyed | l1")  # what has no sure digest may go uncached
+    assert run.is_cached("keyed | l1")
 
 
 def add_column(manifest, name, value):
@@ -387,25 +387,18 @@ def test_removing_a_sample_leaves_most_shards_in_the_cache(run):
     assert run.calls.count("e") < SAMPLES / 2
 
 
-@pytest.fixture
-def mixed(run):
-    """A set with a probe among its first rows. Every row is extracted, whichever are trained on."""
-    run.protocol = images(trained=3)
-    run.protocol["role"][1] = "probe"
-    run.protocol["subject"][1] = "s00005"
-    return run.protocol
+def test_a_projector_follows_its_training_rows(run):
+    """Both choices are among the enrolled rows, so all the features and subjects stay the same."""
+    run.protocol = run.protocol.with_name("roles.toml")
+    run.protocol.write_text(
+        'format = 1\n[samples]\nfolder = "."\npattern = "{subject}/{n:d}.png"\n'
+        "[roles]\ntrain = { n = [0, 4] }\ngallery = { n = [0, 1, 4, 5] }\nprobe = { n = [2, 3, 6, 7] }"
+    )
+    run.follows(lambda: replace_in(run.protocol, "[0, 4]", "[1, 5]"), "mine | fitted | l1")
 
 
-def test_a_projector_follows_its_training_rows(run, mixed):
-    def swap():
-        for column in (mixed["role"], mixed["subject"]):
-            column[1], column[2] = column[2], column[1]
-
-    run.follows(swap, "mine | fitted | l1")
-
-
-def test_a_projector_follows_the_subjects_of_its_training_rows(run, mixed):
-    run.follows(lambda: mixed["subject"].__setitem__(2, "s00001"), "mine | lda | l1")
+def test_a_projector_follows_the_subjects_of_its_training_rows(run):
+    run.follows(lambda: replace_in(run.protocol, "s00000,s00000/2", "s00001,s00000/2"), "mine | lda | l1")
 
 
 def test_each_fold_gets_the_projector_of_its_own_training_rows(run):

@@ -82,7 +82,7 @@ def test_a_matcher_that_scales_only_large_batches_is_refused():
             scores / np.sort(scores, axis=1)[:, 1:11].mean(1, keepdims=True) if len(gallery) > 10 else scores
         )
 
-    with pytest.raises(biofw.PluginError, match="matcher adaptive"):
+    with pytest.raises(biofw.PluginError, match="adaptive gives a trial another score"):
         biofw.evaluate(vectors(subjects=30), "adaptive")
 
 
@@ -175,9 +175,16 @@ def test_bundled_fusers_are_not_refused_where_samples_and_comparisons_fail(proto
     assert [system.counts for system in fused] == [alone.counts] * len(fusers)
 
 
-@pytest.mark.parametrize("draw", [random.random, np.random.random], ids=["random", "numpy"])
-def test_a_step_that_flips_at_random_repeats_on_any_number_of_jobs(monkeypatch, draw):
+@pytest.fixture
+def eager(monkeypatch):
+    """Start workers for any work at all, and fork them whatever other tests have imported."""
     monkeypatch.setattr(workers, "SECONDS_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(workers, "HANG_AFTER_FORK", frozenset())
+
+
+@pytest.mark.usefixtures("eager")
+@pytest.mark.parametrize("draw", [random.random, np.random.random], ids=["random", "numpy"])
+def test_a_step_that_flips_at_random_repeats_on_any_number_of_jobs(draw):
     biofw.extractor(name="flip")(lambda image: image[:, ::-1] if draw() < 0.5 else image)
     runs = [
         biofw.evaluate(images(noise=0.1), "flip | l1", jobs=jobs, seed=seed)
@@ -189,8 +196,8 @@ def test_a_step_that_flips_at_random_repeats_on_any_number_of_jobs(monkeypatch, 
     assert not runs[0][0].document["notes"]
 
 
-def test_a_step_that_draws_for_a_few_samples_only_repeats(monkeypatch):
-    monkeypatch.setattr(workers, "SECONDS_WORTH_PROCESSES", 0)
+@pytest.mark.usefixtures("eager")
+def test_a_step_that_draws_for_a_few_samples_only_repeats():
     columns = images()
     columns["image"][20::3, 0, 0] = 0
     biofw.extractor(name="rare")(lambda image: image if image[0, 0] else image + 99 * np.random.random())
@@ -260,7 +267,7 @@ def test_a_plugin_that_reads_a_table_with_polars_runs_in_several_processes(cli, 
         import polars as pl
         from biofw.engine.executors import workers
 
-        workers.SECONDS_WORTH_PROCESSES = 0
+        workers.SECONDS_WORTH_PROCESSES = workers.SECONDS_WORTH_NEW_INTERPRETERS = 0
 
         @biofw.extractor
         def cropped(image):
@@ -268,5 +275,5 @@ def test_a_plugin_that_reads_a_table_with_polars_runs_in_several_processes(cli, 
     """
     write_plugin(tmp_path / "mine.py", source)
     arguments = "--plugin", "mine.py", "-s", "cropped | l1", "--jobs", 2, "--out", "run"
-    cli("evaluate", manifest, *arguments, timeout=30)
+    cli("evaluate", manifest, *arguments, timeout=120)
     assert biofw.load(tmp_path / "run")[0].counts["genuine"] == 72

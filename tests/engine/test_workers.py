@@ -64,6 +64,7 @@ def eager(monkeypatch):
 @pytest.mark.parametrize("fork", [True, False] if workers.CAN_FORK else [False])
 def test_results_are_the_same_on_any_number_of_processes(run, monkeypatch, fork):
     monkeypatch.setattr(workers, "CAN_FORK", fork)
+    monkeypatch.setattr(workers, "HANG_AFTER_FORK", frozenset())  # other tests import polars
     alone, processes = run(jobs=1, cache=False)
     assert len(processes) == 1
     together, processes = run(jobs=2)

@@ -87,6 +87,11 @@ def test_standard_errors_are_the_spread_between_experiments_with_few_impostors()
     assert claimed == pytest.approx(spread, rel=0.15)
 
 
+def test_the_half_total_error_has_a_quarter_of_each_rates_variance():
+    rates = Verification.of(tally_scores([0] * 10 + [2] * 90, [0] * 10 + [2] * 10, pinned=[1])).at(1)
+    assert half_total_error(rates).jackknife.variance == pytest.approx((0.09 / 100 + 0.25 / 20) / 4)
+
+
 def test_a_subject_whose_scores_are_all_high_pulls_the_two_error_rates_apart():
     scores, subject = search()
     scores[subject == 0] += 9
