@@ -401,6 +401,12 @@ def test_a_projector_follows_the_subjects_of_its_training_rows(run):
     run.follows(lambda: replace_in(run.protocol, "s00000,s00000/2", "s00001,s00000/2"), "mine | lda | l1")
 
 
+def test_one_projector_on_two_kinds_of_features_keeps_both_fits(run):
+    for fits in (2, 0):
+        run("mine(power=sweep(1, 2)) | fitted | l1")
+        assert run.calls.count("f") == fits
+
+
 def test_each_fold_gets_the_projector_of_its_own_training_rows(run):
     run.protocol = run.protocol.with_name("splits.toml")
     run.protocol.write_text('format = 1\n[samples]\nfolder = "."\n[splits]\ntest_subjects = 20\nrepeats = 3')
