@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from biofw.api.arguments import Arguments, as_list, metric_lines, parse_metrics, target_fmrs
+from biofw.api.arguments import Arguments
 from biofw.api.collection import Collection
 from biofw.api.result import Result
+from biofw.api.shared_options import as_list, metric_lines, parse_metrics, target_fmrs
 from biofw.components.hooks import NamedSystem
 from biofw.components.parameters import has_defaults
 from biofw.components.plugin_files import plugin_files
@@ -106,7 +107,7 @@ def evaluate(
     collection = Collection(registry, parse_degradations(arguments.degrade, registry), metrics, pictures)
     loaded = arguments.load_protocols(registry)
     store, column = Cache.open(cache), None if by is None else normalise(by)
-    with _workers(jobs, scheduler, store) as workers, generators_restored():
+    with _workers(jobs, scheduler, store, registry) as workers, generators_restored():
         writer, keys = CacheWriter(store), CacheKeys(enabled=store.max_bytes > 0)
         lists_trials = any(one.traits.per_trial for one in metrics.values())
         settings = Settings(
@@ -139,10 +140,12 @@ def evaluate(
     return result
 
 
-def _workers(jobs: int | None, scheduler: str | None, cache: Cache) -> AbstractContextManager[Workers]:
+def _workers(
+    jobs: int | None, scheduler: str | None, cache: Cache, registry: Registry
+) -> AbstractContextManager[Workers]:
     progress = Progress(visible=sys.stderr is not None and sys.stderr.isatty())
     if scheduler is None:
-        return nullcontext(Workers(jobs, progress))
+        return nullcontext(Workers(jobs, progress, all(entry.package == "biofw" for entry in registry.all())))
     from biofw.engine.executors.cluster import connect
 
     return connect(scheduler, cache, jobs, progress)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from biofw.api.arguments import as_list
+from biofw.api.shared_options import as_list
 from biofw.arrays import Array
 from biofw.components.interfaces import Context
 from biofw.components.registry import Registry

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from biofw.api.arguments import as_list, command_line, metric_lines, parse_metrics, target_fmrs
 from biofw.api.result import Result
 from biofw.api.score_sources import (
     as_paths,
@@ -20,6 +19,7 @@ from biofw.api.score_sources import (
     split_tables,
     trial_tables,
 )
+from biofw.api.shared_options import as_list, command_line, metric_lines, parse_metrics, target_fmrs
 from biofw.arrays import Floats
 from biofw.components.registry import Registry
 from biofw.components.steps import Step

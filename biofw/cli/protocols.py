@@ -2,7 +2,6 @@
 
 import shlex
 import shutil
-import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -104,8 +103,6 @@ def _named_specs(plugins: Sequence[Path] | None = None) -> dict[str, "Spec"]:
 
 
 def _print_rows(rows: Sequence[tuple[str, str]]) -> None:
-    indent = max(len(label) for label, _ in rows) + 2
-    width = max(shutil.get_terminal_size((110, 24)).columns - indent, 40)
-    for label, text in rows:
-        lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
-        print(label.ljust(indent) + f"\n{'':{indent}}".join(lines), flush=True)
+    from biofw.authoring.listing import in_columns
+
+    print(in_columns(rows, shutil.get_terminal_size((110, 24)).columns), flush=True)

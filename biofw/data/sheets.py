@@ -143,16 +143,18 @@ class Sheet:
 
 def read_sheet(path: str | os.PathLike[str]) -> Sheet:
     """Read a text file of any usual encoding, which may be gzipped. Its layout is still to be found."""
-    from charset_normalizer import from_bytes  # a run on a folder does without it
-
     data = _read_bytes(Path(path))
+    if data.isascii() and b"\0" not in data:
+        return Sheet(str(path), data)
+    from charset_normalizer import from_bytes  # slow to import
+
     # Lists of names and numbers are not prose, so no amount of "mess" rules an encoding out.
     readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
     text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if text is None or "\0" in str(text):
         raise InputError(f"{path} is not Unicode or Western European text. Save it as CSV, in UTF-8.")
     # Files that were joined have a byte-order mark in the middle too.
-    return Sheet(str(path), data if data.isascii() else str(text).replace("\ufeff", "").encode())
+    return Sheet(str(path), str(text).replace("\ufeff", "").encode())
 
 
 def with_decimal_points(cells: list[str], delimiter: str) -> list[str]:

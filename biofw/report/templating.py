@@ -1,6 +1,7 @@
 """The Jinja environment of the page, the notebook view and the SVG plots."""
 
 import base64
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,22 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from biofw import __version__
+
 _FOLDER = Path(__file__).parent / "templates"
 
 
 def render(template: str, **values: Any) -> str:
     """Fill the template of that file name with the values, and return the markup. All text is escaped."""
     return _environment().get_template(template).render(values)
+
+
+class _Compiled(jinja2.FileSystemBytecodeCache):
+    """Keeps compiled templates in the user's temporary folder, as compiling takes most of a page's time."""
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):  # such as a full disk
+            super().dump_bytecode(bucket)
 
 
 @cache
@@ -25,6 +36,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=_Compiled(pattern=f"biofw-{__version__}-%s.cache"),
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     environment.globals["asset"] = lambda name: Markup((_FOLDER / name).read_text("utf-8"))

@@ -132,5 +132,5 @@ def _searches(mates: Trials, others: Trials, top: Floats) -> Searches:
 
 def _reaching(trials: Trials, wanted: Floats) -> Trials:
     """Each probe's first trial with the score that is wanted of it."""
-    found = trials.select(np.flatnonzero(trials.score == wanted[trials.probe]))
+    found = trials.select(np.flatnonzero(trials.score == wanted.take(trials.probe)))
     return found.select(np.unique(found.probe, return_index=True)[1])

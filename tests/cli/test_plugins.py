@@ -8,8 +8,10 @@ import pytest
 from typer.testing import CliRunner
 
 import biofw
+from biofw.authoring.listing import listing as listing_text
 from biofw.cli import app
 from biofw.components.plugin_files import forget_plugin_files
+from biofw.components.registry import Registry
 from biofw_plugins import biofw_components
 from tests.docs.pages import install
 
@@ -87,9 +89,11 @@ def test_the_list_has_every_component_and_named_system():
 
 
 def test_a_narrow_terminal_gets_each_package_as_a_heading(monkeypatch):
-    monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("COLUMNS", "80")
-    listing = plugins()
+    with monkeypatch.context() as patch:
+        patch.setattr(sys.stdout, "isatty", lambda: True)
+        listing = listing_text(Registry.load())
+    assert max(map(len, listing.splitlines())) <= 80
     assert f"biofw {biofw.__version__}" in listing
     assert row(listing, "l1") == ["matcher", "Sum of absolute differences."]
 

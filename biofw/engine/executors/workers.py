@@ -31,7 +31,7 @@ Item_co = TypeVar("Item_co", covariant=True)
 CAN_FORK = sys.platform == "linux"
 SECONDS_WORTH_PROCESSES, SECONDS_WORTH_NEW_INTERPRETERS = 0.08, 3.0
 HANG_AFTER_FORK = frozenset({"polars", "jax", "tensorflow"})
-"""These wait for ever on threads of their own, which a forked process does not have."""
+"""These wait for ever on threads that a forked process does not have. No bundled step uses them."""
 MAX_JOBS = 1024
 
 _in_pool = threading.local()
@@ -56,12 +56,14 @@ class Workers:
     keep: Keep = staticmethod(_in_memory)
     """What a task does with features, so that later tasks can read them."""
 
-    def __init__(self, jobs: int | None = None, progress: Progress | None = None) -> None:
+    def __init__(
+        self, jobs: int | None = None, progress: Progress | None = None, only_bundled: bool = False
+    ) -> None:
         if jobs is not None and not (isinstance(jobs, Integral) and 1 <= jobs <= MAX_JOBS):
             raise InputError(f"--jobs must be a whole number from 1 to {MAX_JOBS}, not {jobs}.")
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.jobs = jobs or cores or 1
-        self.progress = progress or Progress()
+        self.progress, self._only_bundled = progress or Progress(), only_bundled
 
     @property
     def width(self) -> int:
@@ -107,7 +109,8 @@ class Workers:
             yield from self._on_threads(task, items, self.jobs if releases_gil else 1)
             return
         rest, left = iter(items), len(items)
-        worthwhile = SECONDS_WORTH_PROCESSES if _forks() else SECONDS_WORTH_NEW_INTERPRETERS
+        fork = CAN_FORK and (self._only_bundled or HANG_AFTER_FORK.isdisjoint(sys.modules))
+        worthwhile = SECONDS_WORTH_PROCESSES if fork else SECONDS_WORTH_NEW_INTERPRETERS
         with one_blas_thread():
             while left and (left == 1 or seconds < worthwhile):
                 started, left = time.perf_counter(), left - 1
@@ -115,7 +118,7 @@ class Workers:
                 seconds = (time.perf_counter() - started) * left  # anew, since the first may be cached
                 yield output
             if left:
-                with _processes(min(self.jobs, left), task) as pool:
+                with _processes(min(self.jobs, left), task, fork) as pool:
                     yield from self._in_order(lambda item: pool.submit(_run_task, item), rest)
 
     def _on_threads(
@@ -146,10 +149,6 @@ class Workers:
             yield waiting.popleft().result()
 
 
-def _forks() -> bool:
-    return CAN_FORK and HANG_AFTER_FORK.isdisjoint(sys.modules)
-
-
 def one_blas_thread() -> Any:
     """Limit BLAS to one thread: the engine has the cores, and split sums would round differently."""
     return _blas_libraries(len(sys.modules)).limit(limits=1)
@@ -175,9 +174,9 @@ def pack(task: object) -> bytes:
 
 
 @contextmanager
-def _processes(count: int, task: Callable[[Any], Any]) -> Iterator[Executor]:
+def _processes(count: int, task: Callable[[Any], Any], fork: bool) -> Iterator[Executor]:
     pool: Any
-    if _forks():
+    if fork:
         from concurrent.futures import ProcessPoolExecutor
 
         pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_worker, (task,))

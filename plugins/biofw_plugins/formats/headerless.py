@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import polars as pl
-
 from biofw import Columns, InputError, Row, Sheet, Table, class_of, is_score
-from biofw_plugins.formats.score_layouts import BOB, fitting_layouts, hold_fractions
+from biofw_plugins.formats.score_layouts import BOB, hold_fractions, in_its_layout, without_idle_models
 
 
 @dataclass(frozen=True)
@@ -38,9 +36,9 @@ class Headerless:
             )
         table = _rows_of(replace(sheet, header=columns))
         if columns in BOB.values():
-            table = _in_its_layout(table, head, rows[0])
+            table = in_its_layout(table, head, rows[0])
         table.notes.append(f"{path.name} has no header, and was read as: {' '.join(table.columns)}.")
-        return _without_idle_models(table) if [*table.columns] == BOB[5] else table
+        return without_idle_models(table) if [*table.columns] == BOB[5] else table
 
 
 @dataclass(frozen=True)
@@ -135,27 +133,3 @@ def _by_position(columns: Sequence[Sequence[str]]) -> list[str]:
         case [_, _, _]:
             return ["probe", "template", "score"]
     return BOB.get(len(columns), [])
-
-
-def _in_its_layout(table: Table, head: Sequence[Sequence[str]], first: Row) -> Table:
-    assert table.sheet is not None
-    cells = [pl.Series(str(at), it, pl.String) for at, it in enumerate(table.columns.values())]
-    layouts = fitting_layouts(head, cells)
-    if len(layouts) != 1:
-        readings = " or ".join(repr(" ".join(layout)) for layout in layouts)
-        raise table.sheet.error(
-            first.line,
-            f"{' '.join(first.cells)[:100]!r} {f'may be {readings}' if layouts else 'fits no known layout'}. "
-            "Add a header row that names the columns, such as 'template probe score label' or "
-            "'claimed_id real_id probe score'.",
-        )
-    columns = dict(zip(layouts[0], cells, strict=True))
-    return replace(table, columns=columns, sheet=replace(table.sheet, header=layouts[0]))
-
-
-def _without_idle_models(table: Table) -> Table:
-    """With one model for each subject, five columns list the same trials as four."""
-    models = pl.DataFrame([table.columns["claimed_id"], table.columns["template"]])
-    if models.n_unique() > models.to_series().n_unique():
-        return table
-    return replace(table, columns={name: it for name, it in table.columns.items() if name != "template"})

@@ -1,11 +1,16 @@
 """Tells bob's four and five columns from trial lists with a label, in a file that has no header."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-import polars as pl
+from biofw import Row, Table, class_of, is_score
 
-from biofw import class_of, is_score
+if TYPE_CHECKING:  # any run with a list imports every format, and polars is slow to import
+    import polars as pl
 
 BOB = {
     4: ["claimed_id", "real_id", "probe", "score"],
@@ -98,4 +103,33 @@ def _probes_suit_the_subjects(columns: Mapping[str, pl.Series]) -> bool:
 
 
 def _distinct(*columns: pl.Series) -> int:
+    import polars as pl
+
     return pl.DataFrame(columns).hash_rows().n_unique()
+
+
+def in_its_layout(table: Table, head: Sequence[Sequence[str]], first: Row) -> Table:
+    """Return a table of four or five columns under the names of the one layout that fits it."""
+    import polars as pl
+
+    assert table.sheet is not None
+    cells = [pl.Series(str(at), it, pl.String) for at, it in enumerate(table.columns.values())]
+    layouts = fitting_layouts(head, cells)
+    if len(layouts) != 1:
+        readings = " or ".join(repr(" ".join(layout)) for layout in layouts)
+        raise table.sheet.error(
+            first.line,
+            f"{' '.join(first.cells)[:100]!r} {f'may be {readings}' if layouts else 'fits no known layout'}. "
+            "Add a header row that names the columns, such as 'template probe score label' or "
+            "'claimed_id real_id probe score'.",
+        )
+    columns = dict(zip(layouts[0], cells, strict=True))
+    return replace(table, columns=columns, sheet=replace(table.sheet, header=layouts[0]))
+
+
+def without_idle_models(table: Table) -> Table:
+    """With one model for each subject, five columns list the same trials as four."""
+    claimed, template = table.columns["claimed_id"], table.columns["template"]
+    if _distinct(claimed, template) > claimed.n_unique():
+        return table
+    return replace(table, columns={name: it for name, it in table.columns.items() if name != "template"})
