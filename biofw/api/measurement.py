@@ -29,6 +29,7 @@ from biofw.data.text import normalise
 from biofw.errors import InputError
 from biofw.files import PathLike
 from biofw.metrics.summary import DEFAULT_FMRS, development_thresholds
+from biofw.protocols.roles import SET_WORDS
 from biofw.runs.assemble import assemble, development_notes, reversal_notes, with_metrics
 from biofw.runs.document import ProtocolInfo, SystemInfo, SystemResult
 from biofw.runs.file_names import numbered
@@ -74,14 +75,27 @@ class _Reading:
     def systems(self, tables: Iterable[tuple[str, Table]]) -> Iterator[_ScoredSystem]:
         for name, table in tables:
             columns = settle_columns(table, self.score_columns, self.label_column, self.by)
+            _refuse_two_sets(table, self.by)
             rows = read_score_rows(table, columns, self.by, self.true_pairs)
             if self.needs_genuine and not rows.trials.genuine.any():
                 raise _no_genuine_trials(table, columns)
             for column in columns.scores:
                 distance, scores = self.distance or names_distances(column), table.numbers(column)
                 title = name if len(columns.scores) == 1 else column
+                if distance and (negative := scores[scores < 0]).size and (negative == -1).all():
+                    scores = np.where(scores == -1, np.nan, scores)
+                    table.notes.append(f"No distance is negative, so each -1 in {column!r} is a failure.")
                 scores = -scores if distance else scores
                 yield _ScoredSystem(title, Path(table.origin).name, rows, scores, distance, table.notes)
+
+
+def _refuse_two_sets(table: Table, by: str | None) -> None:
+    sets = {SET_WORDS.get(value.casefold()) for value in table.names("set").values} if "set" in table else ()
+    if "development" in sets and "evaluation" in sets and normalise(by or "") != "set":
+        raise InputError(
+            f"The column `set` of {table.origin} has development and evaluation trials, which must not be "
+            "pooled. Give the first as --dev FILE, or see both with --by set."
+        )
 
 
 def _no_genuine_trials(table: Table, columns: Columns) -> InputError:

@@ -8,6 +8,7 @@ import numpy as np
 
 from biofw.arrays import evenly
 from biofw.data.columns import Columns, names_distances, score_columns
+from biofw.data.labels import class_of
 from biofw.data.tables import Table
 from biofw.data.text import as_floats, normalise
 from biofw.errors import InputError
@@ -37,10 +38,13 @@ def settle_columns(table: Table, scores: Sequence[str], label: str | None, by: s
 def _refuse_rival_scores(table: Table, found: list[str], spare: Sequence[str]) -> None:
     if len(found) == 1:
         found = found + [name for name in score_columns(spare) if _order_differs(table, found[0], name)]
-    if len(found) != 1:
+    is_decision = (
+        len(found) == 1 and found != ["score"] and all(map(class_of, table.head(found[0], _SAMPLED_ROWS)))
+    )
+    if len(found) != 1 or is_decision:
         raise InputError(
             f"Say with --score which column of {table.origin} holds the scores: "
-            f"{', '.join(found or table.columns)}. Repeat it to compare several."
+            f"{', '.join(found if found[1:] else table.columns)}. Repeat it to compare several."
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import xxhash
@@ -162,11 +163,12 @@ def _listed(table: Table, probes: Names | None, templates: Names | None, pairs: 
     probe_code, template_code = (
         {name: code for code, name in enumerate(it.values)} for it in (probes, templates)
     )
-    if missing := [pair for pair in pairs if pair[0] not in probe_code or pair[1] not in template_code]:
+    known = sorted(pair for pair in pairs if pair[0] in probe_code and pair[1] in template_code)
+    wanted = [probe_code[probe] * len(template_code) + template_code[template] for probe, template in known]
+    genuine = np.isin(trials := probes.codes * len(template_code) + templates.codes, wanted)
+    if missing := pairs.difference(compress(known, np.isin(wanted, trials[genuine]))):
         raise InputError(f"{table.origin} has no score for the true pair {' '.join(min(missing))!r}.")
-    width = len(templates.values)
-    wanted = [probe_code[probe] * width + template_code[template] for probe, template in pairs]
-    return np.isin(probes.codes * width + templates.codes, wanted)
+    return genuine
 
 
 def _folds(table: Table) -> Ints | None:

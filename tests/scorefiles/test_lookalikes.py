@@ -146,3 +146,29 @@ def test_an_empty_impostor_file_leaves_the_eer_undefined(tmp_path):
 def test_one_column_of_subjects_on_either_side_gives_intervals_by_subject(column):
     table = {"label": [1, 1, 0, 0] * 3, "score": np.arange(12), column: list("abcdef") * 2}
     assert measure(table)[0].counts["subjects"] == 6
+
+
+def test_a_true_pair_without_a_score_does_not_vanish():
+    table = {"probe": ["p", "q", "p"], "template": ["t", "u", "u"], "score": [3, 2, 1]}
+    with pytest.raises(InputError, match="no score for the true pair 'q t'"):
+        measure(table, true_pairs=[("p", "t"), ("q", "u"), ("q", "t")])
+
+
+def test_decisions_are_not_taken_for_scores():
+    table = {"y_true": [1, 1, 0, 0], "y_pred": [1, 0, 1, 0], "cos": [0.9, 0.6, 0.5, 0.1]}
+    with pytest.raises(InputError, match=r"--score .*y_pred, cos"):
+        measure(table)
+    assert values(measure(table, score_column="cos", label_column="y_true")[0])["eer"] == 0
+
+
+def test_development_and_evaluation_trials_are_not_pooled():
+    table = {"label": [1, 0, 1, 0], "score": [4, 3, 2, 1], "set": ["dev", "dev", "Eval", "eval"]}
+    with pytest.raises(InputError, match="must not be pooled"):
+        measure(table)
+    assert len(measure(table, by="set")[0].document["groups"]["rows"]) == 2
+
+
+def test_a_distance_of_minus_one_is_a_failure_unless_others_are_negative_too():
+    labels = [1, 1, 1, 0, 0]
+    assert measure({"label": labels, "distance": [1, 2, -1, 3, 4]})[0].counts["failed_genuine"] == 1
+    assert measure({"label": labels, "distance": [1, -2, -1, 3, 4]})[0].counts["failed_genuine"] == 0

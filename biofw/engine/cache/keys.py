@@ -7,7 +7,7 @@ import os
 import pickle
 import sys
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -44,7 +44,7 @@ class CacheKeys:
 
     def __init__(self, enabled: bool) -> None:
         self._enabled = enabled
-        self._paths: dict[Path, str | None] = {}
+        self._path, self._code = cache(_path_digest), cache(self._code_digest)
 
     def chain(self, chain: Chain, channel: Channel) -> str | None:
         """Return the key of a chain's steps on a channel, without the samples."""
@@ -84,7 +84,7 @@ class CacheKeys:
         except Exception:
             return None
 
-    def _code(self, top_module: str, vouched_for: bool) -> str | None:
+    def _code_digest(self, top_module: str, vouched_for: bool) -> str | None:
         """Stands for a plugin's own package or file. A notebook has neither, so it needs a `cache_key`."""
         module = vars(sys.modules[top_module]) if top_module in sys.modules else {}
         roots = [Path(root) for root in module.get("__path__") or filter(None, [module.get("__file__")])]
@@ -96,16 +96,15 @@ class CacheKeys:
                 return None  # what runs is not what is on disk
         return digest(*map(self._path, roots))
 
-    def _path(self, path: Path) -> str | None:
-        """Stands for a file's contents, or for the names and contents of all in a folder."""
-        if path not in self._paths:
-            files = _files_in(path)
-            try:
-                contents = (f"{file.relative_to(path)} {file_digest(file)}" for file in files)
-                self._paths[path] = digest(*contents) if len(files) <= MAX_FILES else None
-            except OSError:
-                self._paths[path] = None
-        return self._paths[path]
+
+def _path_digest(path: Path) -> str | None:
+    """Stands for a file's contents, or for the names and contents of all in a folder."""
+    if len(files := _files_in(path)) > MAX_FILES:
+        return None
+    try:
+        return digest(*(f"{str(file).removeprefix(str(path))} {file_digest(file)}" for file in files))
+    except OSError:
+        return None
 
 
 def _leaves(value: object) -> Iterator[object]:
