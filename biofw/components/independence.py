@@ -15,6 +15,9 @@ ROUNDING = 1e-4
 """How far float32 sums in another order may move a result, as a share of its largest value."""
 COARSE_ROUNDING = 0.01
 """How far half precision or cancellation may move results besides, as a share of their range."""
+FLIPS = 0.25
+"""The share of a quantised feature's values that rounding may flip, since some lie right on a threshold."""
+_MOST_LEVELS = 16
 BATCH = 6
 """How many samples an evaluation tries together."""
 
@@ -31,7 +34,9 @@ def same(
     return True
 
 
-def depends_on_batch(run: Callable[[Ints], Iterable[Array]], count: int, of_range: float = 0) -> bool:
+def depends_on_batch(
+    run: Callable[[Ints], Iterable[Array]], count: int, of_range: float = 0, flips: float = 0
+) -> bool:
     """Tell whether any of `count` items gets another result alone than among the others.
 
     `run` takes the numbers of some items, and returns a result for each.
@@ -42,8 +47,11 @@ def depends_on_batch(run: Callable[[Ints], Iterable[Array]], count: int, of_rang
         alone = [np.array(result) for item in reversed(range(count)) for result in run(np.array([item]))]
     if [result.shape for result in together] != [result.shape for result in reversed(alone)]:
         return True
-    flat = (np.concatenate([result.ravel() for result in side]) for side in (together, alone[::-1]))
-    return not same([next(flat)], [next(flat)], of_range=of_range)
+    one, other = (np.concatenate([result.ravel() for result in side]) for side in (together, alone[::-1]))
+    if same([one], [other], of_range=of_range):
+        return False
+    is_quantised = len(np.union1d(one, other)) <= min(_MOST_LEVELS, one.size / 4)
+    return not (is_quantised and np.mean(one != other) <= flips)
 
 
 def other_trials_used(

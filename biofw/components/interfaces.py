@@ -119,8 +119,8 @@ class Fuser(Protocol):
 
     Optional: `fit(training: ScoreTraining)` returns the fuser to use, unless `needs_training` is False.
     `gallery_statistics(scores)` and `probe_statistics(scores)` reduce scores against a cohort of training
-    samples from (branches, templates, cohort), NaN for a template's own subject, to (statistics, branches,
-    templates); a fuser with either is called as `fuse(scores, cohort)`.
+    samples from (branches, templates, cohort) to (statistics, branches, templates). Failures are NaN there,
+    as is a gallery template's own subject. A fuser with either is called as `fuse(scores, cohort)`.
     """
 
     @property

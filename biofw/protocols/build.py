@@ -19,7 +19,7 @@ from biofw.protocols.filters import add_columns
 from biofw.protocols.folds import FoldRows, column_folds, split_folds
 from biofw.protocols.notes import describe_chosen_roles, note_strangers, note_unused
 from biofw.protocols.pair_folds import Nameable, pair_folds
-from biofw.protocols.protocol import Fold, Protocol, Templates
+from biofw.protocols.protocol import Fold, Protocol
 from biofw.protocols.role_counts import check_counts
 from biofw.protocols.roles import Roles, assign_roles, divide_sets, has_stated_roles, refuse_misspelt_subjects
 from biofw.protocols.schema import Spec
@@ -96,7 +96,12 @@ class _Builder:
 
     @cached_property
     def _probes(self) -> Grouper:
-        return Grouper.by(self.table, self.samples, self.spec.templates.probe, "sample")
+        grouper = Grouper.by(self.table, self.samples, self.spec.templates.probe, "sample")
+        if self.species is None:
+            return grouper
+        return Grouper(
+            grouper.labels * len(self.species.values) + self.species.codes
+        )  # no template mixes them
 
     def sets(self) -> tuple[list[Fold], list[Fold]]:
         """The evaluation folds, and the development folds."""
@@ -138,7 +143,7 @@ class _Builder:
             return self._bona_fide_fold(rows, where)
         attack = is_attack(self.species)
         fold = self._bona_fide_fold(FoldRows(rows.name, *(role & ~attack for role in rows[1:])), where)
-        attacks = Templates.single(np.flatnonzero(rows.probe & attack))
+        attacks = self._probes.probes(rows.probe & attack)
         return with_attacks(fold, attacks, self.species, self.samples.subject_numbers)
 
     def _bona_fide_fold(self, rows: FoldRows, where: str) -> Fold:

@@ -11,6 +11,7 @@ from biofw.data.columns import SIDES
 from biofw.data.names import Names
 from biofw.data.samples import Samples
 from biofw.data.tables import Table
+from biofw.errors import counted
 from biofw.protocols.folds import fold_members
 from biofw.protocols.pair_lists import pair_columns, sides_of, slashed
 from biofw.protocols.protocol import Fold, Pairs, Templates
@@ -49,7 +50,8 @@ def pair_folds(
     enrolled, probed = (side.templates for side in sides)
     columns = pair_columns(pairs)
     label = next(iter(columns.labels), None)
-    species = attack_species(pairs, columns, label) or (attacks and attacks[probed.first_rows[probes]])
+    stated_species = attack_species(pairs, columns, label)
+    species = stated_species or (attacks and attacks[probed.first_rows[probes]])
     bona_fide = chosen if species is None else chosen & ~is_attack(species)
     subject = samples.subject_numbers
     subjects = Subjects(
@@ -63,6 +65,14 @@ def pair_folds(
                 "the sample has another subject elsewhere", np.flatnonzero(bona_fide & differs), stated
             )
     mated = np.bincount(subjects.probe[subjects.gallery == subjects.probe], minlength=len(subjects.names)) > 0
+    strays = chosen & ~bona_fide & (subjects.gallery != subjects.probe)
+    if stated_species is None and (
+        count := int(strays.sum())
+    ):  # an attack sample claims its own subject only
+        pairs.notes.append(
+            f"Left out {counted(count, 'pair')} of an attack and a subject that it does not claim."
+        )
+        chosen = chosen & ~strays
     genuine_by_subjects(pairs, subjects, label, bona_fide, mated[subjects.gallery] & mated[subjects.probe])
     has_folds = "fold" in pairs and any(pairs.names("fold").values)
     names, fold = fold_members(pairs, "fold", chosen) if has_folds else (["1"], np.zeros(len(pairs), np.int8))

@@ -7,7 +7,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from biofw.components.independence import depends_on_batch, same
+from biofw.components.independence import FLIPS, depends_on_batch, same
 from biofw.engine.executors.workers import pack
 from biofw.testing.harness import FaultError, Harness
 
@@ -48,8 +48,11 @@ def input_unchanged(harness: Harness) -> None:
 def batch_independence(harness: Harness) -> None:
     """Check that a sample gets the same result alone as among others."""
     fitted, twin = harness.fit(), harness.fit()  # two, so that what one remembers of its calls shows
+    flips = FLIPS * (harness.kind in ("extractor", "projector"))
     if depends_on_batch(
-        lambda rows: harness.run(fitted if rows[1:].size else twin, list(rows)), len(harness.rows)
+        lambda rows: harness.run(fitted if rows[1:].size else twin, list(rows)),
+        len(harness.rows),
+        flips=flips,
     ):
         raise FaultError("a result depends on the other samples of its batch, or on earlier calls")
     harness.check_batches(fitted)

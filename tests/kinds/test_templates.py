@@ -148,3 +148,38 @@ def test_the_check_of_direction_leaves_failed_comparisons_out():
         return np.ma.masked_greater(np.abs(probes[:, None] - gallery).sum(axis=(2, 3)), 105)
 
     assert check(gives_up).passed
+
+
+@pytest.mark.parametrize(("fuser", "row", "rate"), [("t_norm", 1, "fta"), ("z_norm", 0, "fte")])
+def test_a_sample_without_any_cohort_score_fails_alone(fuser, row, rate):
+    biofw.matcher(name="m", direction="distance", variable_length=True)(nearest)
+    columns = point_sets()
+    columns["role"][-12:] = ["train"] * 12
+    columns["points"][row] = np.empty((0, 2))
+    assert biofw.evaluate(columns, f"{fuser}(m)")[0].metrics[rate]["count"] == 1
+
+
+def test_bits_that_rounding_flips_are_no_dependence_on_the_batch():
+    def bits(training, of_batch):
+        weights = np.random.default_rng(0).normal(size=(256, 64)).astype(np.float32)
+        middle = np.median(training.gallery @ weights, axis=0)
+        return lambda rows: rows @ weights > (np.median(rows @ weights, axis=0) if of_batch else middle)
+
+    biofw.projector(name="bits")(bits)
+    columns = vectors(subjects=21, size=256)
+    assert biofw.evaluate(columns, "bits(False) | l1")[0].metrics["auc"]["value"] > 0.7
+    with pytest.raises(biofw.PluginError, match="other features in a batch"):
+        biofw.evaluate(columns, "bits(True) | l1")
+
+
+def test_cohort_statistics_of_nan_are_the_fusers_fault_and_no_failures():
+    @biofw.fuser
+    class Careless:
+        def gallery_statistics(self, scores):
+            return scores.mean(axis=2)[None]
+
+        def fuse(self, scores, cohort):
+            return (scores - cohort.gallery[0])[0]
+
+    with pytest.raises(biofw.PluginError, match="must leave NaN out"):
+        biofw.evaluate(vectors(), "careless(l1)")

@@ -52,3 +52,39 @@ def test_a_score_files_attacks_are_neither_genuine_nor_impostor_and_are_saved(tm
     assert [result[0].counts[name] for name in ("genuine", "impostor", "attack")] == [2, 2, 3]
     assert result[0].document["attacks"][species]["iapar"]["count"] == 1
     assert biofw.load(tmp_path).run.entries[0].tally.attacks.names == [species]
+
+
+def test_attack_videos_are_templates_as_bona_fide_ones_are():
+    columns = vectors(subjects=10, each=7)
+    columns |= {"attack": ([""] * 4 + ["replay"] * 3) * 10, "template": (["own"] + ["video"] * 6) * 10}
+    result = biofw.evaluate(columns, "l1")
+    frames = columns["embedding"].reshape(10, 7, -1)
+    distances = np.abs(frames - frames[:, :1]).sum(axis=2)
+    tally = result.run.entries[0].tally
+    assert np.allclose(tally.attacks.score, -distances[:, 4:].min(axis=1))
+    assert np.allclose(tally.genuine.score, -distances[:, 1:4].min(axis=1))
+
+
+def test_a_listed_attack_counts_only_against_the_subject_that_it_claims(tmp_path):
+    columns = with_attacks()
+    np.save(tmp_path / "x.npy", columns["embedding"])
+    rows = map(",".join, zip(columns["subject"], map(str, range(120)), columns["attack"], strict=True))
+    (tmp_path / "list.csv").write_text("\n".join(["subject,name,attack", *rows]))
+    pairs = [f"{one},{other}" for one in range(0, 120, 6) for other in range(120) if other % 6]
+    (tmp_path / "pairs.csv").write_text("\n".join(["gallery,probe", *pairs]))
+    (tmp_path / "p.toml").write_text(
+        'format = 1\n[samples]\nmanifest = "list.csv"\n[channels.embedding]\nstack = "x.npy"\n'
+        '[trials]\npairs = "pairs.csv"'
+    )
+    listed, searched = biofw.evaluate(tmp_path / "p.toml", "l1"), biofw.evaluate(columns, "l1")
+    assert listed[0].document["attacks"]["print"]["iapar"]["total"] == 20
+    assert listed[0].counts["attack"] == searched[0].counts["attack"]
+    assert any("Left out 760 pairs" in note for note in listed.document["protocols"][0]["notes"])
+
+
+def test_a_fuser_for_ranks_alone_runs_beside_attacks():
+    biofw.fuser(name="by_row", gallery_dependent=True)(
+        lambda scores: scores[0] / scores[0].std(axis=1, keepdims=True)
+    )
+    result = biofw.evaluate(with_attacks(), ["l1", "by_row(l1)"])
+    assert result[1].metrics["rank1"] == result[0].metrics["rank1"]

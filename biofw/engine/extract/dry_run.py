@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from biofw.arrays import Array, Bools, Ints, evenly
-from biofw.components.independence import BATCH, COARSE_ROUNDING, depends_on_batch, same
+from biofw.components.independence import BATCH, COARSE_ROUNDING, FLIPS, depends_on_batch, same
 from biofw.components.interfaces import Context
 from biofw.components.plugin_files import no_bytecode, plugin_modules
 from biofw.components.seeding import generator_states, seed_generators
@@ -148,7 +148,7 @@ class DryRunner:
             outputs = runner.many([run.value for run in some], contexts, [one.name for one in contexts])
             return [np.empty(0) if isinstance(output, Failed) else output for output in outputs]
 
-        if depends_on_batch(extract, len(runs), COARSE_ROUNDING):
+        if depends_on_batch(extract, len(runs), COARSE_ROUNDING, FLIPS):
             raise PluginError(
                 f"The plugin {runner.step.name} gives {first.context.name} other features in a batch than "
                 "alone. Is a network in training mode? What learns from many samples is a projector."

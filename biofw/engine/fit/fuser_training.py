@@ -8,6 +8,7 @@ import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints, evenly
 from biofw.components.interfaces import Cohort
+from biofw.components.outputs import not_finite_error
 from biofw.components.plugin_errors import plugin_errors
 from biofw.components.steps import Fitted, Step
 from biofw.data.samples import Samples
@@ -128,6 +129,12 @@ def cohort_statistics(
     rows = fitter.training_rows(fusion.fuser)
     cohort = Templates.single(rows[evenly(len(rows), MAX_COHORT)])
     subject = fitter.samples.subject_numbers
+    if (
+        "gallery" in sides
+        and len(only := np.unique(subject[cohort.rows])) == 1
+        and only in subject[gallery.rows]
+    ):
+        raise InputError(f"{fusion.fuser.name} needs a cohort: training samples of other subjects.")
     of_gallery = of_probes = None
     if "gallery" in sides:
         enrolling = [fitter.scorer(part, cohort, gallery) for part in fusion.parts]
@@ -156,20 +163,25 @@ def cohort_statistics(
 def _statistics(
     plugin: str, reduce: Callable[[Floats], Any], scores_of: Callable[[Ints], Floats], usable: Bools
 ) -> Floats:
-    """(statistics, branches, templates), with NaN for the templates that failed."""
+    """(statistics, branches, templates), with NaN for the templates that failed or have no cohort score."""
     indices = np.flatnonzero(usable)
     statistics = np.empty((0, 0, len(usable)))
     for start in range(0, len(indices), _COHORT_BLOCK):
-        block = indices[start : start + _COHORT_BLOCK]
-        scores = scores_of(block)
-        if np.isnan(scores).all(axis=-1).any():
-            raise InputError(f"{plugin} needs a cohort: training samples of other subjects.")
+        scores = scores_of(block := indices[start : start + _COHORT_BLOCK])
+        scored = ~np.isnan(scores).all(axis=-1).any(axis=0)
+        if not scored.any():
+            raise InputError(
+                f"{plugin} needs a cohort: single training samples of other subjects that score."
+            )
+        block, scores = block[scored], scores[:, scored]
         with plugin_errors(plugin, "on the cohort"):
             reduced = np.asarray(reduce(scores))
         if reduced.shape[1:] != scores.shape[:2]:
             raise PluginError(
                 f"The plugin {plugin} must return (statistics, branches, templates) for a cohort."
             )
+        if np.isnan(reduced).all(axis=(0, 1)).any():
+            raise not_finite_error(plugin, "for a cohort, in which it must leave NaN out")
         if not start:
             statistics = np.full((*reduced.shape[:2], len(usable)), np.nan)
         statistics[:, :, block] = reduced

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from biofw.arrays import Array, Ints, Ragged, Stack, evenly
-from biofw.components.independence import BATCH, COARSE_ROUNDING, depends_on_batch
+from biofw.components.independence import BATCH, COARSE_ROUNDING, FLIPS, depends_on_batch
 from biofw.components.interfaces import Training
 from biofw.components.outputs import all_finite, as_numbers, not_finite_error
 from biofw.components.plugin_errors import plugin_errors
@@ -162,7 +162,7 @@ class _Projecting:
             known = projected is not None and len(rows) == len(features)
             return np.asarray(projected) if known else self._unchecked(features[rows], "a few samples")
 
-        if depends_on_batch(project, len(features), COARSE_ROUNDING):
+        if depends_on_batch(project, len(features), COARSE_ROUNDING, FLIPS):
             raise PluginError(
                 f"The projector {self.step.name} gives a sample other features in a batch than alone, so it "
                 "would learn from the probes. Take means and deviations from the training samples, in fit."

@@ -71,7 +71,8 @@ class Scoring:
         tally, scores = scored.tally, scored.scores
         if all(judged):
             self._check_alone(_joined([tally.genuine, tally.false_matches]), nodes)
-        if attacks := self.fold_set.attacks:
+        # An attack meets no whole gallery, so it cannot get a score that depends on one.
+        if (attacks := self.fold_set.attacks) and not any(it.plugin.traits.gallery_dependent for it in nodes):
             folds = zip(self.fold_scorers, self.fold_set.folds, strict=True)
             listed = [(scorers.attacks, fold.attacks) for scorers, fold in folds]
             tally = replace(tally, attacks=attacks.scored(self._score_listed(listed)))
