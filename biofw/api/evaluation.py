@@ -16,6 +16,7 @@ from biofw.components.parameters import has_defaults
 from biofw.components.plugin_files import plugin_files
 from biofw.components.registry import Registry
 from biofw.components.seeding import generators_restored
+from biofw.data.memory import is_table
 from biofw.data.text import normalise
 from biofw.engine.cache.keys import CacheKeys
 from biofw.engine.cache.store import Cache, CacheWriter
@@ -81,9 +82,8 @@ def evaluate(
 
     Raises `InputError` for what cannot be used, and `PluginError` for a plugin's fault.
     """
-    in_memory = isinstance(protocols, Mapping) or hasattr(protocols, "columns")
     arguments = Arguments(
-        protocols=[protocols] if in_memory else as_list(protocols),
+        protocols=[protocols] if is_table(protocols) else as_list(protocols),
         systems=systems if isinstance(systems, Mapping) else as_list(systems),
         data=data,
         pattern=pattern,

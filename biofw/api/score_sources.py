@@ -13,6 +13,7 @@ from biofw.components.steps import Step
 from biofw.data.bulk import is_score
 from biofw.data.columns import Columns
 from biofw.data.formats import Formats, read_lists
+from biofw.data.memory import is_table
 from biofw.data.sheets import Sheet, read_sheet
 from biofw.data.tables import Table
 from biofw.errors import InputError
@@ -55,7 +56,7 @@ def trial_tables(scores: Any, labels: Any, read: Callable[[Path], Table]) -> Ite
     elif isinstance(scores, Mapping) and (paths := as_paths(list(scores.values()))):
         for name, path in zip(scores, paths, strict=True):
             yield str(name), read(path)
-    elif isinstance(scores, Mapping) or hasattr(scores, "columns"):
+    elif is_table(scores):
         yield _IN_MEMORY, _in_memory("the table", scores)
     else:
         raise InputError("Scores in memory need their labels=, or else give genuine= and impostor=.")

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, is_dataclass, replace
 from hashlib import sha256
 from importlib.metadata import EntryPoint, entry_points
@@ -127,10 +126,13 @@ class Registry:
         """Return each reader, or each list format, that is available and needs no value for a parameter."""
         built = []
         for name, entry in self.entries[namespace].items():
-            # Like a broken package, an installed plugin that cannot be imported does not stop the others.
-            with suppress(*[PluginError] * entry.installed):
+            try:
                 if not entry.unavailable and has_defaults(self.get(name, namespace)):
                     built.append(self.build(name, namespace=namespace))
+            except PluginError:
+                # Like a broken package, an installed plugin that cannot be imported does not stop the others.
+                if not entry.installed:
+                    raise
         return built
 
     def unknown(self, name: str, known: Iterable[str], choices: str = "") -> InputError:

@@ -1,7 +1,7 @@
 """Takes columns in memory as people hand them over: lists, arrays, tensors, pictures and series."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,11 @@ Stacked = Array | Sequence[Array | None]
 """An array for each row: a stack, or a list with None where a row has none."""
 
 _NUMERIC = "buif"
+
+
+def is_table(source: object) -> bool:
+    """Tell whether something holds columns in memory, as a mapping or a data frame does."""
+    return isinstance(source, Mapping) or hasattr(source, "columns")
 
 
 def as_column(values: Any, key: object) -> Array | Sequence[Any]:

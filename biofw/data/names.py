@@ -38,10 +38,8 @@ class Names(Sequence[str]):
     def __getitem__(self, row: Any) -> Any:
         if np.ndim(codes := self.codes[row]) == 0:
             return self.values[codes]
-        used = np.bincount(codes, minlength=len(self.values)) > 0
-        return Names(
-            [self.values[code] for code in np.flatnonzero(used).tolist()], (used.cumsum() - 1)[codes]
-        )
+        used, places = renumbered(codes)
+        return Names([self.values[code] for code in used.tolist()], places)
 
     def respelt(self, values: Sequence[str]) -> "Names":
         """Return the column with each value replaced by its counterpart, which may merge some."""
@@ -70,3 +68,9 @@ def first_rows(codes: Ints, count: int) -> Ints:
     first = np.full(count, len(codes))
     first[codes[::-1]] = np.arange(len(codes))[::-1]
     return first
+
+
+def renumbered(codes: Ints, dtype: type[np.integer] = np.intp) -> tuple[Ints, Ints]:
+    """Return the distinct codes, and each row's place among them. Counting is far quicker than sorting."""
+    used = np.bincount(codes) > 0
+    return np.flatnonzero(used), (used.cumsum() - 1).astype(dtype)[codes]

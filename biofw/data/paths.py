@@ -17,17 +17,22 @@ from biofw.errors import InputError
 _ROOT = re.compile(r"^(?:[A-Za-z]:)?/")
 
 
+def slashed(name: str) -> str:
+    """Return a path as samples are named: with forward slashes, and without a leading `./`."""
+    return name.replace("\\", "/").removeprefix("./")
+
+
 def locate(cells: Sequence[str], base: Path) -> list[str]:
     """Return absolute paths, and "" for an empty cell. The files need not exist."""
     prefix = f"{base.absolute().as_posix().rstrip('/')}/"
-    paths = [cell if not cell or _ROOT.match(cell) else prefix + cell for cell in _slashed(cells)]
+    paths = [cell if not cell or _ROOT.match(cell) else prefix + cell for cell in _without_backslashes(cells)]
     return [path if path.isascii() else _as_spelt_on_disk(Path(path)).as_posix() for path in paths]
 
 
 def relative_names(cells: Sequence[str], base: Path) -> list[str]:
     """Return each path from `base` or, if it lies outside, from the deepest folder that those share."""
     prefix = f"{base.absolute().as_posix().rstrip('/')}/"
-    names = [tidy(cell.removeprefix(prefix)) for cell in _slashed(cells)]
+    names = [tidy(cell.removeprefix(prefix)) for cell in _without_backslashes(cells)]
     names = [posixpath.normpath(name) if "./" in name else name for name in names]
     outside = [row for row, name in enumerate(names) if name.startswith("../") or _ROOT.match(name)]
     parts = [_ROOT.sub("", names[row]).split("/") for row in outside]
@@ -68,7 +73,7 @@ def with_extensions(cells: Sequence[str], base: Path, readers: Readers) -> list[
     return [cell + (usual if end is None else end) for cell, end in zip(cells, ends, strict=True)]
 
 
-def _slashed(cells: Sequence[str]) -> list[str]:
+def _without_backslashes(cells: Sequence[str]) -> list[str]:
     return [cell.replace("\\", "/") for cell in cells]
 
 

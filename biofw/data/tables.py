@@ -113,7 +113,7 @@ class Table:
         cells = self._cells(name)
         if isinstance(cells, list | tuple):
             return cells
-        text = self.columns[normalise(name)] = as_text(cells.to_list() if bulk.is_series(cells) else cells)
+        text = self.columns[normalise(name)] = _as_text(cells)
         return text
 
     def names(self, name: str, *, may_be_empty: bool = True) -> Names:
@@ -133,8 +133,7 @@ class Table:
 
     def head(self, name: str, rows: int) -> list[str]:
         """Return the text of a column's first few cells."""
-        cells = self._cells(name)[:rows]
-        return as_text(cells.to_list() if bulk.is_series(cells) else cells)
+        return _as_text(self._cells(name)[:rows])
 
     def numbers(self, name: str) -> Floats:
         """Return a column of scores, however they are spelt, with NaN for failures."""
@@ -233,3 +232,7 @@ class _Lines(Sequence[int]):
         if self.sheet.line_count() == self.rows:
             return range(self.sheet.skip + 1, self.sheet.skip + 1 + self.rows)
         return [row.line for row in self.sheet.rows()]
+
+
+def _as_text(cells: Any) -> list[str]:
+    return as_text(cells.to_list() if bulk.is_series(cells) else cells)

@@ -139,7 +139,6 @@ class Features:
             return np.asarray(taken)
         joined = Ragged.of(taken)
         trailing = next((shape[1:] for shape in self.shapes if all(shape)), joined.values.shape[1:])
-        values = joined.values.reshape(
-            joined.offsets[-1], *trailing
-        )  # as the others', if these are all empty
+        # Features that are all empty take the shape of the others.
+        values = joined.values.reshape(joined.offsets[-1], *trailing)
         return Ragged(values.astype(self.dtype, copy=False), joined.offsets)

@@ -18,6 +18,11 @@ class MetricInfo(TypedDict):
     """For a plugin's metric, its call with every parameter."""
 
 
+def sign_of(better: Literal["lower", "higher"]) -> int:
+    """Return the factor that makes a metric's better values the higher ones."""
+    return 1 if better == "higher" else -1
+
+
 class _Rate(NamedTuple):
     label: str
     better: Literal["lower", "higher"] = "lower"
@@ -77,7 +82,7 @@ class Catalogue:
 
     def sign(self, metric: str) -> int:
         """Return 1 if a metric is better where it is higher, and otherwise -1."""
-        return 1 if self[metric]["better"] == "higher" else -1
+        return sign_of(self[metric]["better"])
 
     def leading(self, metrics: Iterable[str]) -> str:
         """Return the one of these metrics that sums up a protocol: the first that was asked for, if any."""

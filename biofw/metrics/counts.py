@@ -53,9 +53,8 @@ def failure_rates(tally: Tally) -> Statistics:
     index = tally.index
     figures: Statistics = {}
     if index.names("templates") and len(index.templates):
-        enrolment = replace(
-            index, probes=index.templates, probe_subject=index.template_subject
-        )  # own repeats
+        # The templates stand in for the probes, so that their own repeats count.
+        enrolment = replace(index, probes=index.templates, probe_subject=index.template_subject)
         figures["fte"] = proportion(enrolment, tally.failed_templates, index.template_subject)
     if index.names("probes") and len(index.probes):
         figures["fta"] = proportion(index, tally.failed_probes, index.probe_subject)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from biofw.metrics.counts import count_trials, has_failures
-from biofw.metrics.estimates import Disparity, Group, Groups
+from biofw.metrics.estimates import Disparity, Group, Groups, Metrics
 from biofw.metrics.identification import rank1
 from biofw.metrics.intervals import estimates, own_units
 from biofw.metrics.plugin_metrics import Measured
@@ -32,21 +32,19 @@ def shared_threshold(roc: Roc, fmrs: Sequence[float], where: str) -> Shared:
 def group_rates(tally: Tally, column: str, shared: Shared, measured: Measured, *, distance: bool) -> Groups:
     """Return each group's figures, and the disparity of its FMR and FNMR, at the `shared` threshold."""
     (threshold, rule), failures = shared, has_failures(tally)
-    rows = []
     index = tally.index
-    for group in np.unique(
-        index.template_group if index.group_rule == "claimed" else index.probe_group
-    ).tolist():
-        metrics = estimates(
-            _figures(tally, group, threshold, False) | measured.groups.get((group, False), {}),
-            distance=distance,
-        )
-        rows.append(Group(value=index.groups[group], counts=count_trials(tally, group), metrics=metrics))
+
+    def metrics_of(group: int, generalised: bool) -> Metrics:
+        of_plugins = measured.groups.get((group, generalised), {})
+        return estimates(_figures(tally, group, threshold, generalised) | of_plugins, distance=distance)
+
+    rows = []
+    groups = index.template_group if index.group_rule == "claimed" else index.probe_group
+    for group in np.unique(groups).tolist():
+        counts = count_trials(tally, group)
+        rows.append(Group(value=index.groups[group], counts=counts, metrics=metrics_of(group, False)))
         if failures:
-            rows[-1]["generalised"] = estimates(
-                _figures(tally, group, threshold, True) | measured.groups.get((group, True), {}),
-                distance=distance,
-            )
+            rows[-1]["generalised"] = metrics_of(group, True)
     return Groups(
         column=column,
         impostors=index.group_rule,

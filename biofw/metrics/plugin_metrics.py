@@ -23,7 +23,7 @@ from biofw.components.outputs import as_numbers
 from biofw.components.plugin_errors import plugin_errors
 from biofw.components.steps import Step
 from biofw.errors import PluginError
-from biofw.metrics.catalogue import PERCENT, Catalogue, MetricInfo
+from biofw.metrics.catalogue import PERCENT, Catalogue, MetricInfo, sign_of
 from biofw.metrics.counts import has_failures
 from biofw.metrics.roc_sides import RocSide
 from biofw.metrics.variance import (
@@ -138,7 +138,7 @@ def _of_roc(metric: Step, verification: Verification, tally: Tally) -> Statistic
     pull = call_metric(metric, cautious_fmr, cautious_fnmr, threshold)
     pull -= call_metric(metric, fmr, fnmr, threshold)
     best = call_metric(metric, first * 1.0, last * 1.0, threshold)
-    sign = 1 if metric.traits.better == "higher" else -1
+    sign = sign_of(metric.traits.better)
     is_bound = isfinite(best) and bool((sign * (best - np.append(replicates, value)) >= 0).all())
     with np.errstate(invalid="ignore"):  # an infinite replicate leaves it without an interval
         shifts = (replicates - replicates.mean()) / (FAY * sqrt(len(replicates)))

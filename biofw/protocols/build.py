@@ -99,9 +99,8 @@ class _Builder:
         grouper = Grouper.by(self.table, self.samples, self.spec.templates.probe, "sample")
         if self.species is None:
             return grouper
-        return Grouper(
-            grouper.labels * len(self.species.values) + self.species.codes
-        )  # no template mixes them
+        # No template mixes species.
+        return Grouper(grouper.labels * len(self.species.values) + self.species.codes)
 
     def sets(self) -> tuple[list[Fold], list[Fold]]:
         """The evaluation folds, and the development folds."""

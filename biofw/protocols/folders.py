@@ -14,9 +14,8 @@ from biofw.protocols.patterns import Pattern
 
 MAX_DEPTH = 32
 
-_HIDDEN = re.compile(
-    r"/(?:\.|(?:__MACOSX|@eaDir|\$RECYCLE\.BIN)/)|\.(?i:thm)$"
-)  # .thm is a camera's thumbnail
+# A .thm file is a camera's thumbnail.
+_HIDDEN = re.compile(r"/(?:\.|(?:__MACOSX|@eaDir|\$RECYCLE\.BIN)/)|\.(?i:thm)$")
 
 
 def list_folder(folder: Path, pattern: str | None, channel: str | None, known: Readers) -> Table:

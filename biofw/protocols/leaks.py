@@ -60,9 +60,8 @@ def picture_leaks(
     repeats: dict[int, str] = {}
     for fold, (gallery, probe) in product(protocol.all_folds, sides):
         probes, known = fold.probes.rows, identities[probe]
-        learnt = (
-            fold.gallery.rows if protocol.kind == "search" else fold.train
-        )  # fusers learn from the gallery
+        # Fusers learn from the gallery.
+        learnt = fold.gallery.rows if protocol.kind == "search" else fold.train
         for role, found in (
             ("training", _matches(known, probes, known, np.append(fold.train, learnt))),
             ("enrolled", _enrolled_copies(fold, protocol.kind, identities[gallery], known)),

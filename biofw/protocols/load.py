@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from biofw.components.registry import Registry
 from biofw.data.formats import Formats
+from biofw.data.memory import is_table
 from biofw.data.reading import Readers
 from biofw.data.tables import Table
 from biofw.data.text import normalise
@@ -40,7 +41,7 @@ def load_protocol(
     """
     registry, data = registry or Registry.load(), None if data is None else Path(data).expanduser()
     sources = Sources(registry, Readers.of(registry), Path(), data)
-    if isinstance(source, Mapping) or hasattr(source, "columns"):
+    if is_table(source):
         table = replace_field(as_samples(Table.from_memory(source)), base=data or Path())
         return build_protocol("arrays", Spec(), table, [], Channels(table, {}, sources.readers, white), seed)
     if not isinstance(source, str | os.PathLike):

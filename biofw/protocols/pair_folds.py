@@ -8,12 +8,13 @@ import numpy as np
 
 from biofw.arrays import Bools, Ints
 from biofw.data.columns import SIDES
-from biofw.data.names import Names
+from biofw.data.names import Names, renumbered
+from biofw.data.paths import slashed
 from biofw.data.samples import Samples
 from biofw.data.tables import Table
 from biofw.errors import counted
 from biofw.protocols.folds import fold_members
-from biofw.protocols.pair_lists import pair_columns, sides_of, slashed
+from biofw.protocols.pair_lists import pair_columns, sides_of
 from biofw.protocols.protocol import Fold, Pairs, Templates
 from biofw.trials.classes import Subjects, attack_species, genuine_by_subjects, is_attack
 
@@ -65,10 +66,9 @@ def pair_folds(
                 "the sample has another subject elsewhere", np.flatnonzero(bona_fide & differs), stated
             )
     mated = np.bincount(subjects.probe[subjects.gallery == subjects.probe], minlength=len(subjects.names)) > 0
+    # An attack sample claims its own subject only.
     strays = chosen & ~bona_fide & (subjects.gallery != subjects.probe)
-    if stated_species is None and (
-        count := int(strays.sum())
-    ):  # an attack sample claims its own subject only
+    if stated_species is None and (count := int(strays.sum())):
         pairs.notes.append(
             f"Left out {counted(count, 'pair')} of an attack and a subject that it does not claim."
         )
@@ -79,7 +79,8 @@ def pair_folds(
     pairs.refuse("a pair has no fold", np.flatnonzero(chosen & (fold < 0)))
 
     def fold_of(name: str, listed: Bools, lent: Ints, **more: Any) -> Fold:
-        (own_gallery, at_gallery), (own_probes, at_probes) = _used(gallery[listed]), _used(probes[listed])
+        own_gallery, at_gallery = renumbered(gallery[listed], np.int32)
+        own_probes, at_probes = renumbered(probes[listed], np.int32)
         chosen_pairs = Pairs(at_probes, at_gallery)
         return Fold(name, lent, enrolled.select(own_gallery), probed.select(own_probes), chosen_pairs, **more)
 
@@ -103,12 +104,6 @@ def pair_folds(
             pairs.refuse("a fold has only attacks", np.flatnonzero(chosen & (fold == number)))
         folds.append(fold_of(name, inside, lent, attacks=attacked))
     return folds
-
-
-def _used(indices: Ints) -> tuple[Ints, Ints]:
-    """Return the distinct indices, and the place of each among them. Counting is far quicker than sorting."""
-    used = np.bincount(indices) > 0
-    return np.flatnonzero(used), (used.cumsum() - 1).astype(np.int32)[indices]
 
 
 def _find(

@@ -9,7 +9,7 @@ import numpy as np
 from biofw.arrays import Ints
 from biofw.data.columns import CHANNELS, SIDES, Columns, is_sure_label, side_of
 from biofw.data.names import Names, first_rows, shared_codes
-from biofw.data.paths import relative_names, with_extensions
+from biofw.data.paths import relative_names, slashed, with_extensions
 from biofw.data.reading import Readers
 from biofw.data.tables import Table
 from biofw.errors import InputError
@@ -61,11 +61,6 @@ def sides_of(pairs: Table) -> list[Names]:
     """Return what each pair names on the gallery's side, and on the probe's."""
     columns = pair_columns(pairs)
     return [pairs.names(str(column)) for column in (columns.gallery, columns.probe)]
-
-
-def slashed(name: str) -> str:
-    """Return a path as samples are named: with forward slashes, and without a leading `./`."""
-    return name.replace("\\", "/").removeprefix("./")
 
 
 def list_paired_samples(lists: Sequence[Table], base: Path, readers: Readers) -> Table:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from biofw.data.paths import slashed
 from biofw.data.text import normalise
 from biofw.errors import InputError
 
@@ -40,9 +41,9 @@ class Pattern:
     def parse(cls, text: str) -> "Pattern":
         """Compile a pattern's text, or raise `InputError` if it is faulty."""
         fields: list[str] = []
-        slashed = text.replace("\\", "/").removeprefix("./")
+        path = slashed(text)
         parts: list[_Part] = []
-        for token in filter(None, _TOKEN.split(slashed)):
+        for token in filter(None, _TOKEN.split(path)):
             part = _translate(token, fields, text)
             if parts and {parts[-1].kind, part.kind} <= {"number", "open"}:
                 if parts[-1].kind == part.kind:
@@ -55,8 +56,8 @@ class Pattern:
         if kinds.count("open") + kinds.count("folders") > MAX_OPEN_PARTS:
             raise InputError(f"The pattern {text!r} has over {MAX_OPEN_PARTS} wildcards and fields of text.")
         compiled = [re.compile("".join(reading), re.IGNORECASE | re.DOTALL) for reading in readings]
-        crosses_folders = "**" in slashed or ":path}" in slashed
-        return cls(text, fields, None if crosses_folders else slashed.count("/") + 1, compiled)
+        crosses_folders = "**" in path or ":path}" in path
+        return cls(text, fields, None if crosses_folders else path.count("/") + 1, compiled)
 
     def read(self, name: str) -> tuple[str, ...] | None:
         """Return the fields in a path from the folder's top, or None if the path does not fit."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from biofw.components.steps import Step
@@ -78,26 +79,13 @@ def system_result(
 ) -> SystemResult:
     """Return one system's entry in the results document, with every figure and its interval."""
     distance = entry.info["direction"] == "distance"
-    summary = summarise(
-        entry.tally,
-        fmrs=fmrs,
-        distance=distance,
-        development=entry.development,
-        ranks_only=entry.ranks_only,
-        by=by,
-        thresholds=thresholds,
-        measured=entry.measured,
+    summary_of = partial(summarise, fmrs=fmrs, distance=distance, ranks_only=entry.ranks_only)
+    summary = summary_of(
+        entry.tally, development=entry.development, by=by, thresholds=thresholds, measured=entry.measured
     )
     result = cast(SystemResult, {**entry.info, **summary, "notes": [*entry.notes, *summary["notes"]]})
     if entry.development is not None:
-        development = summarise(
-            entry.development,
-            fmrs=fmrs,
-            distance=distance,
-            ranks_only=entry.ranks_only,
-            measured=entry.measured_development,
-        )
-        result["development"] = development["metrics"]
+        result["development"] = summary_of(entry.development, measured=entry.measured_development)["metrics"]
     return result
 
 

@@ -24,6 +24,7 @@ from biofw.data.reading import HEAD_BYTES, Readers, read_file, read_sample
 from biofw.engine.executors.workers import pack
 from biofw.engine.file_checks import check_protocol
 from biofw.errors import AcquisitionError, InputError, bullets
+from biofw.metrics.catalogue import sign_of
 from biofw.metrics.plugin_metrics import call_metric, call_trial_metric
 from biofw.metrics.rates import Roc
 from biofw.protocols.load import load_protocol, named_spec
@@ -162,7 +163,7 @@ def metric_checks(metric: Step) -> Checks:
             raise FaultError("the same trials give another value in a second call, or in another order")
 
     def direction() -> None:
-        if (of_system(4) - of_system(1)) * (1 if metric.traits.better == "higher" else -1) <= 0:
+        if (of_system(4) - of_system(1)) * sign_of(metric.traits.better) <= 0:
             raise FaultError(
                 f"it declares that {metric.traits.better} is better, but gives a good system "
                 f"{of_system(4):.4g} and a poor one {of_system(1):.4g}"

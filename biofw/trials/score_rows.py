@@ -15,7 +15,6 @@ from biofw.errors import InputError, counted, some
 from biofw.trials.classes import (
     Subjects,
     attack_species,
-    find_label,
     genuine_by_subjects,
     is_attack,
     labelled_genuine,
@@ -68,7 +67,7 @@ def read_score_rows(
                 f"{table.origin} holds the scores of several systems ({some(names)}) in the column "
                 f"{column!r}. Give each system a file of its own."
             )
-    label = find_label(table, columns)
+    label = next(iter(columns.labels), None)
     if (species := attack_species(table, columns, label)) is None:
         return _bona_fide(table, columns, label, by, true_pairs)
     attacked, rows = np.flatnonzero(is_attack(species)), np.flatnonzero(~is_attack(species))

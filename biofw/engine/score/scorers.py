@@ -122,10 +122,9 @@ class FusionScorer:
     def usable(self) -> tuple[Bools, Bools]:
         """Marks the probes, and the templates, that have failed in no part, nor against the cohort."""
         probes, gallery = usable_in_all(self.parts)
-        for usable, statistics in (
-            ((probes, self.cohort.probe), (gallery, self.cohort.gallery)) if self.cohort else ()
-        ):
-            usable &= statistics is None or ~np.isnan(statistics).all(axis=(0, 1))
+        if self.cohort:
+            for usable, statistics in (probes, self.cohort.probe), (gallery, self.cohort.gallery):
+                usable &= statistics is None or ~np.isnan(statistics).all(axis=(0, 1))
         return probes, gallery
 
     def matrix(self, probes: Ints, gallery: Ints) -> Floats:

@@ -79,9 +79,8 @@ def sum_terms(kind: int, weights: Array, probes: Array, gallery: Array, panel: A
         for probe in range(len(probes)):
             total = load(totals, probe * LANES)
             for run in range(0, length, RUN):
-                for line in range(
-                    0, RUN, 16
-                ):  # a later probe's span is too far away for the processor to foresee
+                # A later probe's span is too far away for the processor to foresee.
+                for line in range(0, RUN, 16):
                     prefetch(probes, (probe + 2) * len(weights) + start + run + line)
                 partial = spread(0, panel)
                 for k in range(run, min(run + RUN, length)):
