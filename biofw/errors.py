@@ -1,7 +1,14 @@
 """The errors that biofw shows to its users, and their wording."""
 
-from collections.abc import Iterable, Sequence
+import re
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import FrozenInstanceError
 from difflib import get_close_matches
+from pathlib import Path
+
+_CORE = Path(__file__).parent
 
 
 class BiofwError(Exception):
@@ -60,3 +67,33 @@ def check_limit(count: int, limit: int, unit: str) -> None:
     """Raise `InputError` if a file has more of something than the limit allows."""
     if count > limit:
         raise InputError(f"it has {count:,} {unit}, and the limit is {limit:,}")
+
+
+def plugin_error(plugin: str, error: BaseException, doing: str = "") -> BiofwError:
+    """Return the error to raise in place of `error`. `doing` is a phrase such as "on s1/2.pgm"."""
+    where = f"{plugin} {doing}".strip()
+    if isinstance(error, InputError):
+        return InputError(f"{where}: {error}")
+    every = traceback.extract_tb(error.__traceback__)
+    frames = [it for it in every if not re.search(r"^<frozen|contextlib\.py$", it.filename)]
+    frames = [it for it in frames if not Path(it.filename).is_relative_to(_CORE)]
+    lines = [*traceback.format_list(frames), *traceback.format_exception_only(error)]
+    if isinstance(error, FrozenInstanceError):
+        lines.append(
+            "A component never changes. Its parameters are annotated fields, fit returns a new object, "
+            "and a model is loaded in a functools.cached_property."
+        )
+    return PluginError(f"The plugin {plugin} failed{' ' if doing else ''}{doing}:\n{''.join(lines).rstrip()}")
+
+
+@contextmanager
+def plugin_errors(plugin: str, doing: str = "", input_errors: type[Exception] = InputError) -> Iterator[None]:
+    """Report what the block raises as an error of `plugin`, unless it is about another plugin already."""
+    try:
+        yield
+    except PluginError:
+        raise
+    except input_errors as error:
+        raise plugin_error(plugin, InputError(error), doing) from None
+    except (Exception, SystemExit) as error:
+        raise plugin_error(plugin, error, doing) from error

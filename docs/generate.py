@@ -34,7 +34,7 @@ The public Python names. Most scripts need only [`evaluate`](#evaluate), [`measu
 [`Result`](#result), and most [plugins](plugins.md) only a decorator."""
 
 _PUBLIC = {
-    "biofw": dir(biofw),
+    "biofw": [name for name in biofw.__all__ if name != "testing"],
     "biofw.api.result": ["SystemFigures"],
     "biofw.testing": biofw.testing.__all__,
     "biofw.metrics.rates": ["Roc", "auc", "eer", "fnmr_at_fmr", "roc"],
@@ -113,10 +113,11 @@ def api_page() -> str:
 
 def _definition(module: str, name: str) -> tuple[Member, str]:
     """Return the statement that defines a name, wherever it is imported from, and its docstring."""
-    tree = ast.parse(inspect.getsource(import_module(module)))
+    source = Path(inspect.getfile(import_module(module)))
+    tree = ast.parse(source.with_suffix(".pyi" if module == "biofw" else ".py").read_text("utf-8"))
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and name in (alias.name for alias in node.names):
-            return _definition(str(node.module), name)
+            return _definition(f"{'biofw.' * node.level}{node.module}", name)
     return next((node, docstring) for found, node, docstring in _members(tree) if found == name)
 
 

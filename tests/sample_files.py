@@ -13,7 +13,7 @@ from biofw.components.boundaries import Channel
 from biofw.components.registry import Registry
 from biofw.data.formats import read_lists
 from biofw.data.reading import Readers
-from biofw.data.stores import Files
+from biofw.data.samples import Files
 
 RANGE = Channel(kind="range")
 REGISTRY = Registry.load()
@@ -41,7 +41,7 @@ def is_sample(path):
 def read_stack(path, **options):
     """The file's samples, and its table."""
     (table,) = read_lists(
-        REGISTRY.build("stack", (), {"needs_labels": False, **options}, "format"), Path(path)
+        REGISTRY.build("stack", (), {"needs_labels": False, **options}, "format"), Path(path), REGISTRY
     )
     return next(iter(table.arrays.values())), table
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from biofw.trials.list_tally import anonymous_index, tally_list
 from biofw.trials.tally import TrialIndex, Trials
+from biofw.trials.trial_set import anonymous_index
+from tests.outcomes import tally_list
 
 
 def tally_scores(genuine, impostor, **options):

@@ -1,29 +1,27 @@
 """Gathers what the engine finds on each protocol into the parts of a results document."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import product
 
 from biofw.api.error_pictures import error_pictures
-from biofw.api.sweep_choice import judge_sweeps
-from biofw.components.registry import Registry
-from biofw.components.steps import Step
-from biofw.engine.pipeline import JobResult, ProtocolFacts, run_protocol
+from biofw.components.registry import Entry, Registry
+from biofw.components.traits import Step
+from biofw.engine.pipeline import ProtocolFacts, run_protocol
 from biofw.engine.plan import Job
 from biofw.engine.settings import Settings
 from biofw.errors import InputError, bullets
+from biofw.metrics.catalogue import PERCENT, Catalogue
 from biofw.metrics.estimates import Metrics, fair_metrics
-from biofw.metrics.plugin_metrics import Measured, catalogue_of
+from biofw.metrics.plugin_metrics import catalogue_of
+from biofw.metrics.summary import Outcome, summarise
 from biofw.protocols.protocol import Protocol
-from biofw.runs.assemble import system_result, with_metrics
-from biofw.runs.document import Failure, ProtocolInfo, Robustness, RobustnessPoint, Skipped, Sweep, SystemInfo
-from biofw.runs.run import Outcome
+from biofw.report.benchmarks import listed
+from biofw.runs.document import Candidate, Parts, ProtocolInfo, Robustness, RobustnessPoint, Skipped, Sweep
 from biofw.systems.builder import Builder
-from biofw.systems.degradations import Degradation
-from biofw.systems.requests import Request
+from biofw.systems.requests import Degradation, Request
 from biofw.systems.syntax import read_line
-from biofw.systems.system_tree import is_distance, on_only_channel, prepared, steps
-
-MAX_FAILURES_NAMED = 1000
+from biofw.systems.system_tree import on_only_channel, prepared, steps
 
 
 @dataclass
@@ -35,20 +33,18 @@ class Collection:
     metrics: Mapping[str, Step]
     with_pictures: bool
     entries: list[Outcome] = field(default_factory=list)
-    protocols: list[ProtocolInfo] = field(default_factory=list)
-    sweeps: list[Sweep] = field(default_factory=list)
-    robustness: list[Robustness] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
+    parts: Parts = field(default_factory=lambda: Parts(protocols=[], sweeps=[], robustness=[], skipped=[]))
     pictures: dict[str, dict[str, bytes]] = field(default_factory=dict)
-    packages: dict[str, str] = field(default_factory=dict)
+    used: list[Entry] = field(default_factory=list)
+    """The plugins that ran."""
 
     def add(self, protocol: Protocol, requests: Sequence[Request], settings: Settings) -> None:
         """Run the systems on one protocol, and keep all that the document will say of it."""
         facts, entries, points = ProtocolFacts(), [], {}
-        for found in run_protocol(protocol, self._jobs(protocol, requests), settings, facts):
-            entry = with_metrics(_entry(protocol, found), self.metrics)
-            if found.job.degradation:
-                points[found.job.request.name, *found.job.degradation] = _degraded(entry, settings.fmrs)
+        for job, outcome in run_protocol(protocol, self._jobs(protocol, requests), settings, facts):
+            entry = outcome.with_metrics(self.metrics)
+            if job.degradation:
+                points[job.name, *job.degradation] = fair_metrics(summarise(entry, settings.fmrs))
             else:
                 entries.append(entry)
         entries = [entry for entry in entries if entry.info["name"] not in facts.skipped]
@@ -56,84 +52,68 @@ class Collection:
             reasons = [f"{name}: {reason}" for name, reason in facts.skipped.items()]
             raise InputError(f"No system suits {protocol.name}:{bullets(reasons, 10)}")
         self.entries += entries
-        self.protocols.append(_protocol_info(protocol, facts))
-        self.skipped += [
-            Skipped(protocol=protocol.name, name=name, reason=why) for name, why in facts.skipped.items()
-        ]
-        self.sweeps += judge_sweeps(requests, entries, catalogue_of(self.metrics))
-        self.robustness += [
-            Robustness(
-                protocol=protocol.name,
-                system=entry.info["name"],
-                degradation=series.name,
-                parameter=series.parameter,
-                points=[
-                    RobustnessPoint(strength=series.strength(step), metrics=points[entry.info["name"], step])
-                    for step in series.steps
-                ],
-            )
-            for entry in entries
-            for series in self.degradations
-            if (entry.info["name"], series.steps[0]) in points
-        ]
-        used = [self.registry.components[step.name] for request in requests for step in steps(request.system)]
-        used += [self.registry.entries["reader"][name] for name in facts.readers]
-        used += [self.registry.entries["metric"][metric.name] for metric in self.metrics.values()]
-        self.packages |= {entry.package: entry.version for entry in used if entry.version}
+        self.parts["protocols"].append(_protocol_info(protocol, facts))
+        for name, reason in facts.skipped.items():
+            self.parts["skipped"].append(Skipped(protocol=protocol.name, name=name, reason=reason))
+        for title in dict.fromkeys(title for request in requests for title in request.sweeps):
+            candidates = [request for request in requests if title in request.sweeps]
+            self.parts["sweeps"].append(_judge_sweep(title, candidates, entries, catalogue_of(self.metrics)))
+        for name, series in product([entry.info["name"] for entry in entries], self.degradations):
+            if curve := [(at, points[name, it]) for it, at in series.steps.items() if (name, it) in points]:
+                self.parts["robustness"].append(_robustness(protocol.name, name, series, curve))
+        self.used += [self.registry.components[step.name] for one in requests for step in steps(one.system)]
+        self.used += [self.registry.entries["reader"][name] for name in facts.readers]
+        self.used += [self.registry.entries["metric"][metric.name] for metric in self.metrics.values()]
         if self.with_pictures:
             self.pictures[protocol.name] = error_pictures(protocol, entries)
 
     def _jobs(self, protocol: Protocol, requests: Sequence[Request]) -> list[Job]:
         builder = Builder(self.registry)
-        first = {
-            channel: builder.chain(read_line(line).tree).steps for channel, line in protocol.prepare.items()
-        }
+        first = {name: builder.chain(read_line(line).tree).steps for name, line in protocol.prepare.items()}
         degraded = dict.fromkeys((step,) for series in self.degradations for step in series.steps)
-        return [
-            Job(
-                request,
-                prepared(on_only_channel(request.system, [*protocol.samples.channels]), first),
-                degradation,
-            )
-            for degradation in [(), *degraded]
-            for request in requests
-        ]
+        channels = [*protocol.samples.channels]
+        systems = [(one, prepared(on_only_channel(one.system, channels), first)) for one in requests]
+        return [Job(*both, degradation) for degradation in [(), *degraded] for both in systems]
 
 
-def _entry(protocol: Protocol, found: JobResult) -> Outcome:
-    request, scored = found.job.request, found.scored
-    info = SystemInfo(
-        protocol=protocol.name,
-        name=request.name,
-        system=str(request.system),
-        direction="distance" if is_distance(request.system) else "similarity",
-    )
-    if request.optional:
-        info["baseline"] = True
-    if found.cost:
-        info["cost"] = found.cost
-    if failures := sorted(found.failures.items()):
-        names = protocol.samples.names
-        info["failures"] = [
-            Failure(sample=names[row], reason=why) for row, why in failures[:MAX_FAILURES_NAMED]
-        ]
-    return Outcome(info, scored.tally, found.development, found.ranks_only, scored.scores, found.notes)
-
-
-def _degraded(entry: Outcome, fmrs: Sequence[float]) -> Metrics:
-    return fair_metrics(system_result(replace(entry, measured_development=Measured()), fmrs, None, ()))
+def _robustness(on: str, system: str, series: Degradation, curve: list[tuple[float, Metrics]]) -> Robustness:
+    name, parameter = series.name, series.parameter
+    points = [RobustnessPoint(strength=strength, metrics=metrics) for strength, metrics in curve]
+    return Robustness(protocol=on, system=system, degradation=name, parameter=parameter, points=points)
 
 
 def _protocol_info(protocol: Protocol, facts: ProtocolFacts) -> ProtocolInfo:
-    first = [
-        f"Before each system's own steps, {channel} goes through {line}."
-        for channel, line in protocol.prepare.items()
-    ]
+    said = "Before each system's own steps, {} goes through {}."
     return ProtocolInfo(
         name=protocol.name,
-        description=protocol.description,
-        synthetic=protocol.synthetic,
+        description=protocol.spec.description,
+        synthetic=protocol.spec.synthetic,
         unit=protocol.unit,
         fingerprints=facts.fingerprints,
-        notes=[*protocol.notes, *first, *facts.notes],
+        notes=[*protocol.notes, *(said.format(*both) for both in protocol.prepare.items()), *facts.notes],
     )
+
+
+def _judge_sweep(title: str, requests: list[Request], entries: list[Outcome], catalogue: Catalogue) -> Sweep:
+    """Choose among a sweep's candidates on the development set, and refuse to without one."""
+    tried = [next(it for it in entries if it.info["name"] == request.name) for request in requests]
+    metric = "rank1" if any(entry.ranks_only for entry in tried) else next(iter(catalogue.asked_for), "eer")
+    developed = filter(None, (entry.in_development for entry in tried))
+    found = {one.info["name"]: fair_metrics(summarise(one, ()))[metric]["value"] for one in developed}
+    chosen, sign = None, catalogue.sign(metric)
+    if values := {name: value for name, value in found.items() if value is not None}:
+        chosen = max(values, key=lambda name: sign * values[name])
+        shown = format(values[chosen], ".1%" if catalogue[metric]["unit"] == PERCENT else ".4g")
+        best = f"{'highest' if sign > 0 else 'lowest'} {catalogue.in_a_sentence(metric, False)}"
+        verdict = f"{chosen} has the {best} of {len(requests)} candidates on the development set ({shown}), "
+        verdict += "so its evaluation figures are the sweep's result."
+        if tied := [name for name in values if name != chosen and values[name] == values[chosen]]:
+            verdict += f" It ties with {listed(tied)}, and is chosen only because it comes first."
+    elif found:
+        verdict = f"No candidate is chosen: none has a {catalogue.label(metric)} on the development set."
+    else:
+        verdict = f"No candidate is chosen: there is no development set, and the best of {len(requests)} "
+        verdict += "on the test set would overstate what it achieves."
+    about = [Candidate(name=request.name, values=dict(request.sweeps[title])) for request in requests]
+    on = tried[0].info["protocol"]
+    return Sweep(protocol=on, name=title, candidates=about, metric=metric, chosen=chosen, verdict=verdict)

@@ -9,9 +9,8 @@ import numpy as np
 from biofw.arrays import Array
 from biofw.engine.score.fold_set import template_names
 from biofw.errors import AcquisitionError, InputError
+from biofw.metrics.summary import Outcome
 from biofw.protocols.protocol import Protocol
-from biofw.runs.run import Outcome
-from biofw.trials.tally import WORST_ERRORS
 
 _LARGEST_SIDE = 112
 
@@ -20,8 +19,7 @@ def error_pictures(protocol: Protocol, entries: Sequence[Outcome]) -> dict[str, 
     """Return a PNG thumbnail of each sample in any system's worst errors, by the sample's name."""
     names: set[str] = set()
     for tally in (entry.tally for entry in entries):
-        misses = tally.genuine.select(np.argsort(tally.genuine.score, kind="stable")[:WORST_ERRORS])
-        for trials in (tally.false_matches, misses):
+        for trials in (tally.false_matches, tally.misses):
             names |= {tally.index.probes[probe] for probe in trials.probe}
             names |= {tally.index.templates[template] for template in trials.template}
     samples = protocol.samples
@@ -37,12 +35,8 @@ def error_pictures(protocol: Protocol, entries: Sequence[Outcome]) -> dict[str, 
         present = store.present()
         for name, row in rows.items():
             with suppress(InputError, AcquisitionError):  # an unreadable file is among the failures
-                if (
-                    name not in pictures
-                    and present[row]
-                    and (image := store.fetch(row).decode().array).ndim == 2
-                    and image.size
-                ):
+                is_wanted = name not in pictures and present[row]
+                if is_wanted and (image := store.fetch(row).decode().array).ndim == 2 and image.size:
                     pictures[name] = _thumbnail(image)
     return pictures
 

@@ -2,15 +2,22 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from biofw.api.arguments import Arguments
+from biofw.api.arguments import (
+    as_list,
+    check_options,
+    command_line,
+    load_protocols,
+    metric_lines,
+    parse_metrics,
+    target_fmrs,
+)
 from biofw.api.collection import Collection
 from biofw.api.result import Result
-from biofw.api.shared_options import as_list, metric_lines, parse_metrics, target_fmrs
 from biofw.components.hooks import NamedSystem
 from biofw.components.parameters import has_defaults
 from biofw.components.plugin_files import plugin_files
@@ -20,20 +27,17 @@ from biofw.data.memory import is_table
 from biofw.data.text import normalise
 from biofw.engine.cache.keys import CacheKeys
 from biofw.engine.cache.store import Cache, CacheWriter
-from biofw.engine.executors.progress import Progress
-from biofw.engine.executors.workers import Workers
-from biofw.engine.score.fold_set import group_columns
+from biofw.engine.executors.workers import Progress, Workers
 from biofw.engine.settings import Settings
 from biofw.errors import InputError, unknown
 from biofw.files import PathLike
+from biofw.metrics.plugin_metrics import catalogue_of
 from biofw.metrics.summary import DEFAULT_FMRS
 from biofw.protocols.load import ProtocolSource
 from biofw.protocols.protocol import Protocol
-from biofw.runs.assemble import assemble, reversal_notes
+from biofw.runs.assemble import assemble, make_record, reversal_notes
 from biofw.runs.placement import check_writable
-from biofw.runs.record import make_record
-from biofw.systems.degradations import parse_degradations
-from biofw.systems.requests import parse_systems
+from biofw.systems.requests import parse_degradations, parse_systems
 
 
 def evaluate(
@@ -82,37 +86,29 @@ def evaluate(
 
     Raises `InputError` for what cannot be used, and `PluginError` for a plugin's fault.
     """
-    arguments = Arguments(
-        protocols=[protocols] if is_table(protocols) else as_list(protocols),
-        systems=systems if isinstance(systems, Mapping) else as_list(systems),
-        data=data,
-        pattern=pattern,
-        format=format,
-        white=white,
-        metrics=metric_lines(metric),
-        plugins=as_list(plugins),
-        seed=seed,
-        fmrs=target_fmrs(fmr),
-        by=by,
-        degrade=as_list(degrade),
-        keep_going=keep_going,
-        pictures=pictures,
-        save_scores=save_scores,
-    )
+    check_options(seed, by, white)
+    sources = [protocols] if is_table(protocols) else as_list(protocols)
+    folders = data if isinstance(data, Mapping) else {"": data} if data else {}
+    systems = systems if isinstance(systems, Mapping) else as_list(systems)
+    plugins, degrade, lines, fmrs = as_list(plugins), as_list(degrade), metric_lines(metric), target_fmrs(fmr)
+    reading = {"pattern": pattern, "format": format, "white": white, "seed": seed}
     if out is not None:
         check_writable(Path(out))
-    registry = Registry.load(arguments.plugins)
-    requests = parse_systems(arguments.systems, registry)
-    metrics = parse_metrics(arguments.metrics, registry)
-    collection = Collection(registry, parse_degradations(arguments.degrade, registry), metrics, pictures)
-    loaded = arguments.load_protocols(registry)
+    registry = Registry.load(plugins)
+    requests, metrics = parse_systems(systems, registry), parse_metrics(lines, registry)
+    collection = Collection(registry, parse_degradations(degrade, registry), metrics, pictures)
+    loaded = load_protocols(sources, folders, registry, **reading)
     store, column = Cache.open(cache), None if by is None else normalise(by)
-    with _workers(jobs, scheduler, store, registry) as workers, generators_restored():
+    progress = Progress(visible=sys.stderr is not None and sys.stderr.isatty())
+    workers = Workers(jobs, progress, all(entry.package == "biofw" for entry in registry.all()))
+    with generators_restored(), ExitStack() as stack:
+        if scheduler is not None:
+            from biofw.engine.executors.cluster import connect
+
+            workers = stack.enter_context(connect(scheduler, store, jobs, progress))
         writer, keys = CacheWriter(store), CacheKeys(enabled=store.max_bytes > 0)
-        lists_trials = any(one.traits.per_trial for one in metrics.values())
-        settings = Settings(
-            seed, workers, writer, keys, arguments.fmrs, column, keep_going, save_scores, lists_trials
-        )
+        listed = any(one.traits.per_trial for one in metrics.values())
+        settings = Settings(seed, workers, writer, keys, fmrs, column, keep_going, save_scores, listed)
         for protocol, has_column in zip(loaded, _have_column(loaded, column), strict=True):
             chosen = requests or parse_systems(_default_systems(protocol, registry), registry)
             if column is None or has_column:
@@ -120,56 +116,38 @@ def evaluate(
             else:
                 notes = [*protocol.notes, f"There are no groups, because it has no column {column!r}."]
                 collection.add(replace(protocol, notes=notes), chosen, replace(settings, by=None))
-    run = assemble(
-        collection.entries,
-        collection.protocols,
-        make_record(arguments.command(), seed, collection.packages),
-        fmrs=arguments.fmrs,
-        by=column,
-        sweeps=collection.sweeps,
-        robustness=collection.robustness,
-        skipped=collection.skipped,
-        pictures=collection.pictures,
-        metrics=metrics,
-    )
+    if isinstance(systems, Mapping):
+        systems = [f"{name} = {line}" if name.isidentifier() else line for name, line in systems.items()]
+    where = [f"{key}={folder}" if key else folder for key, folder in folders.items()]
+    options: dict[str, Any] = {"s": systems, "data": where}
+    options |= {**reading, "metric": lines, "plugin": plugins, "degrade": degrade, "by": by, "fmr": fmrs}
+    flags = {"keep_going": keep_going, "pictures": pictures, "save_scores": save_scores}
+    record = make_record(command_line("evaluate", sources, **options, **flags), seed, collection.used)
+    run = assemble(collection.entries, collection.parts, record, fmrs, catalogue_of(metrics), column)
     for system in run.document["systems"]:
         system["notes"] += reversal_notes(system, "Does the matcher declare the right direction?")
-    result = Result(run)
+    result = Result(replace(run, pictures=collection.pictures))
     if out is not None:
         result.save(out)
     return result
 
 
-def _workers(
-    jobs: int | None, scheduler: str | None, cache: Cache, registry: Registry
-) -> AbstractContextManager[Workers]:
-    progress = Progress(visible=sys.stderr is not None and sys.stderr.isatty())
-    if scheduler is None:
-        return nullcontext(Workers(jobs, progress, all(entry.package == "biofw" for entry in registry.all())))
-    from biofw.engine.executors.cluster import connect
-
-    return connect(scheduler, cache, jobs, progress)
-
-
 def _default_systems(protocol: Protocol, registry: Registry) -> list[str]:
     """The descriptors of the plugin files, and then the protocol's own systems."""
     files = {path.name for path in plugin_files()} if "image" in protocol.samples.channels else set()
-    own = [
-        f"{name} | l1"
-        for name in registry.of_kind("extractor")
-        if registry.components[name].package in files and has_defaults(registry.get(name))
-    ]
+    theirs = [name for name in registry.of_kind("extractor") if registry.components[name].package in files]
+    own = [f"{name} | l1" for name in theirs if has_defaults(registry.get(name))]
     named = {name: it.source for name, it in registry.entries["system"].items() if not it.unavailable}
     defaults = {name: it.default_for for name, it in named.items() if isinstance(it, NamedSystem)}
     suiting = ([name for name in defaults if defaults[name] == it] for it in protocol.samples.channels)
-    if systems := [*own, *(protocol.systems or next(filter(None, suiting), ()))]:
+    if systems := [*own, *(protocol.spec.systems or next(filter(None, suiting), []))]:
         return systems
     raise InputError(f"The protocol {protocol.name} lists no systems. Name one with -s.")
 
 
 def _have_column(protocols: Sequence[Protocol], column: str | None) -> list[bool]:
     """Of several protocols, only one need have the column to group by."""
-    columns = [group_columns(protocol.samples) for protocol in protocols]
+    columns = [{"subject", *protocol.samples.metadata} for protocol in protocols]
     if column is not None and not any(column in found for found in columns):
         raise unknown("column", column, set().union(*columns))
     return [column in found for found in columns]

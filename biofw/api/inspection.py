@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from biofw.api.shared_options import as_list
+from biofw.api.arguments import as_list
 from biofw.arrays import Array
 from biofw.components.interfaces import Context
 from biofw.components.registry import Registry
 from biofw.components.seeding import derive_seed, generators_restored
 from biofw.data.reading import Readers
-from biofw.data.stores import Arrays, Files
+from biofw.data.samples import Arrays, Files
 from biofw.engine.extract.step_runner import Failed, StepRunner
 from biofw.errors import AcquisitionError, InputError
 from biofw.files import PathLike
@@ -61,9 +61,8 @@ def inspect(
     for chain in chains:
         for end, step in enumerate(chain.steps):
             with generators_restored():
-                value = StepRunner(step, options).one(
-                    outputs[Chain(channel, chain.steps[:end])], context, name
-                )
+                before = outputs[Chain(channel, chain.steps[:end])]
+                value = StepRunner(step, options).one(before, context, name)
             if isinstance(value, Failed):
                 raise InputError(f"{name} is a failure to acquire. {value.reason}")
             outputs[Chain(channel, chain.steps[: end + 1])] = value

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from biofw.api.arguments import as_list, command_line, metric_lines, parse_metrics, target_fmrs
 from biofw.api.result import Result
 from biofw.api.score_sources import (
     as_paths,
@@ -19,23 +20,21 @@ from biofw.api.score_sources import (
     split_tables,
     trial_tables,
 )
-from biofw.api.shared_options import as_list, command_line, metric_lines, parse_metrics, target_fmrs
 from biofw.arrays import Floats
 from biofw.components.registry import Registry
-from biofw.components.steps import Step
+from biofw.components.traits import Direction, Step
 from biofw.data.columns import Columns, names_distances
 from biofw.data.tables import Table
 from biofw.data.text import normalise
 from biofw.errors import InputError
-from biofw.files import PathLike
-from biofw.metrics.summary import DEFAULT_FMRS, development_thresholds
+from biofw.files import PathLike, numbered
+from biofw.metrics.estimates import SystemInfo
+from biofw.metrics.plugin_metrics import catalogue_of
+from biofw.metrics.summary import DEFAULT_FMRS, Outcome, development_thresholds
 from biofw.protocols.roles import SET_WORDS
-from biofw.runs.assemble import assemble, development_notes, reversal_notes, with_metrics
-from biofw.runs.document import ProtocolInfo, SystemInfo, SystemResult
-from biofw.runs.file_names import numbered
+from biofw.runs.assemble import assemble, development_notes, make_record, reversal_notes
+from biofw.runs.document import Parts, ProtocolInfo, SystemResult
 from biofw.runs.placement import check_writable
-from biofw.runs.record import make_record
-from biofw.runs.run import Outcome
 from biofw.systems.syntax import build_call
 from biofw.trials.score_columns import settle_columns
 from biofw.trials.score_rows import ScoreRows, TruePairs, read_score_rows
@@ -174,26 +173,16 @@ def measure(
     if development is not None:
         fixing = replace(reading, by=None).systems(trial_tables(development, None, read))
     entries = _entries(reading.systems(tables), fixing, fmrs, thresholds, metrics)
-    sources = {
-        "": scores,
-        "--genuine": genuine,
-        "--impostor": impostor,
-        "--true-pairs": true_pairs,
-        "--dev": development,
-    }
-    files = {option: as_paths(source) for option, source in sources.items() if source is not None}
-    options = {
-        **{"--score": reading.score_columns, "--label": reading.label_column, "--by": by, "--fmr": fmrs},
-        **{"--metric": lines, "--format": format, "--plugin": plugins, "--threshold": thresholds},
-        "--distance": bool(distance),
-    }
-    command = command_line("metrics", files.pop("", []), files | options) if all(files.values()) else []
+    sources = {"genuine": genuine, "impostor": impostor, "true_pairs": true_pairs, "dev": development}
+    files = {key: as_paths(given) for key, given in {"": scores, **sources}.items() if given is not None}
+    options = {"score": reading.score_columns, "label": reading.label_column, "by": by, "fmr": fmrs}
+    others = {"metric": lines, "format": format, "plugin": plugins, "threshold": thresholds}
+    on_disk, first = all(files.values()), files.pop("", [])
+    command = command_line("metrics", first, **files, **options, **others, distance=bool(distance))
     used = [registry.entries["metric"][one.name] for one in metrics.values()]
-    record = make_record(command, 0, {it.package: it.version for it in used if it.version})
-    run = assemble(
-        entries, [_protocol(entries)], record, fmrs=fmrs, by=by, thresholds=thresholds, metrics=metrics
-    )
-    result = Result(run)
+    record = make_record(command if on_disk else [], 0, used)
+    parts = Parts(protocols=[_protocol(entries)], sweeps=[], robustness=[], skipped=[])
+    result = Result(assemble(entries, parts, record, fmrs, catalogue_of(metrics), by, thresholds))
     for system in result.document["systems"]:
         system["notes"][:0] = _direction_notes(system, distance)
     if out is not None:
@@ -218,10 +207,8 @@ def _entries(
             if (other := next(fixing, None)) is None:
                 raise unmatched
             if other.distance != system.distance:
-                raise InputError(
-                    f"Only one of {other.origin} and {system.origin} calls its scores distances."
-                )
-            if _same_scores(other, system):
+                raise InputError(f"Only one of {other.origin} and {system.origin} has distances.")
+            if np.array_equal(np.sort(other.scores), np.sort(system.scores), equal_nan=True):
                 raise InputError(
                     f"--dev {other.origin} holds the same scores as {system.origin}, so thresholds would be "
                     "tested on the trials that fixed them. Give --dev other trials, or leave it out."
@@ -229,26 +216,15 @@ def _entries(
             development = other.rows.tally(other.scores, (), lists_trials)
             notes += other.notes
             pinned += development_thresholds(development, fmrs)
-        info = SystemInfo(
-            protocol=PROTOCOL,
-            name=system.name,
-            system=system.origin,
-            direction="distance" if system.distance else "similarity",
-        )
+        direction: Direction = "distance" if system.distance else "similarity"
+        info = SystemInfo(protocol=PROTOCOL, name=system.name, system=system.origin, direction=direction)
         tally = system.rows.tally(system.scores, pinned, lists_trials)
-        entries.append(with_metrics(Outcome(info, tally, development, notes=notes), metrics))
+        entries.append(Outcome(info, tally, development, notes=notes).with_metrics(metrics))
     if fixing is not None and next(fixing, None):
         raise unmatched
     for entry, name in zip(entries, numbered([entry.info["name"] for entry in entries]), strict=True):
         entry.info["name"] = name
     return entries
-
-
-def _same_scores(first: _ScoredSystem, second: _ScoredSystem) -> bool:
-    """In any order, and whatever the trials are called."""
-    return len(first.scores) == len(second.scores) and np.array_equal(
-        np.sort(first.scores), np.sort(second.scores), equal_nan=True
-    )
 
 
 def _protocol(entries: Sequence[Outcome]) -> ProtocolInfo:
@@ -271,9 +247,7 @@ def _pairing_notes(entries: Sequence[Outcome]) -> list[str]:
         lists = "; ".join(", ".join(entry.info["name"] for entry in group) for group in groups.values())
         notes.append(f"A paired test needs the same trials, and these hold different ones: {lists}.")
     if any(len(group) > 1 and group[0].tally.index.anonymous for group in groups.values()):
-        notes.append(
-            "The trials have no names, so the paired tests take them to be listed in the same order."
-        )
+        notes.append("The trials have no names, so the paired tests take them to be in the same order.")
     return notes
 
 
@@ -282,9 +256,7 @@ def _direction_notes(system: SystemResult, asked_for_distance: bool) -> list[str
     notes = []
     if distance and not asked_for_distance:
         notes.append("The scores are taken as distances, as their column's name says.")
-    advice = (
-        "If higher means more alike, leave out --distance, and call the column 'score'."
-        if distance
-        else "If they are distances, add --distance. If not, the labels may be swapped."
-    )
+    advice = "If they are distances, add --distance. If not, the labels may be swapped."
+    if distance:
+        advice = "If higher means more alike, leave out --distance, and call the column 'score'."
     return notes + reversal_notes(system, advice)

@@ -10,16 +10,13 @@ from typing import Any
 from rich.console import Console, RenderableType
 
 from biofw.errors import InputError, unknown
-from biofw.files import PathLike
+from biofw.files import PathLike, short_names
 from biofw.metrics.estimates import Comparison, Counts, Metrics
-from biofw.runs.bob_export import export_bob
-from biofw.runs.document import Document, SystemResult
-from biofw.runs.encoding import to_json
-from biofw.runs.file_names import short_names
+from biofw.runs.assemble import make_record
+from biofw.runs.document import Document, Run, SystemResult, to_json
 from biofw.runs.merge import merge_runs
-from biofw.runs.record import make_record
-from biofw.runs.run import Run
 from biofw.runs.run_folder import load_run, run_folder, save_run
+from biofw.runs.score_export import export_scores
 
 _TEXT_WIDTH = 110
 
@@ -101,9 +98,7 @@ class Result:
         if not found:
             raise unknown("system", name, {system.name for system in systems})
         if len(found) > 1:
-            raise InputError(
-                f"{name} ran on several protocols. Name one: result[{found[0].protocol!r}, {name!r}]."
-            )
+            raise InputError(f"{name} ran on several protocols. Name one, as in result[PROTOCOL, {name!r}].")
         return found[0]
 
     def rows(self) -> list[dict[str, Any]]:
@@ -134,7 +129,7 @@ class Result:
         from biofw.report.export import export
 
         export(self.run, Path(folder))
-        export_bob(self.run, Path(folder))
+        export_scores(self.run, Path(folder))
 
     def __rich__(self) -> RenderableType:
         from biofw.report.terminal import render
@@ -147,9 +142,9 @@ class Result:
         return text.getvalue().rstrip()
 
     def _repr_html_(self) -> str:
-        from biofw.report.notebook import html
+        from biofw.report.page import notebook_html
 
-        return html(self.run)
+        return notebook_html(self.run)
 
 
 def load(path: PathLike) -> Result:
@@ -165,10 +160,7 @@ def compare(runs: Result | PathLike | Iterable[Result | PathLike], *more: Result
     given = [runs, *more] if isinstance(runs, Result | str | os.PathLike) else [*runs, *more]
     if not given:
         raise InputError("Name the runs to compare.")
-    results = [
-        run if isinstance(run, Result) else Result(load_run(run, scores=False), run_folder(run))
-        for run in given
-    ]
+    results = [it if isinstance(it, Result) else Result(load_run(it, False), run_folder(it)) for it in given]
     folders = [result.folder for result in results if result.folder is not None]
     all_saved = len(folders) == len(results)
     labels = short_names(folders) if all_saved else [f"run {number}" for number in range(1, len(results) + 1)]

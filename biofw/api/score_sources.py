@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from biofw.components.registry import Registry
-from biofw.components.steps import Step
+from biofw.components.traits import Step
 from biofw.data.bulk import is_score
 from biofw.data.columns import Columns
-from biofw.data.formats import Formats, read_lists
+from biofw.data.formats import read_any, read_lists
 from biofw.data.memory import is_table
 from biofw.data.sheets import Sheet, read_sheet
 from biofw.data.tables import Table
 from biofw.errors import InputError
-from biofw.runs.file_names import short_names
+from biofw.files import short_names
 from biofw.trials.score_rows import TruePairs
 
 _IN_MEMORY = "scores"
@@ -39,16 +39,16 @@ def read_trials(path: Path, named: Sequence[str], registry: Registry, chosen: St
         others = found.labels or found.gallery or found.gallery_subject
         return any(name in names for name in named) or bool(found.scores and others)
 
-    tables = Formats(registry).read(path, chosen, [is_header], of_scores=True)
+    tables = read_any(path, chosen, [is_header], registry, of_scores=True)
     if isinstance(tables, Sheet):
-        tables = read_lists(registry.build("headerless", namespace="format"), path, tables)
+        tables = read_lists(registry.build("headerless", namespace="format"), path, registry, tables)
     return _not_empty(tables[-1])
 
 
 def trial_tables(scores: Any, labels: Any, read: Callable[[Path], Table]) -> Iterator[tuple[str, Table]]:
     """Yield each system's name and table. Files are read one at a time, to spare memory."""
     if paths := as_paths(scores):
-        for name, path in zip(_system_names(paths), paths, strict=True):
+        for name, path in zip(short_names([*map(_without_suffixes, paths)]), paths, strict=True):
             yield name, read(path)
     elif labels is not None:
         for name, values in (scores if isinstance(scores, Mapping) else {_IN_MEMORY: scores}).items():
@@ -70,17 +70,15 @@ def split_tables(genuine: Any, impostor: Any, registry: Registry) -> Iterator[tu
     if len(mated) != len(others):
         raise InputError("Give one --impostor file for each --genuine file.")
     if not mated:
-        halves = (
-            _in_memory(*it) for it in [("genuine", {"score": genuine}), ("impostor", {"score": impostor})]
-        )
+        halves = _in_memory("genuine", {"score": genuine}), _in_memory("impostor", {"score": impostor})
         yield _IN_MEMORY, _joined(*halves)
     names = short_names([*map(_common_name, mated, others)])
     bare = registry.build("bare_scores", namespace="format")
     for name, mates, path in zip(names, mated, others, strict=True):
         # There may be no impostors, and the results then say what is undefined.
         is_empty = path.is_file() and not path.stat().st_size
-        impostors = Table(str(path), {"score": np.empty(0)}) if is_empty else read_lists(bare, path)[0]
-        yield str(name), _joined(read_lists(bare, mates)[0], impostors)
+        found = [Table(str(path), {"score": np.empty(0)})] if is_empty else read_lists(bare, path, registry)
+        yield str(name), _joined(read_lists(bare, mates, registry)[0], found[0])
 
 
 def _in_memory(name: str, columns: Any) -> Table:
@@ -130,10 +128,6 @@ def _without_suffixes(path: Path) -> Path:
     while path.suffix.lower() in _SUFFIXES:
         path = path.with_suffix("")
     return path
-
-
-def _system_names(paths: Sequence[Path]) -> list[str]:
-    return short_names([*map(_without_suffixes, paths)])
 
 
 def _common_name(genuine: Path, impostor: Path) -> Path:

@@ -7,9 +7,8 @@ from pathlib import Path
 from biofw.components.plugin_files import plugin_path
 from biofw.components.registry import Entry, Registry
 from biofw.errors import InputError, PluginError
-from biofw.testing.check_report import Report
 from biofw.testing.harness import OWN_SAMPLES
-from biofw.testing.suite import check_entry, check_written
+from biofw.testing.suite import Report, check_entry, check_written
 
 
 def check_target(

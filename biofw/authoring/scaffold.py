@@ -8,6 +8,7 @@ from string import Template
 from biofw.components.registry import Registry
 from biofw.errors import InputError, unknown
 from biofw.metrics.catalogue import is_built_in
+from biofw.systems.builder import WORDS
 
 MAX_NAME_LENGTH = 64
 
@@ -20,7 +21,7 @@ _FILES = {
     "README.md.in": "README.md",
 }
 # Words of the system line, names that the templates use, and those of biofw's own packages after "biofw_".
-_RESERVED = {"baselines", "channel", "sides", "sweep", "biofw", "np", "plugins", "protocols"}
+_RESERVED = {*WORDS, "biofw", "np", "plugins", "protocols"}
 
 
 _TRY: dict[str, str] = {
@@ -77,7 +78,5 @@ def _component_name(name: str) -> str:
     if not component.isidentifier() or keyword.iskeyword(component) or component in _RESERVED:
         raise InputError(f"{component} cannot stand in a system line. Choose another name.")
     if any(entry.name == component and entry.package == "biofw" for entry in Registry.load().all()):
-        raise InputError(
-            f"The name {component} is taken; see biofw plugins show {component}. Choose another."
-        )
+        raise InputError(f"The name {component} is taken; see biofw plugins show {component}.")
     return component

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from biofw import __version__
-from biofw.cli import cache, compare, evaluate, inspect, metrics, plugins, protocols, report
+from biofw.cli import cache, inspect, measuring, plugins, protocols, runs
 from biofw.errors import BiofwError
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (evaluate.evaluate, metrics.metrics, compare.compare, report.report, inspect.inspect):
+for _command in (measuring.evaluate, measuring.metrics, runs.compare, runs.report, inspect.inspect):
     app.command()(_command)
 app.add_typer(protocols.app, name="protocols")
 app.add_typer(plugins.app, name="plugins")
@@ -28,7 +28,7 @@ app.add_typer(cache.app, name="cache")
 
 
 @app.callback(invoke_without_command=True)
-def options(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+def start(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
     if version:
         print(f"biofw {__version__}")
 
@@ -42,7 +42,10 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # names need not suit the terminal's encoding
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     try:
-        _run()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
     except OSError as error:  # the machine's doing, such as a full disk under standard output
         if not isinstance(error, BrokenPipeError):  # a reader such as `head` has seen enough
             print(f"Error: {error}", file=sys.stderr)
@@ -53,10 +56,3 @@ def main() -> None:
         sys.exit(error.exit_status)
     finally:
         gc.freeze()  # or the interpreter walks them all once more as it exits
-
-
-def _run() -> None:
-    try:
-        app()
-    finally:
-        sys.stdout.flush()

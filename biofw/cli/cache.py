@@ -14,9 +14,7 @@ def show(context: typer.Context) -> None:
         sizes = cache.sizes().values()
         print(f"Folder: {cache.root} (BIOFW_CACHE_DIR)")
         print(f"Limit:  {cache.max_bytes / 1e9:g} GB (BIOFW_CACHE_MAX_GB)")
-        print(
-            f"Holds:  {sum(sizes) / 1e6:,.1f} MB in {len(sizes):,} entries; `biofw cache clear` deletes them"
-        )
+        print(f"Holds:  {sum(sizes) / 1e6:,.1f} MB in {len(sizes):,} entries, until `biofw cache clear`")
 
 
 @app.command()

@@ -1,12 +1,13 @@
 """biofw inspect"""
 
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from biofw.cli.options import PluginFiles, White
+import biofw
+from biofw.cli.options import PluginFiles, Texts, White, option
 from biofw.errors import InputError
 
 FORMATS = (".png", ".pdf", ".svg")
@@ -17,21 +18,15 @@ def inspect(
     image: Annotated[Path, typer.Argument(metavar="IMAGE", help="One sample's file.", show_default=False)],
     plugins: PluginFiles = None,
     white: White = None,
-    channel: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The sample's channel. By default, the probes'.")
-    ] = None,
-    metadata: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="What a step needs to know of the sample.")
-    ] = None,
+    channel: Annotated[str | None, option("--channel", "NAME", "Its channel, if not the probes'.")] = None,
+    metadata: Annotated[Texts, option("--metadata", "NAME=VALUE", "What a step must know of it.")] = None,
     out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="A .png, .pdf or .svg file. By default, a new inspect.png."),
+        Path | None, option("--out", "FILE", "A .png, .pdf or .svg. Default: inspect.png.")
     ] = None,
 ) -> None:
     """Draw what each step of a system makes of one sample."""
-    import biofw
-
-    out = out or _unused_name()
+    names = (Path(f"inspect-{number}.png" if number > 1 else "inspect.png") for number in count(1))
+    out = out or next(path for path in names if not path.exists())
     if out.suffix.lower() not in FORMATS:
         raise InputError(f"--out must name a file that ends in one of {', '.join(FORMATS)}, not {out}.")
     if out.resolve() == image.resolve():
@@ -46,8 +41,3 @@ def _name_and_value(text: str) -> tuple[str, str]:
     if not equals:
         raise InputError(f"--metadata takes NAME=VALUE, not {text!r}.")
     return name, value
-
-
-def _unused_name() -> Path:
-    numbered = (Path(f"inspect-{number}.png") for number in count(2))
-    return next(path for path in chain([Path("inspect.png")], numbered) if not path.exists())

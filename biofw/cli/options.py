@@ -1,22 +1,26 @@
 """The options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-PluginFiles = Annotated[
-    list[Path] | None, Option("--plugin", metavar="FILE.py", help="A file of your own plugins.")
-]
-MetricCalls = Annotated[
-    list[str] | None,
-    Option(
-        "--metric", metavar="METRIC", help="A further metric, such as 'd = min_dcf(prior=0.05)'. Repeatable."
-    ),
-]
-Format = Annotated[
-    str | None, Option("--format", metavar="NAME", help="The list format, if it is not recognised.")
-]
-White = Annotated[
-    float | None, Option(metavar="VALUE", help="White in pictures of more than 8 bits, such as 1 or 4095.")
-]
+
+def option(name: str, metavar: str, text: str) -> Any:
+    """Return an option that takes a value. Left out, it is None, and the Python API's default holds."""
+    return Option(name, metavar=metavar, help=text, show_default=False)
+
+
+Texts = list[str] | None
+Paths = list[Path] | None
+PluginFiles = Annotated[Paths, option("--plugin", "FILE.py", "A file of your own plugins.")]
+MetricCalls = Annotated[Texts, option("--metric", "METRIC", "Also this, as in 'd = min_dcf(prior=0.05)'.")]
+Format = Annotated[str | None, option("--format", "NAME", "The list format, if it is not recognised.")]
+Pattern = Annotated[str | None, option("--pattern", "TEXT", "How names give the subject: '{subject}_*.jpg'.")]
+White = Annotated[float | None, option("--white", "VALUE", "White in pictures of over 8 bits: 1, or 4095.")]
+Fmrs = Annotated[list[float] | None, option("--fmr", "RATE", "A target false match rate, such as 0.001.")]
+By = Annotated[str | None, option("--by", "COLUMN", "Also give rates for each value of this column.")]
+Seed = Annotated[int, Option(metavar="N", help="Fixes all that is random.")]
+Jobs = Annotated[int | None, option("--jobs", "N", "Cores to use. By default, all.")]
+Out = Annotated[Path | None, option("--out", "DIR", "The run folder. By default, a new one under runs/.")]
+AsJson = Annotated[bool, Option("--json", help="Print results.json, and no table.")]

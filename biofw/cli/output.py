@@ -5,15 +5,24 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
+import biofw
 from biofw.errors import BiofwError
 
-if TYPE_CHECKING:
-    from biofw.api.result import Result
+
+def run(function: str, options: dict[str, Any]) -> None:
+    """Call a function of the Python API with the options that were given, and save and show its result."""
+    from biofw.runs.placement import check_writable
+
+    out, as_json = options.pop("out"), options.pop("as_json")
+    check_writable(out)
+    with output_to_stderr():
+        result = getattr(biofw, function)(**{key: it for key, it in options.items() if it not in (None, [])})
+    finish(result, out, as_json)
 
 
-def finish(result: "Result", out: Path | None, as_json: bool) -> None:
+def finish(result: "biofw.Result", out: Path | None, as_json: bool) -> None:
     """Save a run and show it. The figures are shown even if it cannot be saved."""
     try:
         folder = result.save(out)
@@ -28,7 +37,7 @@ def finish(result: "Result", out: Path | None, as_json: bool) -> None:
         print(f"Saved in {folder}{aside}", file=sys.stderr)
 
 
-def show(result: "Result", as_json: bool) -> None:
+def show(result: "biofw.Result", as_json: bool) -> None:
     """Print a result as tables, or as JSON."""
     if as_json:
         print(result.to_json(), end="", flush=True)

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
-from biofw.cli.options import PluginFiles
+from biofw.cli.options import Paths, PluginFiles
+from biofw.components.kinds import Kind
 
 app = typer.Typer(help="List the plugins of every kind, or show, create or check one.")
 
@@ -22,11 +23,7 @@ def plugins(context: typer.Context, plugin: PluginFiles = None) -> None:
 
 
 @app.command()
-def show(
-    context: typer.Context,
-    name: Annotated[str, typer.Argument(help="A plugin's name.")],
-    plugin: PluginFiles = None,
-) -> None:
+def show(context: typer.Context, name: str, plugin: PluginFiles = None) -> None:
     """Show a plugin's parameters and documentation, or a named system's line."""
     from biofw.authoring.description import describe
     from biofw.components.registry import Registry
@@ -37,14 +34,7 @@ def show(
 @app.command()
 def new(
     name: Annotated[str, typer.Argument(help="The plugin's name, such as edge_histogram.")],
-    kind: Annotated[
-        str,
-        typer.Option(
-            metavar="KIND",
-            help="preprocessor, extractor, projector, matcher, fuser, reader, format, metric, protocol or "
-            "system.",
-        ),
-    ] = "extractor",
+    kind: Annotated[str, typer.Option(metavar="KIND", help=f"{', '.join(get_args(Kind))}.")] = "extractor",
 ) -> None:
     """Write an installable plugin package, with tests, in a new folder called NAME."""
     from biofw.authoring.scaffold import write_package
@@ -57,17 +47,9 @@ def new(
 @app.command()
 def check(
     context: typer.Context,
-    target: Annotated[
-        str,
-        typer.Argument(help='A plugin, such as lbp or "lbp(radius=3)"; a .py file; or an installed package.'),
-    ],
+    target: Annotated[str, typer.Argument(help='A plugin, such as "lbp(radius=3)"; a .py file; a package.')],
     plugin: PluginFiles = None,
-    samples: Annotated[
-        list[Path] | None,
-        typer.Option(
-            metavar="PATH", exists=True, help="A file or folder to try a reader, format or protocol on."
-        ),
-    ] = None,
+    samples: Annotated[Paths, typer.Option(metavar="PATH", exists=True, help="Your own data to try.")] = None,
 ) -> None:
     """Run the conformance suite. The exit status is 1 if a plugin fails it."""
     from biofw.authoring.checking import check_target

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from biofw.cli.options import Format, PluginFiles, White
+from biofw.cli.options import Format, Jobs, Pattern, PluginFiles, Seed, White, option
 from biofw.errors import InputError, bullets, counted, unknown
 
 if TYPE_CHECKING:
@@ -32,18 +32,14 @@ def protocols(context: typer.Context, plugin: PluginFiles = None) -> None:
 
 @app.command()
 def check(
-    protocol: Annotated[
-        str, typer.Argument(help="A protocol's name, a TOML file, a list, a stack or a folder.")
-    ],
-    data: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the samples are.")] = None,
-    pattern: Annotated[str | None, typer.Option(help="File names that give the subject.")] = None,
-    list_format: Format = None,
+    protocol: Annotated[str, typer.Argument(help="A name, a TOML file, a list, a stack or a folder.")],
+    data: Annotated[Path | None, option("--data", "DIR", "Where the samples are.")] = None,
+    pattern: Pattern = None,
+    format: Format = None,
     white: White = None,
     plugin: PluginFiles = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Fixes random splits.")] = 0,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Cores to use. By default, all.")
-    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
 ) -> None:
     """Count each role, and list every missing, unreadable, duplicate or leaking file. Nothing is scored."""
     from biofw.components.registry import Registry
@@ -53,9 +49,9 @@ def check(
 
     registry = Registry.load(plugin or ())
     loaded = load_protocol(
-        protocol, registry, data=data, seed=seed, pattern=pattern, format=list_format, white=white
+        protocol, registry, data=data, seed=seed, pattern=pattern, format=format, white=white
     )
-    _print_rows([("protocol", loaded.name + " (synthetic)" * loaded.synthetic), *count_table(loaded)])
+    _print_rows([("protocol", loaded.name + " (synthetic)" * loaded.spec.synthetic), *count_table(loaded)])
     findings = check_protocol(loaded, jobs)
     if notes := [*loaded.notes, *findings.notes]:
         print(f"\nNotes:{bullets(notes)}", flush=True)
@@ -68,9 +64,7 @@ def check(
 @app.command()
 def fetch(
     name: Annotated[str, typer.Argument(help="A bundled protocol, or a protocol file with [download].")],
-    to: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A new folder. By default, data/NAME.")
-    ] = None,
+    to: Annotated[Path | None, option("--to", "DIR", "A new folder. By default, data/NAME.")] = None,
 ) -> None:
     """Show a public set's terms, download it, and verify its checksums."""
     from biofw.protocols import fetch as downloads
@@ -95,11 +89,8 @@ def _named_specs(plugins: Sequence[Path] | None = None) -> dict[str, "Spec"]:
     from biofw.protocols.load import named_spec
 
     registry = Registry.load(plugins or ())
-    return {
-        name: named_spec(name, registry)
-        for name, it in registry.entries["protocol"].items()
-        if not it.unavailable
-    }
+    names = [name for name, entry in registry.entries["protocol"].items() if not entry.unavailable]
+    return {name: named_spec(name, registry) for name in names}
 
 
 def _print_rows(rows: Sequence[tuple[str, str]]) -> None:

@@ -1,26 +1,13 @@
-"""Calls a component in one way, whichever of its interface's options it has."""
+"""Calls a matcher in one way, and holds what any plugin returns to its interface."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from biofw.arrays import Array, Floats, Stack, stack
-from biofw.components.interfaces import Context
+from biofw.arrays import Array, Floats, Stack
 from biofw.components.traits import Traits
-from biofw.errors import AcquisitionError
-
-SampleFunction = Callable[[Array, Context], Array]
-
-
-def sample_function(component: Any, traits: Traits) -> SampleFunction:
-    """Return a preprocessor or extractor as a function of one array and its context."""
-    method = getattr(component, "preprocess", None) or getattr(component, "extract", None)
-    if method is None:
-        return lambda image, _: component.extract_batch(stack([image], traits.variable_length))[0]
-    if "context" in traits.takes:
-        return lambda image, context: method(image, context=context)
-    return lambda image, _: method(image)
+from biofw.errors import AcquisitionError, PluginError
 
 
 def compare(matcher: Any, probes: Stack, gallery: Any) -> Any:
@@ -51,3 +38,37 @@ def compare_pairs(matcher: Any, traits: Traits, probes: Stack, gallery: Any) -> 
 def is_masked(scores: object) -> bool:
     """Tell whether scores are a masked array, without the import that `isinstance` would need."""
     return isinstance(scores, np.ndarray) and hasattr(scores, "mask")
+
+
+def all_finite(array: Array) -> bool:
+    """Tell whether an array is free of NaN and infinity."""
+    return array.dtype.kind != "f" or bool(np.isfinite(array).all())
+
+
+def as_numbers(output: Any, plugin: str, doing: str) -> Array:
+    """Return a plugin's output as an array of real numbers. `doing` is a phrase such as "for s1/2.pgm"."""
+    try:
+        array = np.asarray(output)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise PluginError(f"The plugin {plugin} returned no regular array {doing}: {error}") from None
+    if array.dtype.kind not in "biuf":
+        what = f"values of type {array.dtype}" if isinstance(output, np.ndarray) else type(output).__name__
+        raise PluginError(f"The plugin {plugin} returned {what} {doing}, not an array of real numbers.")
+    return array
+
+
+def as_scores(output: Any, plugin: str, shape: tuple[int, ...]) -> Floats:
+    """Return a matcher's or fuser's output as floats of the given shape, with NaN where it is masked."""
+    scores = as_numbers(output, plugin, "as scores")
+    if scores.shape != shape:
+        raise PluginError(
+            f"The plugin {plugin} returned scores of shape {scores.shape}, not {shape}. "
+            "It must give a score for each trial. A function gets one at a time, unless it has batch=True."
+        )
+    floats: Floats = np.ascontiguousarray(scores, np.float32 if scores.dtype == np.float32 else np.float64)
+    return np.where(output.mask, np.nan, floats) if is_masked(output) else floats
+
+
+def not_finite_error(plugin: str, doing: str) -> PluginError:
+    """Return the error for a plugin whose output holds NaN or infinity."""
+    return PluginError(f"The plugin {plugin} returned NaN or infinity {doing}.")

@@ -8,12 +8,12 @@ import keyword
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, TypeVar, Unpack, overload
+from typing import Any, Protocol, TypeVar, overload
 
 from biofw.components.functions import class_from
 from biofw.components.hooks import DEFINITIONS, Definition, NamedProtocol, NamedSystem
 from biofw.components.kinds import Kind, decorator_of, default_name, kind_of, namespace_of
-from biofw.components.traits import DECLARABLE, Declared
+from biofw.components.traits import DECLARABLE
 from biofw.errors import PluginError, unknown
 
 Target = TypeVar("Target", bound=Callable[..., Any])
@@ -29,9 +29,9 @@ class Declaration(Protocol):
     """The type of a decorator that may be written with keywords or without."""
 
     @overload
-    def __call__(self, target: Target, /, **traits: Unpack[Declared]) -> Target: ...
+    def __call__(self, target: Target, /, **traits: Any) -> Target: ...
     @overload
-    def __call__(self, **traits: Unpack[Declared]) -> Decorator: ...
+    def __call__(self, **traits: Any) -> Decorator: ...
 
 
 def _with_or_without_keywords(decorator: Callable[..., Any]) -> Declaration:
@@ -152,7 +152,9 @@ def _decorate(target: Any, kind: Kind, given: dict[str, Any]) -> Any:
         if kind == "fuser" and not hasattr(target, "gallery_dependent"):
             traits.setdefault("gallery_dependent", False)
         if isinstance(target, type):
-            cls = _complete_class(target, traits)
+            for key, value in traits.items():
+                setattr(target, key, staticmethod(value) if callable(value) else value)
+            cls = target if "__dataclass_fields__" in vars(target) else dataclass(frozen=True)(target)
         else:
             cls = class_from(target, kind, traits)
             cls.__module__ = module
@@ -185,12 +187,6 @@ def _register(target: Any, kind: Kind, define: Callable[[Any, str], tuple[str, A
     if target is not None and not callable(target):
         raise PluginError(f"{decorator_of(kind)} takes its options by keyword, as in name={target!r}.")
     return register if target is None else register(target)
-
-
-def _complete_class(cls: type, traits: dict[str, Any]) -> type:
-    for key, value in traits.items():
-        setattr(cls, key, staticmethod(value) if callable(value) else value)
-    return cls if "__dataclass_fields__" in vars(cls) else dataclass(frozen=True)(cls)
 
 
 def _calling_module() -> str:

@@ -15,16 +15,19 @@ from biofw.components.parameters import values_of
 from biofw.components.traits import OPTIONAL_ARGUMENTS
 from biofw.errors import AcquisitionError, PluginError
 
-_LEADING_ARGUMENTS: dict[Kind, list[str]] = {
-    "preprocessor": ["image"],
-    "extractor": ["image"],
-    "projector": ["training"],
-    "matcher": ["probe", "gallery"],
-    "fuser": ["scores"],
-    "reader": ["path"],
-    "format": ["path"],
-    "metric": ["roc"],
+Function = Callable[..., Any]
+Parameters = Mapping[str, inspect.Parameter]
+_KINDS: dict[Kind, tuple[str, list[str]]] = {
+    "preprocessor": ("preprocess", ["image"]),
+    "extractor": ("extract", ["image"]),
+    "projector": ("fit", ["training"]),
+    "matcher": ("compare", ["probe", "gallery"]),
+    "fuser": ("fuse", ["scores"]),
+    "reader": ("read", ["path"]),
+    "format": ("read_list", ["path"]),
+    "metric": ("measure", ["roc"]),
 }
+"""The method that a function of each kind becomes, and the arguments that it takes first."""
 
 
 @dataclass(frozen=True)
@@ -35,17 +38,15 @@ class FunctionProjection:
     project_probe: Callable[[Array], Array]
 
 
-def class_from(function: Callable[..., Any], kind: Kind, traits: Mapping[str, Any]) -> type:
+def class_from(function: Function, kind: Kind, traits: Mapping[str, Any]) -> type:
     """Return a frozen dataclass that has the interface of `kind` and the `traits`, and calls `function`."""
     name = getattr(function, "__name__", type(function).__name__)
-    signature, leading = _signature(function), _LEADING_ARGUMENTS[kind]
+    signature, leading = _signature(function), _KINDS[kind][1]
     declared = [p for p in signature.parameters.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     if len(declared) < len(leading):
         raise PluginError(f"The {kind} {name} must take {' and '.join(leading)} first.")
     if kind == "fuser" and any(p.default is p.empty and p.kind != p.KEYWORD_ONLY for p in declared[1:]):
-        raise PluginError(
-            f"The fuser {name} gets all branches in one array: write {name}(scores), and use scores[0]."
-        )
+        raise PluginError(f"The fuser {name} gets all branches in one array: write {name}(scores).")
     further = {parameter.name: parameter for parameter in declared[len(leading) :]}
     optional = set() if traits.get("batch") else further.keys() & OPTIONAL_ARGUMENTS.get(kind, ())
     if "context" in further.keys() - optional:
@@ -68,7 +69,7 @@ def class_from(function: Callable[..., Any], kind: Kind, traits: Mapping[str, An
     return cls
 
 
-def _signature(function: Callable[..., Any]) -> inspect.Signature:
+def _signature(function: Function) -> inspect.Signature:
     try:
         return inspect.signature(function, eval_str=True)
     except NameError:  # an annotation imported for type checkers alone
@@ -85,11 +86,7 @@ def _field(parameter: inspect.Parameter) -> tuple[str, Any, Any]:
 
 
 def _methods(
-    function: Callable[..., Any],
-    kind: Kind,
-    traits: Mapping[str, Any],
-    parameters: Mapping[str, inspect.Parameter],
-    optional: set[str],
+    function: Function, kind: Kind, traits: Mapping[str, Any], parameters: Parameters, optional: set[str]
 ) -> dict[str, Any]:
     def bound(self: object) -> Callable[..., Any]:
         # Defaults stay out: some library functions refuse their own.
@@ -122,17 +119,10 @@ def _methods(
                     failed[row, column] = True
         return np.ma.array(scores, mask=failed) if failed.any() else scores
 
-    methods: dict[Kind, dict[str, Any]] = {
-        "preprocessor": {"preprocess": call},
-        "extractor": {"extract_batch" if traits.get("batch") else "extract": call},
-        "projector": {"fit": fit},
-        "matcher": {"compare": call if traits.get("batch") else compare_each},
-        "fuser": {"fuse": call},
-        "reader": {"read": call},
-        "format": {"read_list": call},
-        "metric": {"measure_trials" if traits.get("per_trial") else "measure": call},
-    }
-    return methods[kind]
+    method = _KINDS[kind][0] + "_trials" * bool(traits.get("per_trial"))
+    if traits.get("batch"):
+        return {"extract_batch" if kind == "extractor" else method: call}
+    return {method: {"projector": fit, "matcher": compare_each}.get(kind, call)}
 
 
 def _number(score: Any) -> float:
@@ -142,7 +132,5 @@ def _number(score: Any) -> float:
         raise TypeError(f"it must return one number for a pair, not {type(score).__name__}") from None
 
 
-def _restore(
-    function: Callable[..., Any], kind: Kind, traits: Mapping[str, Any], values: dict[str, Any]
-) -> object:
+def _restore(function: Function, kind: Kind, traits: Mapping[str, Any], values: dict[str, Any]) -> object:
     return class_from(function, kind, traits)(**values)

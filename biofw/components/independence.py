@@ -62,8 +62,6 @@ def other_trials_used(
     `score` takes the numbers of some probes and of some templates, and returns their matrix of scores.
     """
     rows, columns = np.arange(probes), np.arange(gallery)
-    found = {
-        "probes": depends_on_batch(lambda some: score(some, columns), probes, of_range),
-        "gallery": depends_on_batch(lambda some: score(rows, some).T, gallery, of_range),
-    }
-    return [side for side, depends in found.items() if depends]
+    by_row = depends_on_batch(lambda some: score(some, columns), probes, of_range)
+    by_column = depends_on_batch(lambda some: score(rows, some).T, gallery, of_range)
+    return ["probes"] * by_row + ["gallery"] * by_column

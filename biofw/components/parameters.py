@@ -14,8 +14,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 import msgspec
 
-from biofw.components.plugin_errors import plugin_errors
-from biofw.errors import InputError, unknown
+from biofw.errors import InputError, plugin_errors, unknown
 
 _UNIONS = (typing.Union, types.UnionType)
 _BOUNDS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<"}
@@ -146,13 +145,8 @@ def _construct(cls: type, value: object) -> object:
 def _describe(hint: Any) -> str:
     origin, members = get_origin(hint), get_args(hint)
     if origin is Annotated:
-        bounds = [
-            f"{sign} {bound}"
-            for meta in members[1:]
-            if isinstance(meta, msgspec.Meta)
-            for attribute, sign in _BOUNDS.items()
-            if (bound := getattr(meta, attribute)) is not None
-        ]
+        limits = [(sign, getattr(meta, key, None)) for meta in members[1:] for key, sign in _BOUNDS.items()]
+        bounds = [f"{sign} {bound}" for sign, bound in limits if bound is not None]
         return f"{_describe(members[0])} {' and '.join(bounds)}".strip()
     if origin is Literal:
         return " or ".join(str(literal(member)) for member in members)

@@ -44,9 +44,7 @@ def plugin_modules() -> dict[str, ModuleType]:
 def modules_of(plugin: Path) -> dict[str, ModuleType]:
     """Return the same for one plugin file."""
     before, loaded = _imported_before[plugin], dict(sys.modules)
-    tops = {
-        name for name in loaded.keys() - before if "." not in name and _is_beside(name, loaded[name], plugin)
-    }
+    tops = {it for it in loaded.keys() - before if "." not in it and _is_beside(it, loaded[it], plugin)}
     return {name: module for name, module in loaded.items() if name.partition(".")[0] in tops}
 
 

@@ -1,7 +1,7 @@
 """Finds plugins: in installed packages, in plugin files, and decorated in this process."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, is_dataclass, replace
 from hashlib import sha256
 from importlib.metadata import EntryPoint, entry_points
@@ -17,7 +17,6 @@ from biofw.components import hooks
 from biofw.components.hooks import DEFINITIONS, NamedProtocol, NamedSystem, Reference
 from biofw.components.kinds import METHODS, Kind, Namespace, default_name, kind_of, namespace_of, summary_of
 from biofw.components.parameters import build, has_defaults
-from biofw.components.plugin_errors import plugin_error, plugin_errors
 from biofw.components.plugin_files import (
     forget_plugin_files,
     load_plugin_file,
@@ -25,8 +24,8 @@ from biofw.components.plugin_files import (
     plugin_files,
     plugin_path,
 )
-from biofw.components.steps import Step
-from biofw.errors import InputError, PluginError, bullets, did_you_mean, some
+from biofw.components.traits import Step
+from biofw.errors import InputError, PluginError, bullets, did_you_mean, plugin_error, plugin_errors, some
 
 _HOOKS: dict[str, Namespace] = {f"biofw_{namespace}s": namespace for namespace in get_args(Namespace)}
 
@@ -73,13 +72,19 @@ class Registry:
 
         A faulty plugin file raises an error or, if `tolerant`, is listed as broken.
         """
-        registry = cls()
         forget_plugin_files()
-        for point in entry_points(group="biofw"):
-            registry._add_package(point)
+        registry = cls.of_packages()
         for path in dict.fromkeys(map(plugin_path, files)):
             registry._add_file(path, tolerant)
         registry._add_the_rest()
+        return registry
+
+    @classmethod
+    def of_packages(cls) -> "Registry":
+        """Find the plugins of the installed packages alone."""
+        registry = cls()
+        for point in entry_points(group="biofw"):
+            registry._add_package(point)
         return registry
 
     @property
@@ -111,16 +116,10 @@ class Registry:
             raise PluginError(f"{entry.package} registers {name} as a {entry.kind}, but it is a {kind}.")
         return found
 
-    def build(
-        self,
-        name: str,
-        args: Sequence[object] = (),
-        kwargs: Mapping[str, object] = {},
-        namespace: Namespace = "component",
-    ) -> Step:
+    def build(self, name: str, args: Any = (), kwargs: Any = (), namespace: Namespace = "component") -> Step:
         """Return a plugin with the parameters that a user wrote, which are checked."""
         cls = self.get(name, namespace)
-        return Step(name, kind_of(cls), build(name, cls, args, kwargs))
+        return Step(name, kind_of(cls), build(name, cls, args, dict(kwargs)))
 
     def build_all(self, namespace: Namespace) -> list[Step]:
         """Return each reader, or each list format, that is available and needs no value for a parameter."""

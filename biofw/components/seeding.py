@@ -36,10 +36,8 @@ def generator_states() -> bytes:
 @contextmanager
 def generators_restored() -> Iterator[None]:
     """Leave the global generators as they were before the block."""
-    states: list[tuple[Any, Any]] = [
-        (random.setstate, random.getstate()),
-        (np.random.set_state, np.random.get_state(legacy=False)),
-    ]
+    states: list[tuple[Any, Any]] = [(random.setstate, random.getstate())]
+    states.append((np.random.set_state, np.random.get_state(legacy=False)))
     if torch := sys.modules.get("torch"):
         states.append((torch.set_rng_state, torch.get_rng_state()))
         if torch.cuda.is_initialized():

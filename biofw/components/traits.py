@@ -1,11 +1,13 @@
-"""The one record of what a plugin declares about itself. Nothing else in biofw inspects a plugin for that."""
+"""The one record of what a plugin declares, and the plugin as a run uses it: a step with its traits."""
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, is_dataclass
-from typing import Any, Literal, TypedDict
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
 
 from biofw.components.kinds import Kind
+from biofw.components.parameters import literal, values_of
 
 Direction = Literal["distance", "similarity"]
 Better = Literal["lower", "higher"]
@@ -41,6 +43,8 @@ class Traits:
     """Tells whether a file is its own: from the first bytes for a reader, and from the path for a format."""
     scores: bool = True
     """The format's lists may hold scores. If not, `biofw metrics` never asks it to recognise a file."""
+    writes: str = ""
+    """How the names of the format's exported score files end, if it has `write_list(tables, file)`."""
     better: Better = "lower"
     """Which values of the metric are the better ones."""
     label: str = ""
@@ -68,29 +72,6 @@ class Traits:
     """Its method `companions`, which lists the further files that a sample's file refers to."""
 
 
-class Declared(TypedDict, total=False):
-    """The keywords that the decorators take. `DECLARABLE` says which suit which kind."""
-
-    name: str
-    baseline: bool
-    batch: bool
-    per_trial: bool
-    cache: bool
-    accepts_holes: bool
-    needs_white: bool
-    variable_length: bool
-    strengths: Sequence[float]
-    releases_gil: bool
-    direction: Direction
-    gallery_dependent: bool
-    suffixes: Sequence[str]
-    recognises: Callable[[Any], bool]
-    scores: bool
-    better: Better
-    label: str
-    unit: str
-
-
 _OF_A_STEP = ("cache", "accepts_holes", "needs_white", "variable_length")
 
 DECLARABLE: dict[Kind, tuple[str, ...]] = {
@@ -100,7 +81,7 @@ DECLARABLE: dict[Kind, tuple[str, ...]] = {
     "matcher": ("direction", "batch", "variable_length", "releases_gil"),
     "fuser": ("gallery_dependent", "releases_gil"),
     "reader": ("suffixes", "recognises", "cache"),
-    "format": ("suffixes", "recognises", "scores"),
+    "format": ("suffixes", "recognises", "scores", "writes"),
     "metric": ("better", "label", "unit", "per_trial"),
 }
 
@@ -108,7 +89,7 @@ OPTIONAL_ARGUMENTS: dict[Kind, frozenset[str]] = {
     "preprocessor": frozenset({"context"}),
     "extractor": frozenset({"context"}),
     "reader": frozenset({"content", "channel"}),
-    "format": frozenset({"sheet"}),
+    "format": frozenset({"sheet", "readers"}),
 }
 
 
@@ -121,12 +102,9 @@ def traits_of(plugin: object, kind: Kind) -> Traits:
     # These are likely names for a parameter too, and a field is a parameter.
     own_fields = {field.name for field in fields(plugin)} if is_dataclass(plugin) else set()
     parameters = own_fields & {"cache", "label", "unit", "strengths"}
-    declared = {
-        name: getattr(plugin, name)
-        for name in DECLARABLE[kind]
-        if name not in parameters and hasattr(plugin, name)
-    }
-    names = {"reader": ["read"], "format": ["read_list"]}.get(kind, ["preprocess", "extract"])
+    declarable = [name for name in DECLARABLE[kind] if name not in parameters]
+    declared = {name: getattr(plugin, name) for name in declarable if hasattr(plugin, name)}
+    names = ["preprocess", "extract", "read", "read_list"]
     arguments = [one for name in names if method(name) for one in inspect.signature(method(name)).parameters]
     found = {
         "cache": declared.get("cache") is True and _declares_cache_itself(type(plugin)),
@@ -148,3 +126,47 @@ def _declares_cache_itself(cls: type) -> bool:
     """A class from another package cannot vouch for what its subclass reads."""
     declarer = next((base for base in cls.__mro__ if "cache" in vars(base)), cls)
     return declarer.__module__.partition(".")[0] == cls.__module__.partition(".")[0]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A plugin with its parameters. It prints as the call that builds it, and compares as it prints."""
+
+    name: str
+    kind: Kind
+    component: Any = field(compare=False)
+    """The instance of the plugin's class."""
+    arguments: tuple[str, ...] = field(init=False)
+
+    def __post_init__(self) -> None:
+        # A default that no line can spell, such as a function, cannot have been changed by one either.
+        values = {key: literal(value) for key, value in values_of(self.component).items()}
+        object.__setattr__(self, "arguments", tuple(f"{key}={text}" for key, text in values.items() if text))
+
+    def __str__(self) -> str:
+        return f"{self.name}({', '.join(self.arguments)})" if self.arguments else self.name
+
+    @cached_property
+    def traits(self) -> Traits:
+        """What the plugin declares."""
+        return traits_of(self.component, self.kind)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A step, and the object to call for it: what its `fit` returned, or else its own component."""
+
+    step: Step
+    component: Any
+
+    @property
+    def learnt(self) -> bool:
+        """Whether the object came from a fit."""
+        return self.component is not self.step.component
+
+    @cached_property
+    def traits(self) -> Traits:
+        """What the step declares, with the optional methods of the object that is called."""
+        own = traits_of(self.component, self.step.kind)
+        methods = ("enrols", "compares_pairs", "cohort_sides", "releases_gil")
+        return replace(self.step.traits, **{name: getattr(own, name) for name in methods})

@@ -31,11 +31,8 @@ def parse(sheet: Sheet) -> list[Any] | None:
 
     text, spaced = sheet.utf8, sheet.delimiter == BLANKS
     quoted = b'"' in text
-    if (
-        (b"\r" in text and text.count(b"\r") != text.count(b"\r\n"))
-        or (spaced and b"\t" in text)
-        or (quoted and b' "' in text)
-    ):
+    has_bare_returns = b"\r" in text and text.count(b"\r") != text.count(b"\r\n")
+    if has_bare_returns or (spaced and b"\t" in text) or (quoted and b' "' in text):
         return None
     schema = {str(number): pl.String for number in range(len(sheet.header))}
     try:

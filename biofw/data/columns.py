@@ -1,12 +1,16 @@
-"""The one list of what people call a table's columns, for manifests, pair lists and score files alike.
+"""The one list of what people call a table's columns, and of the labels that they write in them.
 
-Underscores in a name do not count. Side a, or 1, is the gallery.
+It serves manifests, pair lists and score files alike. Underscores in a name do not count. Side a, or 1, is
+the gallery.
 """
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
+
+from biofw.data.text import normalise
 
 _words = str.split
 
@@ -36,6 +40,17 @@ _SCORE_WORDS = {"score", "scores", "similarity", "sim", "cosine", "llr", "prob",
 _DISTANCE_WORDS = {"distance", "distances", "dist", "dissimilarity"}
 _VAGUE_SCORES = ("y_pred", "pred", "prediction", "value")
 _SUFFIXED = re.compile(r"(.+?)(?:_([ab])|_?([12]))")
+TrialClass = Literal["genuine", "impostor", "attack"]
+
+_WORDS: dict[TrialClass, str] = {
+    "genuine": """true t yes y genuine gen g target tgt same match matched mate mated client positive pos
+        wahr vrai verdadero""",
+    "impostor": """false f no n impostor imposter imp i nontarget non different diff notsame nonmatch nomatch
+        mismatch mismatched nonmate nonmated negative neg falsch faux falso""",
+    "attack": "attack spoof",
+}
+_NUMBERS: dict[float, TrialClass] = {1: "genuine", 0: "impostor", -1: "impostor"}
+_CLASSES = {word: meaning for meaning, words in _WORDS.items() for word in words.split()}
 
 
 @dataclass(frozen=True)
@@ -131,12 +146,24 @@ def _trial_columns() -> dict[str, list[str]]:
 def _ranked(names: Collection[str], known: tuple[str, ...]) -> list[str]:
     """Return the names that are among the known ones, in the order of those."""
     places = _places(known)
-    return sorted(
-        (name for name in names if name.replace("_", "") in places),
-        key=lambda name: places[name.replace("_", "")],
-    )
+    found = [name for name in names if name.replace("_", "") in places]
+    return sorted(found, key=lambda name: places[name.replace("_", "")])
 
 
 @cache
 def _places(known: tuple[str, ...]) -> dict[str, int]:
     return {name.replace("_", ""): place for place, name in reversed(list(enumerate(known)))}
+
+
+def class_of(label: str) -> TrialClass | None:
+    """Return the class of trial that a label stands for, or None if it is no label."""
+    number = label.strip().replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    try:
+        return _NUMBERS.get(float(number))
+    except ValueError:
+        return _CLASSES.get(normalise(label).replace("_", ""))
+
+
+def is_species(cell: str) -> bool:
+    """Tell whether a cell of the column `attack` names a species of attack, and so no bona fide sample."""
+    return normalise(cell).replace("_", "") not in ("", "bonafide", "0", "false", "no", "none")

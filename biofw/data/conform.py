@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from biofw.arrays import Array
-from biofw.components.boundaries import Channel, RangeImage, Reading
-from biofw.components.pictures import Picture, bands_of
+from biofw.components.boundaries import Channel, Picture, RangeImage, Reading, bands_of
 from biofw.errors import AcquisitionError, InputError
 
 

@@ -1,22 +1,21 @@
 """Chooses the reader of a sample's file, and calls it."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
-from biofw.components.boundaries import Channel, RangeImage
-from biofw.components.pictures import Picture
-from biofw.components.plugin_errors import plugin_error
+from biofw.components.boundaries import Channel, Picture, RangeImage
 from biofw.components.registry import Registry
-from biofw.components.steps import Step
+from biofw.components.traits import Step
 from biofw.data.conform import Sample, conform
-from biofw.errors import AcquisitionError, InputError, PluginError, check_limit, unknown
+from biofw.errors import AcquisitionError, InputError, PluginError, check_limit, plugin_error, unknown
 
 MAX_FILE_BYTES = 1 << 30
-UNREADABLE = "unreadable"
 HEAD_BYTES = 4096
 """How much of a file a reader's `recognises` gets."""
 
@@ -28,6 +27,8 @@ class Readers:
     own: Sequence[Step]
     """Those of plugin files and of this program, which come before the installed ones."""
     installed: Sequence[Step]
+    UNREADABLE: ClassVar = "unreadable"
+    """What `reader_name` gives for a file that may not be opened."""
 
     @classmethod
     def of(cls, registry: Registry) -> "Readers":
@@ -77,7 +78,7 @@ class Readers:
             with Path(path).open("rb") as file:
                 head = file.read(HEAD_BYTES)
         except PermissionError:  # it may be a sample, so reading it must fail aloud
-            return UNREADABLE
+            return self.UNREADABLE
         except (OSError, InputError):
             return None
         return reader.name if head and (reader := self.choose(path, head)) else None
@@ -112,7 +113,7 @@ def read_errors(path: str | Path, plugin: str = "") -> Iterator[None]:
     except (AcquisitionError, PluginError):
         raise
     except InputError as error:
-        if str(error).startswith((f"{path},", f"{path} ")):
+        if re.search(rf"(^| ){re.escape(str(path))}[ ,:]", str(error)):
             raise
         raise InputError(f"Cannot read {path}: {str(error).rstrip('.')}.") from error
     except MemoryError as error:

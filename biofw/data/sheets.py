@@ -214,6 +214,4 @@ def _read_bytes(path: Path) -> bytes:
 
 def _check_size(path: Path, size: int) -> None:
     if size > MAX_TABLE_BYTES:
-        raise InputError(
-            f"{path} holds more than {MAX_TABLE_BYTES >> 20} MiB of text, the limit for a table."
-        )
+        raise InputError(f"{path} holds more than {MAX_TABLE_BYTES >> 20} MiB of text, the limit.")

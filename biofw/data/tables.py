@@ -13,9 +13,8 @@ import numpy as np
 from biofw.arrays import Bools, Floats, Ints
 from biofw.data import bulk
 from biofw.data.memory import Stacked, as_arrays, as_column, as_text
-from biofw.data.names import Names
 from biofw.data.sheets import Sheet, read_sheet, with_decimal_points
-from biofw.data.text import normalise, plain, tidy
+from biofw.data.text import Names, normalise, plain, tidy
 from biofw.errors import InputError, bullets, unknown
 
 MOST_ROWS_SHOWN = 10
@@ -98,9 +97,8 @@ class Table:
             name: [cell for part in parts for cell in (part.text(name) if name in part else [""] * len(part))]
             for name in names
         }
-        return cls(
-            origin, columns, [f"{line} of {part.origin}" for part in parts for line in part.lines or ()]
-        )
+        lines = [f"{line} of {part.origin}" for part in parts for line in part.lines or ()]
+        return cls(origin, columns, lines)
 
     def __len__(self) -> int:
         return len(next(iter([*self.columns.values(), *self.arrays.values()]), ()))
@@ -177,10 +175,8 @@ class Table:
         """Raise an error that lists `rows`, with their `cells`, if there are any such rows."""
         if len(rows) == 0:
             return
-        shown = [
-            self._place(row) + ("" if cells is None else f": {cells[row]!r}")
-            for row in rows[:MOST_ROWS_SHOWN]
-        ]
+        few = rows[:MOST_ROWS_SHOWN]
+        shown = [self._place(row) + ("" if cells is None else f": {cells[row]!r}") for row in few]
         more = [f"and {len(rows) - len(shown):,} more"] if len(rows) > len(shown) else []
         fault = f"{self.origin}: {problem}:{bullets(shown + more)}"
         if self._faults is None:

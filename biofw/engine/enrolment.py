@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from biofw.arrays import Ints
-from biofw.components.plugin_errors import plugin_errors
 from biofw.components.seeding import seed_generators
-from biofw.components.steps import Fitted
+from biofw.components.traits import Fitted
 from biofw.engine.features import Chunk, Features
 from biofw.engine.settings import Settings
-from biofw.errors import AcquisitionError
+from biofw.errors import AcquisitionError, plugin_errors
 from biofw.protocols.protocol import Templates
 
 _BLOCK_SAMPLES = 4096
@@ -33,13 +32,6 @@ class ComparedSide:
     """What the matcher's `enrol` made of each template, by the template's row."""
     failures: Mapping[int, str] | None = None
     """The reason for each template that `enrol` refused, by the template's row."""
-
-    @classmethod
-    def of(
-        cls, features: Features, templates: Templates, names: Sequence[str], ragged: bool
-    ) -> "ComparedSide":
-        """Return the templates with each of their acquired samples apart."""
-        return cls(features, templates.keeping(features.has(templates.rows)), names, ragged)
 
     def blocks(self, indices: Ints) -> Iterator[Templates]:
         """Yield some templates in order, in blocks whose features are small enough to copy."""
@@ -95,9 +87,8 @@ def enrol(side: ComparedSide, matcher: Fitted, settings: Settings) -> ComparedSi
     models = settings.workers.map_here(make, new, "Enrolling", releases_gil=traits.releases_gil)
     made |= zip((rows.tobytes() for rows in new), models, strict=True)
     found = {int(rows[0]): made[rows.tobytes()] for rows in members}
-    failures = {
-        row: f"{matcher.step.name}: {it}" for row, it in found.items() if isinstance(it, AcquisitionError)
-    }
+    refused = {row: model for row, model in found.items() if isinstance(model, AcquisitionError)}
+    failures = {row: f"{matcher.step.name}: {error}" for row, error in refused.items()}
     enrolled = _first_samples(templates)
     enrolled = enrolled.keeping(~np.isin(enrolled.rows, [*failures]))
     return replace(side, templates=enrolled, models=found, failures=failures)

@@ -89,9 +89,7 @@ class Features:
         """Each shape that a sample's features have, with a row that has it."""
         for shape, row in (found for chunk in self._chunks for found in chunk.shapes()):
             self.shapes.setdefault(shape, row)
-        self.dtype = np.result_type(
-            bool, *{one.values.dtype for one in self._chunks if all(one.values.shape)}
-        )
+        self.dtype = np.result_type(bool, *{it.values.dtype for it in self._chunks if all(it.values.shape)})
         values = sum(int(np.prod(chunk.values.shape)) for chunk in self._chunks)
         count = sum(len(chunk.rows) for chunk in self._chunks)
         self.sample_bytes = max(values * self.dtype.itemsize // max(count, 1), 1)

@@ -12,8 +12,7 @@ from biofw.engine.cache.store import Cache, CacheWriter
 from biofw.engine.executors.workers import Workers
 from biofw.engine.extract.dry_run import DryRunner
 from biofw.engine.extract.extraction import Extraction
-from biofw.engine.needs import Needs
-from biofw.engine.plan import Plan
+from biofw.engine.plan import Needs, Plan
 from biofw.engine.settings import Settings
 from biofw.errors import InputError, bullets
 from biofw.protocols.leaks import Findings, picture_leaks, subject_leaks
@@ -38,12 +37,10 @@ def check_protocol(protocol: Protocol, jobs: int | None = None) -> Findings:
         found = picture_leaks(protocol, {channel: readings["digest"]}, [(channel, channel)])[1]
         # Probes often list their subject's enrolled scan, which only a system that probes with it would leak.
         if samples.channels[channel].channel.kind == "range" and found.problems and len(samples.channels) > 1:
-            found = Findings(
-                notes=[f"Probes repeat enrolled pictures in {channel!r}, so no system may probe with it."]
-            )
-        findings += found + Findings(
-            notes=list(filter(None, [_off_the_scale(extraction, channel, needs)[0]]))
-        )
+            note = f"Probes repeat enrolled pictures in {channel!r}, so no system may probe with it."
+            found = Findings(notes=[note])
+        problem, _ = _off_the_scale(extraction, channel, needs)
+        findings += found + Findings(notes=[problem] if problem else [])
     return findings
 
 
@@ -67,9 +64,7 @@ def check_files(protocol: Protocol, extraction: Extraction, plan: Plan) -> tuple
     elif unreadable:
         remedy = "With --keep-going, unreadable files count as failures to acquire."
         if not any(map(np.any, digests.values())):
-            remedy = (
-                "None of the files could be read. If they lie elsewhere, name their folder with --data DIR."
-            )
+            remedy = "None of the files could be read. Name their folder with --data DIR."
         findings = Findings(unreadable, remedies=[remedy]) + findings
     return protocol, _admit(protocol, findings)
 
@@ -88,11 +83,8 @@ def check_grey_levels(extraction: Extraction, plan: Plan) -> list[str]:
                 but = "its pictures are on two scales" if is_mixed else f"{needing} needs white to be 255"
                 with plan.attempting(job):
                     raise InputError(f"{but}. {problem}")
-    return [
-        problem
-        for channel, (problem, _) in found.items()
-        if problem and (extraction.readings[channel]["scale"] == Scale.OF_THE_FILE).any()
-    ]
+    deep = [name for name, it in extraction.readings.items() if (it["scale"] == Scale.OF_THE_FILE).any()]
+    return [problem for channel in deep if (problem := found[channel][0])]
 
 
 def data_fingerprints(
@@ -111,15 +103,12 @@ def _off_the_scale(extraction: Extraction, channel: str, needs: Needs) -> tuple[
     """Say which of a channel's pictures do not seem to run from 0 to 255, and whether any others do."""
     readings = extraction.readings[channel]
     unknown = readings["scale"] == Scale.UNKNOWN
-    gallery, probe = (
-        readings["brightest"][unknown & needs.roles[it]].max(initial=0) for it in ("gallery", "probe")
-    )
+    sides = needs.roles["gallery"], needs.roles["probe"]
+    gallery, probe = (readings["brightest"][unknown & side].max(initial=0) for side in sides)
     if 0 < min(gallery, probe) * DARKEST < max(gallery, probe):
         reaches = f"In {channel!r}, the gallery reaches {gallery:.4g}, but the probes reach {probe:.4g}."
-        return (
-            f"{reaches} Save both on one scale, or declare --white {max(gallery, probe):.4g} if they are.",
-            True,
-        )
+        advice = f"Save both on one scale, or declare --white {max(gallery, probe):.4g} if they are."
+        return f"{reaches} {advice}", True
     kinds = {Scale.OF_THE_FILE: "of more than 8 bits", Scale.UNKNOWN: "whose type has no white"}
     rows = {scale: np.flatnonzero(readings["scale"] == scale) for scale in kinds}
     peaks = {scale: readings["brightest"][found].max() for scale, found in rows.items() if len(found)}
@@ -137,9 +126,8 @@ def _off_the_scale(extraction: Extraction, channel: str, needs: Needs) -> tuple[
 
 def _admit(protocol: Protocol, findings: Findings) -> list[str]:
     if problems := bullets(findings.problems, _PROBLEMS_SHOWN):
-        raise InputError(
-            "\n".join([f"The protocol {protocol.name} cannot run:{problems}", *findings.remedies])
-        )
+        lines = [f"The protocol {protocol.name} cannot run:{problems}", *findings.remedies]
+        raise InputError("\n".join(lines))
     return findings.notes
 
 

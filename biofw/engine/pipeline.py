@@ -8,40 +8,21 @@ The protocol was listed before this, and the tallies are measured and reported a
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from biofw.engine.cost import measure_cost
 from biofw.engine.executors.workers import one_blas_thread
 from biofw.engine.extract.extraction import Extraction
 from biofw.engine.features import Features
 from biofw.engine.file_checks import check_files, check_grey_levels, check_subjects, data_fingerprints
 from biofw.engine.fit.fitting import fit_jobs
-from biofw.engine.job_notes import failures_of, notes_on
+from biofw.engine.job_notes import describe_job, notes_on
 from biofw.engine.plan import Job, Plan
 from biofw.engine.score.fold_set import Sets
 from biofw.engine.score.scorers import FoldScorers
 from biofw.engine.score.scoring import Scored, Scoring
 from biofw.engine.settings import Settings
-from biofw.metrics.estimates import Cost
-from biofw.metrics.summary import development_thresholds
+from biofw.metrics.summary import Outcome, development_thresholds
 from biofw.protocols.protocol import Protocol
 from biofw.systems.system_tree import Chain
 from biofw.trials.tally import Tally
-
-
-@dataclass(frozen=True)
-class JobResult:
-    """What one job gave."""
-
-    job: Job
-    scored: Scored
-    development: Tally | None
-    """The tally of the development set, on which the job's thresholds were fixed."""
-    ranks_only: str | None
-    """The reason why only closed-set ranks are valid for its scores, if so."""
-    notes: list[str]
-    failures: dict[int, str]
-    """The reason for each failed sample, by its row in the protocol."""
-    cost: Cost | None
-    """None under a degradation."""
 
 
 @dataclass
@@ -57,9 +38,9 @@ class ProtocolFacts:
 
 
 def run_protocol(
-    protocol: Protocol, jobs: Sequence[Job], settings: Settings, facts: ProtocolFacts
-) -> Iterator[JobResult]:
-    """Yield each job's result as soon as it is known, so that only a few tallies are ever in memory.
+    protocol: Protocol, jobs: list[Job], settings: Settings, facts: ProtocolFacts
+) -> Iterator[tuple[Job, Outcome]]:
+    """Yield each job with its outcome as soon as it is known, so that only a few tallies are ever in memory.
 
     A degraded job must come after its system's plain one. `facts` is filled in on the way.
     """
@@ -87,13 +68,11 @@ def run_protocol(
         for job, scorers in fit_jobs(batch, sets.folds, features, plan, settings):
             # Match, fuse and tally.
             with plan.attempting(job), one_blas_thread():
-                scored = _score(job, scorers, sets, settings, developments)
-                cost = None if job.degradation else measure_cost(job.system, scorers[0].bona_fide, plan)
+                tally, scores = _score(job, scorers, sets, settings, developments)
+                info = describe_job(job, plan, extraction, scorers[: len(protocol.folds)])
+                ranks_only, notes = plan.needs.ranks_only(job.system), notes_on(job, plan, extraction)
             if not plan.skips(job):
-                failures = failures_of(job, plan, extraction, scorers[: len(protocol.folds)])
-                development, ranks_only = developments.get(job.name), plan.needs.ranks_only(job.system)
-                notes = notes_on(job, plan, extraction)
-                yield JobResult(job, scored, development, ranks_only, notes, failures, cost)
+                yield job, Outcome(info, tally, developments.get(job.name), ranks_only, scores, notes)
 
 
 def _score(
@@ -102,7 +81,7 @@ def _score(
     """Score the development set first, into `developments`, and then the evaluation set at its thresholds."""
     count = len(sets.evaluation.folds)
     if sets.development and not job.degradation:
-        developments[job.name] = Scoring(sets.development, scorers[count:], settings, job.label).run().tally
+        developments[job.name] = Scoring(sets.development, scorers[count:], settings, job.label).run()[0]
     pinned = development_thresholds(developments[job.name], settings.fmrs) if sets.development else []
     keep = False if job.degradation else settings.save_scores or None
     return Scoring(sets.evaluation, scorers[:count], settings, job.label, pinned, keep).run()

@@ -3,23 +3,119 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
-from biofw.arrays import Bools
-from biofw.components.steps import Step
+import numpy as np
+
+from biofw.arrays import Bools, Ints
+from biofw.components.traits import Step
 from biofw.engine.executors.workers import one_blas_thread
 from biofw.engine.extract.dry_run import DryRunner
-from biofw.engine.needs import Needs
 from biofw.engine.settings import Settings
-from biofw.errors import InputError
-from biofw.protocols.protocol import Protocol
+from biofw.errors import InputError, bullets
+from biofw.protocols.protocol import Protocol, Templates
+from biofw.protocols.role_counts import marks_by_role
 from biofw.systems.requests import Request
-from biofw.systems.system_tree import Chain, System, branches
+from biofw.systems.system_tree import Chain, Fusion, System, branches, learns, nodes
 
 Key = TypeVar("Key")
 
 BATCH_BYTES = 1 << 30
 """Systems share one pass over the files while their features together stay below this."""
+
+
+@dataclass(frozen=True)
+class Needs:
+    """Knows which of a protocol's samples a system needs, and whether the protocol has them."""
+
+    protocol: Protocol
+    keep_going: bool = False
+    _present_by_channel: dict[str, Bools] = field(default_factory=dict)
+
+    @cached_property
+    def roles(self) -> dict[str, Bools]:
+        """Marks the samples that play each role, in any fold."""
+        return marks_by_role(self.protocol.scored_folds, len(self.protocol.samples))
+
+    @cached_property
+    def is_closed_set(self) -> bool:
+        """Whether the trials are searches, and every probe has a mate."""
+        subject = self.protocol.samples.subject_numbers
+        mated = (np.isin(subject[it.probes.rows], subject[it.gallery.rows]) for it in self.protocol.all_folds)
+        return self.protocol.kind == "search" and all(map(np.all, mated))
+
+    @cached_property
+    def trains_on_gallery(self) -> bool:
+        """Whether any enrolled sample is trained on."""
+        folds = self.protocol.all_folds if self.protocol.kind == "search" else []
+        return any(np.isin(self.protocol.training_rows(fold), fold.gallery.rows).any() for fold in folds)
+
+    def of(self, system: System, degradation: tuple[Step, ...] = ()) -> list[tuple[Chain, Bools]]:
+        """Return each chain of a system, with the samples that must go through it."""
+        gallery, probe = self.roles["gallery"], self.roles["probe"]
+        learning = (self.roles["train"] | gallery) & learns(system)
+        return [
+            (chain, rows & self.present(chain.channel))
+            for branch in branches(system)
+            for chain, rows in (
+                (branch.gallery, gallery | learning),
+                (branch.probe, learning),
+                (branch.probe.after(degradation), probe),
+            )
+            if rows.any()
+        ]
+
+    def check(self, system: System) -> None:
+        """Raise `InputError` if a system does not suit the protocol."""
+        folds = self.protocol.scored_folds
+        for branch in branches(system):
+            self._check(branch.gallery.channel, "gallery", [fold.gallery for fold in folds])
+            self._check(branch.probe.channel, "probe", [fold.probes for fold in folds])
+        if (reason := self.ranks_only(system)) and not self.is_closed_set:
+            raise InputError(f"{reason}, which is valid only for ranks in a closed set.")
+
+    def ranks_only(self, system: System) -> str | None:
+        """Return the reason why a system's scores are valid for closed-set ranks alone, if they are."""
+        for fuser in [node.fuser for node in nodes(system) if isinstance(node, Fusion)]:
+            if fuser.traits.gallery_dependent:
+                return f"{fuser.name} makes each score depend on the rest of the gallery"
+            if "probe" in fuser.traits.cohort_sides and self._trains_on_probed():
+                return f"the cohort of {fuser.name} holds the probes' own subjects"
+        return None
+
+    def _trains_on_probed(self) -> bool:
+        subject, trained = self.protocol.samples.subject_numbers, self.protocol.training_rows
+        folds = self.protocol.all_folds
+        return any(np.isin(subject[it.probes.rows], subject[trained(it)]).any() for it in folds)
+
+    def present(self, channel: str) -> Bools:
+        """Mark the samples that have a channel, or raise `InputError` if there is no such channel."""
+        if channel not in self._present_by_channel:
+            channels = self.protocol.samples.channels
+            if channel not in channels:
+                hint = f'Begin the system with channel("{next(iter(channels))}").' if channels else ""
+                raise InputError(
+                    f"it reads the channel {channel!r}, and the protocol has only: {', '.join(channels)}. "
+                    f"{hint if channel == 'image' else ''}".strip()
+                )
+            self._present_by_channel[channel] = channels[channel].present()
+        return self._present_by_channel[channel]
+
+    def lacking(self, channel: str, sides: Sequence[Templates]) -> Ints:
+        """Return the first row of each template that has no sample in the channel."""
+        present = self.present(channel)
+        return np.concatenate([it.first_rows[it.keeping(present[it.rows]).sizes == 0] for it in sides])
+
+    def _check(self, channel: str, role: str, sides: list[Templates]) -> None:
+        """Every template must have a sample in the channel that its side reads."""
+        lacking = self.lacking(channel, sides)
+        if len(lacking) == sum(map(len, sides)):
+            raise InputError(f"it reads {channel!r} on the {role} side, and no {role} sample has it.")
+        if len(lacking) and not self.keep_going:
+            rows = [self.protocol.samples.describe(row) for row in np.unique(lacking)[:1000]]
+            problem = f"it reads {channel!r}, which these {role} samples lack (or use --keep-going)"
+            raise InputError(f"{problem}:{bullets(rows, 20)}")
 
 
 @dataclass(frozen=True)
@@ -59,9 +155,7 @@ class Plan:
     """For each system that would not notice a degraded probe, by its name, the step that is the cause."""
 
     @classmethod
-    def of(
-        cls, protocol: Protocol, jobs: Sequence[Job], settings: Settings, skipped: dict[str, str]
-    ) -> "Plan":
+    def of(cls, protocol: Protocol, jobs: list[Job], settings: Settings, skipped: dict[str, str]) -> "Plan":
         """Check that each job suits the protocol, and try its steps on a sample. It fills in `skipped`."""
         needs = Needs(protocol, settings.keep_going)
         dry_runner = DryRunner(protocol.samples, needs.roles["probe"], settings.seed)

@@ -11,7 +11,7 @@ from biofw.trials.tally import PairList, TrialIndex
 
 
 def accuracy(
-    index: TrialIndex, pairs: PairList, development: PairList | None, *, generalised: bool
+    index: TrialIndex, pairs: PairList, development: PairList | None, generalised: bool
 ) -> Statistic | str:
     """Return the share of pairs that are judged rightly, or the reason why there is none.
 

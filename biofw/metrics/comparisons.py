@@ -1,138 +1,155 @@
-"""Paired differences between systems that ran the same trials."""
+"""Paired tests between systems on the same trials: Student's t on how far subjects pull a difference."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
-from math import comb, floor, isinf, log10
+from math import comb, floor, inf, isfinite, isinf, log10, sqrt
+from sys import float_info
+from typing import cast
 
 import numpy as np
 
 from biofw.metrics.catalogue import PERCENT, Catalogue
 from biofw.metrics.counts import failed_share, has_failures
-from biofw.metrics.differences import Difference, corrected, paired_difference
 from biofw.metrics.estimates import Comparison
-from biofw.metrics.summary import built_in_statistics
-from biofw.metrics.variance import Statistic, Statistics
+from biofw.metrics.intervals import ALPHA, FEW_SUBJECTS, critical_value, two_sided_p, whole_degrees
+from biofw.metrics.summary import Outcome, built_in_statistics
+from biofw.metrics.variance import JackknifeVariance, Statistic
 from biofw.trials.tally import Tally
 
 MAX_ALL_PAIRS = 20
 """With more systems, each is compared with the best alone; the correction is still for all pairs."""
 
 
+@dataclass(frozen=True)
+class Difference:
+    """One system's statistic less another's, with what its test needs."""
+
+    value: float
+    error: float
+    """The standard error; infinite with too few subjects to measure it."""
+    degrees: int
+    limit: float = 1.0
+    """No difference of the metric can be larger."""
+    correction: float = 1.0
+    """The factor on the p-value. The interval's level is raised to match, so the two always agree."""
+
+    @property
+    def p_value(self) -> float:
+        """The two-sided p-value, after the correction."""
+        return min(two_sided_p(min(abs(self.value) / self.error, 1e100), self.degrees) * self.correction, 1.0)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The interval, which leaves out zero exactly when the p-value is below 5%."""
+        margin = critical_value(ALPHA / self.correction, self.degrees) * self.error
+        return max(self.value - margin, -self.limit), min(self.value + margin, self.limit)
+
+
+def paired_difference(first: Statistic, second: Statistic, *, paired: bool = True) -> Difference:
+    """Return the difference of two statistics. Unless `paired`, they are taken to be independent."""
+    a, b, value = first.jackknife, second.jackknife, first.value - second.value
+    # Two more trials on which the systems disagree: to have seen none is no proof that there are none.
+    unseen, limit = 2 / min(a.trials, b.trials) ** 2, 1.0
+    if first.scale and second.scale:
+        pulls = first.scale.pull**2 + second.scale.pull**2
+        unseen = max(pulls * min(a.subjects / a.trials, 1) / 4, float_info.min)
+        limit = inf if None in first.scale else 1.0
+    if min(a.subjects, b.subjects) < FEW_SUBJECTS or not isfinite(a.variance + b.variance):
+        return Difference(value, inf, 1, limit)
+    variance, degrees = _paired_variance(a, b) if paired else (a.variance + b.variance, _degrees(a, b))
+    return Difference(value, sqrt(variance + unseen), degrees, limit)
+
+
+def corrected(differences: Sequence[Difference], tests: int) -> list[Difference]:
+    """Correct some differences by Holm's method, as part of a family of so many `tests`."""
+    p_values, result, highest = [each.p_value for each in differences], list(differences), 0.0
+    for step, index in enumerate(sorted(range(len(result)), key=p_values.__getitem__)):
+        p_value = p_values[index]
+        correction = max(tests - step, highest / p_value if p_value else 0)
+        result[index], highest = replace(result[index], correction=correction), p_value * correction
+    return result
+
+
+def _paired_variance(a: JackknifeVariance, b: JackknifeVariance) -> tuple[float, int]:
+    """With its degrees of freedom. Without dyads what is there twice stays in, which errs wide."""
+    squares = float(np.square(a.shifts - b.shifts).sum())
+    if not squares or a.dyads is None or b.dyads is None:
+        return squares, _degrees(a, b)
+    kept = max(1 - float(np.square(a.dyads - b.dyads).sum()) / squares, 0.5)
+    return kept * squares, _degrees(a, b, kept**2)  # what is left has all the noise of the whole
+
+
+def _degrees(a: JackknifeVariance, b: JackknifeVariance, share: float = 1) -> int:
+    return whole_degrees(share * min(a.degrees, b.degrees, len(a.shifts) - 1))
+
+
 def compare_systems(
-    protocol: str,
-    names: Sequence[str],
-    tallies: Sequence[Tally],
-    ranks_only: Sequence[bool],
-    fmrs: Sequence[float],
-    developments: Sequence[Tally | None] | None = None,
-    baselines: Collection[int] = (),
-    catalogue: Catalogue = Catalogue(),  # noqa: B008 (frozen)
-    measured: Sequence[Statistics] = (),
+    rivals: Sequence[Outcome], fmrs: Sequence[float], catalogue: Catalogue
 ) -> list[Comparison]:
-    """Return the paired tests between some systems, of which `measured` has the plugins' metrics.
+    """Return the paired tests between systems that ran the same trials.
 
     The p-values are corrected for all the comparisons together: every pair of systems, on every metric.
-
-    Beside other systems, `baselines` are not compared with one another, which would only cost power.
+    Beside other systems, baselines are not compared with one another, which would only cost power.
     """
-    if len(tallies) < 2:
-        return []
-    generalised = any(map(has_failures, tallies))
-    built_in = [
-        built_in_statistics(tally, fmrs, fixing, {}, "ranks only" if only else None, generalised=generalised)
-        for tally, only, fixing in zip(
-            tallies, ranks_only, developments or [None] * len(tallies), strict=True
-        )
-    ]
-    supported = (
-        {name: it for name, it in (own | more).items() if isinstance(it, Statistic)}
-        for own, more in zip(built_in, measured or [{}] * len(tallies), strict=True)
-    )
-    systems = [{name: found[name] for name in catalogue.compared(found)} for found in supported]
-    contests = {
-        metric: {index: system[metric] for index, system in enumerate(systems) if metric in system}
-        for metric in dict.fromkeys(metric for system in systems for metric in system)
-    }
-    paired = not any(map(_lost_its_order, tallies))
-    aside = set(baselines) if len(baselines) < len(tallies) else set()
-    family = {
-        metric: [pair for pair in combinations(figures, 2) if not aside.issuperset(pair)]
-        for metric, figures in contests.items()
-    }
-    matches = [
-        (metric, *pair)
-        for metric, pairs in family.items()
-        for pair in _shown(catalogue.sign(metric), contests[metric], pairs)
-    ]
-    differences = corrected(
-        [
-            paired_difference(systems[a][metric], systems[b][metric], paired=paired)
-            for metric, a, b in matches
-        ],
-        tests=sum(map(len, family.values())),
-    )
-    failed = dict(zip(names, map(failed_share, tallies), strict=True))
+    generalised = any(has_failures(one.tally) for one in rivals)
+    contests: dict[str, dict[int, Statistic]] = defaultdict(dict)
+    for number, one in enumerate(rivals):
+        found = built_in_statistics(one, fmrs, generalised=generalised) | one.measured.fair
+        supported = {name: it for name, it in found.items() if isinstance(it, Statistic)}
+        for metric in catalogue.compared(supported):
+            contests[metric][number] = supported[metric]
+    own = {number for number, one in enumerate(rivals) if not one.info.get("baseline")}
+    matches, tests = [], 0
+    for metric, figures in contests.items():
+        pairs = [pair for pair in combinations(figures, 2) if not own or own.intersection(pair)]
+        best = max(figures, key=lambda number: catalogue.sign(metric) * figures[number].value)
+        matches += [(metric, *pair) for pair in pairs if len(pairs) <= comb(MAX_ALL_PAIRS, 2) or best in pair]
+        tests += len(pairs)
+    paired = not any(_lost_its_order(one.tally) for one in rivals)
+    plain = [paired_difference(contests[key][a], contests[key][b], paired=paired) for key, a, b in matches]
     return [
-        _with_failures(
-            _comparison(protocol, metric, names[a], names[b], difference, catalogue, generalised), failed
-        )
-        for (metric, a, b), difference in zip(matches, differences, strict=True)
+        _comparison(metric, rivals[a], rivals[b], difference, catalogue, generalised)
+        for (metric, a, b), difference in zip(matches, corrected(plain, tests), strict=True)
     ]
 
 
 def _lost_its_order(tally: Tally) -> bool:
     """Scores that name nobody are paired by position, which means nothing once they have been sorted."""
+    if not tally.index.anonymous:
+        return False
     scores = tally.genuine.score[~np.isnan(tally.genuine.score)]
-    return tally.index.anonymous and bool(
-        (scores[1:] >= scores[:-1]).all() or (scores[1:] <= scores[:-1]).all()
-    )
-
-
-def _shown(sign: int, figures: dict[int, Statistic], pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    best = max(figures, key=lambda index: sign * figures[index].value)
-    return [pair for pair in pairs if len(pairs) <= comb(MAX_ALL_PAIRS, 2) or best in pair]
+    return bool((scores[1:] >= scores[:-1]).all() or (scores[1:] <= scores[:-1]).all())
 
 
 def _comparison(
-    protocol: str, metric: str, a: str, b: str, found: Difference, catalogue: Catalogue, generalised: bool
+    metric: str, first: Outcome, second: Outcome, found: Difference, catalogue: Catalogue, generalised: bool
 ) -> Comparison:
     what, unit = catalogue.in_a_sentence(metric, generalised), catalogue[metric]["unit"]
     amount, units = partial(_amount, unit=unit), " points" if unit == PERCENT else f" {unit}".rstrip()
-    winner, (low, high) = None, found.interval
+    a, b, (low, high) = first.info["name"], second.info["name"], found.interval
+    winner, caution = None, ""
     if low > 0 or high < 0:
         winner, loser = (a, b) if found.value * catalogue.sign(metric) > 0 else (b, a)
         gain, least, most = map(amount, [abs(found.value), *sorted([abs(low), abs(high)])])
         lead = f"{gain}{units} {'of' if units else 'in'} {what}"
         verdict = f"{winner} beats {loser} by {lead}, interval {least} to {most}."
+        failed = {a: 100 * failed_share(first.tally), b: 100 * failed_share(second.tally)}
+        if failed[winner] > failed[loser]:  # a system can win by failing on hard probes
+            caution = (
+                f"{winner} fails on {failed[winner]:.3g}% of the trials and {loser} on {failed[loser]:.3g}%, "
+                "and a failed impostor trial counts as a right rejection."
+            )
     else:
         gain, least, most = map(amount, [found.value, low, high])
         detail = "too few subjects to tell" if isinf(found.error) else f"interval {least} to {most}"
         verdict = f"No evidence of a difference between {a} and {b} in {what}: {gain}{units}, {detail}."
-    return Comparison(
-        protocol=protocol,
-        a=a,
-        b=b,
-        metric=metric,
-        difference=found.value,
-        low=low,
-        high=high,
-        p_value=found.p_value,
-        winner=winner,
-        verdict=verdict,
-    )
-
-
-def _with_failures(comparison: Comparison, failed: dict[str, float]) -> Comparison:
-    """A failed impostor trial is a right rejection, so a system can win by failing on hard probes."""
-    loser, winner = sorted([comparison["a"], comparison["b"]], key=lambda name: name == comparison["winner"])
-    if comparison["winner"] is None or failed[winner] <= failed[loser]:
-        return comparison
-    caution = (
-        f"{winner} fails on {100 * failed[winner]:.3g}% of the trials and {loser} on "
-        f"{100 * failed[loser]:.3g}%, and a failed impostor trial counts as a right rejection."
-    )
-    return {**comparison, "verdict": f"{comparison['verdict']} {caution}", "caution": caution}
+    figures = {"difference": found.value, "low": low, "high": high, "p_value": found.p_value}
+    words = {"verdict": f"{verdict} {caution}", "caution": caution} if caution else {"verdict": verdict}
+    names = {"protocol": first.info["protocol"], "a": a, "b": b, "metric": metric}
+    return cast(Comparison, {**names, **figures, "winner": winner, **words})
 
 
 def _amount(difference: float, unit: str) -> str:

@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from biofw.metrics.estimates import Counts
-from biofw.metrics.roc_sides import BinnedSide
 from biofw.metrics.variance import Statistic, Statistics, by_cluster, count_subjects, proportion
-from biofw.trials.impostors import cluster_of
-from biofw.trials.tally import Tally
+from biofw.metrics.verification import BinnedSide
+from biofw.trials.tally import Tally, cluster_of
 
 
 def has_failures(tally: Tally) -> bool:
@@ -28,11 +27,8 @@ def count_trials(tally: Tally, group: int | None = None) -> Counts:
     probes, taking_part = len(index.probes), [index.probe_subject, index.template_subject]
     if group is not None:
         chosen = index.probe_group == group
-        scores, probes, taking_part = (
-            scores[chosen[tally.genuine.probe]],
-            int(chosen.sum()),
-            [index.members(group)],
-        )
+        scores, probes = scores[chosen[tally.genuine.probe]], int(chosen.sum())
+        taking_part = [index.members(group)]
     failed_genuine = int(np.count_nonzero(np.isnan(scores)))
     return Counts(
         subjects=None if index.anonymous else count_subjects(*taking_part),

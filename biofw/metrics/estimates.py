@@ -1,6 +1,6 @@
 """The figures as they stand in `results.json`. Rates are fractions."""
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from biofw.trials.groups import GroupRule
 
@@ -118,6 +118,27 @@ class Cost(TypedDict):
     extraction_seconds: float
     """From one decoded probe to its template."""
     comparisons_per_second: float
+
+
+class Failure(TypedDict):
+    """A sample that a system could not use."""
+
+    sample: str
+    reason: str
+
+
+class SystemInfo(TypedDict):
+    """What is known of a system apart from its figures."""
+
+    protocol: str
+    name: str
+    system: str
+    """The full line, with every parameter; for a score file, its name."""
+    direction: Literal["distance", "similarity"]
+    baseline: NotRequired[bool]
+    """It ran as one of `-s baselines`."""
+    cost: NotRequired[Cost]
+    failures: NotRequired[list[Failure]]
 
 
 def fair_metrics(summary: Summary) -> Metrics:

@@ -45,18 +45,13 @@ def group_rates(tally: Tally, column: str, shared: Shared, measured: Measured, *
         rows.append(Group(value=index.groups[group], counts=counts, metrics=metrics_of(group, False)))
         if failures:
             rows[-1]["generalised"] = metrics_of(group, True)
+    rates = [row["metrics"] for row in rows if row["value"] != EMPTY]
+    compared = () if threshold is None else ("fmr", "fnmr")
+    gaps = {name: disparity([metrics[name]["value"] for metrics in rates]) for name in compared}
+    shown = own_units(threshold, distance) if threshold is not None and np.isfinite(threshold) else None
+    counted = index.group_rule
     return Groups(
-        column=column,
-        impostors=index.group_rule,
-        threshold=own_units(threshold, distance)
-        if threshold is not None and np.isfinite(threshold)
-        else None,
-        threshold_rule=rule,
-        rows=rows,
-        disparity={
-            name: disparity([row["metrics"][name]["value"] for row in rows if row["value"] != EMPTY])
-            for name in (() if threshold is None else ("fmr", "fnmr"))
-        },
+        column=column, impostors=counted, threshold=shown, threshold_rule=rule, rows=rows, disparity=gaps
     )
 
 

@@ -6,11 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from biofw.arrays import Bools, Ints
-from biofw.metrics.roc_sides import ListedSide
 from biofw.metrics.variance import JackknifeVariance, Statistic, Statistics, by_dyad, proportion
-from biofw.metrics.verification import Verification
-from biofw.trials.impostors import cluster_of
-from biofw.trials.tally import Searches, TrialIndex
+from biofw.metrics.verification import ListedSide, Verification
+from biofw.trials.tally import Searches, TrialIndex, cluster_of
 
 FPIRS = (0.1, 0.01)
 
@@ -23,9 +21,8 @@ def rank1(index: TrialIndex, searches: Searches, among: Bools | None = None) -> 
     figure = proportion(index, searches.rank[chosen] == 1, index.probe_subject[chosen])
     # A probe whose mate comes second would be a hit without the one template that beats it.
     probes = np.flatnonzero(chosen)
-    return replace(
-        figure, jackknife=_with_gallery(figure.jackknife, index, searches, probes, searches.rank[probes] == 2)
-    )
+    spoilt = searches.rank[probes] == 2
+    return replace(figure, jackknife=_with_gallery(figure.jackknife, index, searches, probes, spoilt))
 
 
 def open_set(
@@ -36,10 +33,8 @@ def open_set(
     if mated.all() or not mated.any():
         return {}
     found = np.where(searches.rank == 1, searches.mate_score, np.nan)
-    alarms = Verification.of_lists(
-        ListedSide(index, found[mated], index.probe_subject[mated], generalised=True),
-        _Strangers(index, searches),
-    )
+    mates = ListedSide(index, found[mated], index.probe_subject[mated], generalised=True)
+    alarms = Verification.of_lists(mates, _Strangers(index, searches))
     figures = {f"fnir@fpir={fpir}": alarms.fnmr_at(fpir, "probes without a mate") for fpir in FPIRS}
     for label, threshold in thresholds:
         rates = alarms.at(threshold)
@@ -52,9 +47,8 @@ class _Strangers(ListedSide):
 
     def __init__(self, index: TrialIndex, searches: Searches) -> None:
         unmated = np.flatnonzero(~searches.mated)
-        super().__init__(
-            index, searches.top_impostor[unmated], index.probe_subject[unmated], generalised=True
-        )
+        scores, subject = searches.top_impostor[unmated], index.probe_subject[unmated]
+        super().__init__(index, scores, subject, generalised=True)
         self._searches, self._probes = searches, unmated[self.order]
 
     def rejection_jackknife(self, rate: float) -> JackknifeVariance:

@@ -1,9 +1,12 @@
-"""95% intervals that allow for the trials of one subject being alike."""
+"""95% intervals that allow for the trials of one subject being alike.
 
-from math import hypot, inf, isfinite, sqrt
+Student's t is computed here, since importing scipy's would take longer than all of a run's statistics.
+"""
+
+from functools import lru_cache
+from math import exp, hypot, inf, isfinite, lgamma, log, log1p, pi, sqrt
 
 from biofw.metrics.estimates import Estimate, Metrics
-from biofw.metrics.student import critical_value
 from biofw.metrics.variance import JackknifeVariance, OwnScale, Statistic, Statistics
 
 ALPHA = 0.05
@@ -61,13 +64,10 @@ def interval(value: float, jackknife: JackknifeVariance) -> tuple[float, float]:
 
 def _on_its_own_scale(value: float, jackknife: JackknifeVariance, scale: OwnScale) -> Estimate:
     """Return Student's interval, widened on the side to which two more errors and successes would pull it."""
-    if jackknife.subjects < FEW_SUBJECTS:
-        reason = f"no interval: this metric needs {FEW_SUBJECTS} subjects or more for one"
-        return Estimate(value=value, low=None, high=None, reason=reason)
-    if not isfinite(jackknife.variance):
-        return Estimate(
-            value=value, low=None, high=None, reason="no interval: it is not finite on similar scores"
-        )
+    if jackknife.subjects < FEW_SUBJECTS or not isfinite(jackknife.variance):
+        why = f"this metric needs {FEW_SUBJECTS} subjects or more for one"
+        why = why if jackknife.subjects < FEW_SUBJECTS else "it is not finite on similar scores"
+        return Estimate(value=value, low=None, high=None, reason=f"no interval: {why}")
     margin = critical_value(ALPHA, whole_degrees(jackknife.degrees)) * sqrt(jackknife.variance)
     widened = hypot(margin, scale.pull) + abs(scale.pull)
     below, above = (margin, widened) if scale.pull > 0 else (widened, margin)
@@ -93,3 +93,48 @@ def _upper_bound(value: float, trials: float, t: float) -> float:
         return 1.0
     pull = t * t / trials
     return min((value + pull / 2 + sqrt(pull * (value * (1 - value) + pull / 4))) / (1 + pull), 1.0)
+
+
+def two_sided_p(t: float, degrees: int) -> float:
+    """Return the chance of a value at least as far from zero as `t`."""
+    return exp(_log_tails(abs(t), degrees)) if t * t else 1.0
+
+
+@lru_cache(maxsize=4096)
+def critical_value(alpha: float, degrees: int) -> float:
+    """Return the t whose two-sided p-value is `alpha`, by Newton's method on log t."""
+    t = sqrt(-2 * log(alpha))
+    for _ in range(100):
+        log_tails = _log_tails(t, degrees)
+        step = (log_tails - log(alpha)) / (2 * t * exp(_log_density(t, degrees) - log_tails))
+        t *= exp(step)
+        if abs(step) < 1e-9:
+            break
+    return t
+
+
+def _log_density(t: float, degrees: int) -> float:
+    scale = lgamma((degrees + 1) / 2) - lgamma(degrees / 2) - log(degrees * pi) / 2
+    return scale - (degrees + 1) / 2 * log1p(t * t / degrees)
+
+
+def _log_tails(t: float, degrees: int) -> float:
+    """Together the two tails are the incomplete beta function I(x; a, 1/2)."""
+    a, x = degrees / 2, degrees / (degrees + t * t)
+    log_front = log(t) + _log_density(t, degrees)
+    if x < (a + 1) / (a + 2.5):
+        return log_front + log(_beta_fraction(a, 0.5, x) / a)
+    return log1p(-2 * exp(log_front) * _beta_fraction(0.5, a, 1 - x))
+
+
+def _beta_fraction(a: float, b: float, x: float) -> float:
+    """The incomplete beta function's continued fraction, by Lentz's method."""
+    value, ahead, behind = 1.0, 1.0, 0.0
+    for step in range(1, 10_000):
+        m = step // 2
+        term = x * (-(a + m) * (a + b + m) if step % 2 else m * (b - m)) / ((a + step - 1) * (a + step))
+        ahead, behind = 1 + term / ahead, 1 / (1 + term * behind)
+        value *= ahead * behind
+        if abs(ahead * behind - 1) < 1e-13:
+            break
+    return 1 / value

@@ -19,13 +19,11 @@ import numpy as np
 
 from biofw.arrays import Floats, Ints
 from biofw.components.boundaries import RocCurve, ScoredTrials
-from biofw.components.outputs import as_numbers
-from biofw.components.plugin_errors import plugin_errors
-from biofw.components.steps import Step
-from biofw.errors import PluginError
+from biofw.components.calling import as_numbers
+from biofw.components.traits import Step
+from biofw.errors import PluginError, plugin_errors
 from biofw.metrics.catalogue import PERCENT, Catalogue, MetricInfo, sign_of
 from biofw.metrics.counts import has_failures
-from biofw.metrics.roc_sides import RocSide
 from biofw.metrics.variance import (
     JackknifeVariance,
     OwnScale,
@@ -34,7 +32,7 @@ from biofw.metrics.variance import (
     Statistics,
     mean_over_pairs,
 )
-from biofw.metrics.verification import Verification
+from biofw.metrics.verification import RocSide, Verification
 from biofw.trials.tally import Tally
 
 FAY = 0.5
@@ -84,16 +82,10 @@ def measure_metrics(metrics: Mapping[str, Step], tally: Tally, ranks_only: str |
 
     kinds = {False, has_failures(tally)}
     whole = {generalised: measure(generalised) for generalised in kinds}
-    groups = {
-        (group, kind): measure(kind, group) for group in range(len(tally.index.groups)) for kind in kinds
-    }
-    for key, found in whole[False].items():
-        if metrics[key].traits.unit == PERCENT and not (
-            isinstance(found, str) or -1e-9 < found.value < 1 + 1e-9
-        ):
-            raise PluginError(
-                f'The metric {key} gives {found.value:g}, but its unit "%" is for fractions from 0 to 1.'
-            )
+    groups = {(at, kind): measure(kind, at) for at in range(len(tally.index.groups)) for kind in kinds}
+    for key, it in whole[False].items():
+        if metrics[key].traits.unit == PERCENT and not (isinstance(it, str) or -1e-9 < it.value < 1 + 1e-9):
+            raise PluginError(f'The metric {key} gives {it.value:g}, but the unit "%" is for fractions of 1.')
     return Measured(whole[False], whole[max(kinds)], groups)
 
 
@@ -102,9 +94,7 @@ def call_metric(metric: Step, fmr: Floats, fnmr: Floats, threshold: Floats) -> f
     with plugin_errors(metric.name, "on the ROC"), np.errstate(all="ignore"):
         output = metric.component.measure(RocCurve(fmr.copy(), fnmr.copy(), threshold.copy()))
     if (value := as_numbers(output, metric.name, "for the ROC")).size != 1:
-        raise PluginError(
-            f"The metric {metric.name} must return one number, not an array of shape {value.shape}."
-        )
+        raise PluginError(f"The metric {metric.name} must return one number, not the shape {value.shape}.")
     return float(value.item())
 
 
@@ -128,10 +118,8 @@ def _of_roc(metric: Step, verification: Verification, tally: Tally) -> Statistic
         shifts = side.population.shifts(side.rejected_by_cluster(rejected), rejected)[: signs.shape[1]]
         return np.maximum.accumulate((rejected + signs @ shifts).clip(0, 1), axis=1)
 
-    rocs = zip(
-        1 - reweighted(verification.impostors, 1 - fmr), reweighted(verification.genuine, fnmr), strict=True
-    )
-    replicates = np.array([call_metric(metric, one, other, threshold) for one, other in rocs])
+    fmrs, fnmrs = 1 - reweighted(verification.impostors, 1 - fmr), reweighted(verification.genuine, fnmr)
+    replicates = np.array([call_metric(metric, *rates, threshold) for rates in zip(fmrs, fnmrs, strict=True)])
     first, last = np.arange(len(fmr)) == 0, np.arange(len(fmr)) == len(fmr) - 1
     cautious_fmr = np.where(first | last, fmr, _with_two_of_each(fmr, 0, 1, others.trials))
     cautious_fnmr = np.where(first | last, fnmr, _with_two_of_each(fnmr, 0, 1, _cautious_trials(mates)))
@@ -142,18 +130,10 @@ def _of_roc(metric: Step, verification: Verification, tally: Tally) -> Statistic
     is_bound = isfinite(best) and bool((sign * (best - np.append(replicates, value)) >= 0).all())
     with np.errstate(invalid="ignore"):  # an infinite replicate leaves it without an interval
         shifts = (replicates - replicates.mean()) / (FAY * sqrt(len(replicates)))
-    jackknife = JackknifeVariance(
-        shifts=shifts,
-        doubled=0,
-        independent=0,
-        trials=min(mates.trials, others.trials),
-        subjects=min(mates.units, others.units),
-        degrees=min(mates.degrees, others.degrees),
-        anonymous=False,
-    )
-    return Statistic(
-        value, jackknife, scale=_scale(metric, pull if isfinite(pull) else 0, best if is_bound else None)
-    )
+    trials, units = min(mates.trials, others.trials), min(mates.units, others.units)
+    jackknife = JackknifeVariance(shifts, 0, 0, trials, units, min(mates.degrees, others.degrees), False)
+    scale = _scale(metric, pull if isfinite(pull) else 0, best if is_bound else None)
+    return Statistic(value, jackknife, scale=scale)
 
 
 def _of_trials(metric: Step, tally: Tally, generalised: bool) -> Statistic | str:
@@ -171,9 +151,8 @@ def _of_trials(metric: Step, tally: Tally, generalised: bool) -> Statistic | str
         if rows.any():
             mean, people = mean_over_pairs(tally.index, values[rows], first[rows], second[rows])
             low, high = (0, 1) if metric.traits.unit == PERCENT else (values[rows].min(), values[rows].max())
-            means.append(
-                (mean, _with_two_of_each(mean.value, low, high, _cautious_trials(people)) - mean.value)
-            )
+            pull = _with_two_of_each(mean.value, low, high, _cautious_trials(people)) - mean.value
+            means.append((mean, pull))
     if not means:
         return f"undefined: {metric.name} gives no trial a value"
     (one, one_pull), (other, other_pull) = means[0], means[-1]

@@ -1,63 +1,91 @@
-"""All that is said of one tally."""
+"""One system's outcome on one protocol, and all that is said of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 
+from biofw.components.traits import Step
 from biofw.metrics.accuracy import accuracy
-from biofw.metrics.attack_rates import attack_rates
 from biofw.metrics.counts import count_trials, failure_rates, has_failures
-from biofw.metrics.estimates import Mistake, Summary
-from biofw.metrics.group_rates import Shared, group_rates, shared_threshold
+from biofw.metrics.estimates import Mistake, Summary, SystemInfo
+from biofw.metrics.group_rates import group_rates, shared_threshold
 from biofw.metrics.identification import open_set, rank1
 from biofw.metrics.intervals import FEW_SUBJECTS, estimates, own_units
-from biofw.metrics.plugin_metrics import Measured
+from biofw.metrics.plugin_metrics import Measured, measure_metrics
 from biofw.metrics.rates import Roc, why_too_rare
-from biofw.metrics.variance import Statistic, Statistics
+from biofw.metrics.variance import Statistic, Statistics, proportion
 from biofw.metrics.verification import Verification, half_total_error
-from biofw.trials.tally import WORST_ERRORS, Tally, TrialIndex, Trials
+from biofw.trials.tally import Attacks, Tally, TrialIndex, Trials
 
 DEFAULT_FMRS = (0.01, 0.001, 0.0001)
 
 
-def summarise(
-    tally: Tally,
-    *,
-    fmrs: Sequence[float] = DEFAULT_FMRS,
-    distance: bool = False,
-    development: Tally | None = None,
-    ranks_only: str | None = None,
-    by: str | None = None,
-    thresholds: Sequence[float] = (),
-    measured: Measured = Measured(),  # noqa: B008 (frozen)
-) -> Summary:
-    """Return every figure of a tally, with its interval. `measured` has those of the plugins' metrics.
+@dataclass(frozen=True)
+class Outcome:
+    """One system's outcome on one protocol."""
 
-    `ranks_only` is the reason why only closed-set ranks are valid, if so.
+    info: SystemInfo
+    tally: Tally
+    development: Tally | None = None
+    ranks_only: str | None = None
+    """The reason why only closed-set ranks are valid for this system, if so."""
+    scores: Trials | None = None
+    """Every trial, if kept."""
+    notes: Sequence[str] = ()
+    measured: Measured = field(default_factory=Measured)
+    """The plugins' metrics on `tally`. A saved run keeps what paired tests need of them."""
+    measured_development: Measured = field(default_factory=Measured)
+
+    @property
+    def distance(self) -> bool:
+        """Whether the matcher's own scores are distances, which a tally holds negated."""
+        return self.info["direction"] == "distance"
+
+    @property
+    def in_development(self) -> "Outcome | None":
+        """The outcome on the development set, if there is one."""
+        tally, measured = self.development, self.measured_development
+        return Outcome(self.info, tally, None, self.ranks_only, measured=measured) if tally else None
+
+    def with_metrics(self, metrics: Mapping[str, Step]) -> "Outcome":
+        """Return it with the plugins' metrics measured, and without the trials that only those needed."""
+        both = self.tally, self.development
+        own, other = (measure_metrics(metrics, it, self.ranks_only) if it else Measured() for it in both)
+        tally, development = replace(both[0], scored=None), both[1] and replace(both[1], scored=None)
+        return replace(self, tally=tally, development=development, measured=own, measured_development=other)
+
+
+def summarise(
+    outcome: Outcome, fmrs: Sequence[float], by: str | None = None, thresholds: Sequence[float] = ()
+) -> Summary:
+    """Return every figure of an outcome, with its interval, in all and for the groups of the column `by`.
 
     `thresholds` are in the matcher's own units. They, like `development_thresholds`, must have been pinned
     in the tally, where distances are negated.
     """
+    tally, distance, measured = outcome.tally, outcome.distance, outcome.measured
     chosen = {f"@threshold={float(value)}": own_units(value, distance) for value in thresholds}
-    figures = built_in_statistics(tally, fmrs, development, chosen, ranks_only, generalised=False)
+    figures = built_in_statistics(outcome, fmrs, chosen, generalised=False)
     summary = Summary(
         metrics=estimates(figures | measured.plain | failure_rates(tally), distance=distance),
         counts=count_trials(tally),
         false_matches=_mistakes(tally.index, tally.false_matches, distance),
-        misses=_mistakes(tally.index, _lowest(tally.genuine), distance),
-        notes=_notes(tally, figures),
+        misses=_mistakes(tally.index, tally.misses, distance),
+        notes=[*outcome.notes, *_notes(tally, figures)],
     )
     if tally.attacks is not None:
         summary["counts"]["attack"] = len(tally.attacks.score)
         rates = attack_rates(tally.attacks, figures)
-        summary["attacks"] = {
-            species: estimates(found, distance=distance) for species, found in rates.items()
-        }
+        summary["attacks"] = {species: estimates(it, distance=distance) for species, it in rates.items()}
     if has_failures(tally):
-        figures = built_in_statistics(tally, fmrs, development, chosen, ranks_only, generalised=True)
+        figures = built_in_statistics(outcome, fmrs, chosen, generalised=True)
         summary["generalised"] = estimates(figures | measured.fair, distance=distance)
     if by is not None and len(tally.index.groups):
-        shared = (None, ranks_only) if ranks_only else _shared(tally, development, fmrs)
+        where = "on the development set" if outcome.development else "over all groups"
+        shared = shared_threshold(Roc.from_tally(outcome.development or tally), fmrs, where)
+        shared = (None, outcome.ranks_only) if outcome.ranks_only else shared
         summary["groups"] = group_rates(tally, by, shared, measured, distance=distance)
     return summary
 
@@ -68,15 +96,10 @@ def development_thresholds(development: Tally, fmrs: Sequence[float]) -> list[fl
 
 
 def built_in_statistics(
-    tally: Tally,
-    fmrs: Sequence[float],
-    development: Tally | None,
-    chosen: dict[str, float],
-    ranks_only: str | None,
-    *,
-    generalised: bool,
+    outcome: Outcome, fmrs: Sequence[float], chosen: Mapping[str, float] = {}, *, generalised: bool
 ) -> Statistics:
     """Return every built-in statistic of recognition. The keys of `chosen` end its thresholds' names."""
+    tally, development, ranks_only = outcome.tally, outcome.development, outcome.ranks_only
     index, searches = tally.index, tally.searches
     ranks: Statistics = {} if searches is None else {"rank1": rank1(index, searches)}
     figures: Statistics = {}
@@ -87,10 +110,9 @@ def built_in_statistics(
     figures |= {"eer": verification.eer(), "auc": verification.auc()}
     figures |= {f"fnmr@fmr={float(fmr)}": verification.fnmr_at(fmr) for fmr in fmrs}
     for label, value in {**({} if development is None else _fixed_on(development, fmrs)), **chosen}.items():
-        rates: Statistics = (
-            {"fmr": value, "fnmr": value} if isinstance(value, str) else verification.at(value)
-        )
-        figures |= {name + label: rate for name, rate in (rates | {"hter": half_total_error(rates)}).items()}
+        rates = verification.at(value)
+        rates["hter"] = half_total_error(rates)
+        figures |= {name + label: rate for name, rate in rates.items()}
     if searches is not None:
         figures |= open_set(index, searches, list(chosen.items()))
     return ranks | (dict.fromkeys(figures, ranks_only) if ranks_only else figures)
@@ -99,33 +121,19 @@ def built_in_statistics(
 def _fixed_on(development: Tally, fmrs: Sequence[float]) -> dict[str, float | str]:
     """By the ending of its rates' names, each threshold or the reason why there is none."""
     roc = Roc.from_tally(development)
-    reason = roc.why_undefined()
-    fixed: dict[str, float | str] = {
-        "": f"{reason} in development" if reason else roc.equal_error_threshold()
-    }
+    undefined = roc.why_undefined()
+    fixed: dict[str, float | str] = {}
+    fixed[""] = f"{undefined} in development" if undefined else roc.equal_error_threshold()
     for fmr in fmrs:
         reason = why_too_rare(fmr, roc.impostors, "impostor scores in development")
         fixed[f"@dev_fmr={float(fmr)}"] = reason or roc.threshold(roc.point_for(fmr))
     return fixed
 
 
-def _shared(tally: Tally, development: Tally | None, fmrs: Sequence[float]) -> Shared:
-    if development is None:
-        return shared_threshold(Roc.from_tally(tally), fmrs, "over all groups")
-    return shared_threshold(Roc.from_tally(development), fmrs, "on the development set")
-
-
-def _lowest(genuine: Trials) -> Trials:
-    scores = genuine.score
-    bound = np.partition(scores, WORST_ERRORS)[WORST_ERRORS] if len(scores) > WORST_ERRORS else np.nan
-    low = np.flatnonzero(scores <= np.fmin(bound, np.inf))
-    return genuine.select(low[np.argsort(scores[low], kind="stable")])
-
-
 def _mistakes(index: TrialIndex, trials: Trials, distance: bool) -> list[Mistake]:
     if index.anonymous:
         return []
-    shown = (column[:WORST_ERRORS].tolist() for column in (trials.probe, trials.template, trials.score))
+    shown = (column.tolist() for column in (trials.probe, trials.template, trials.score))
     return [
         Mistake(
             probe=index.probes[probe],
@@ -145,9 +153,7 @@ def _notes(tally: Tally, figures: Statistics) -> list[str]:
             "They are too narrow if a person takes part more than once."
         ]
     notes = []
-    if any(
-        isinstance(each, Statistic) and each.jackknife.subjects < FEW_SUBJECTS for each in figures.values()
-    ):
+    if any(isinstance(it, Statistic) and it.jackknife.subjects < FEW_SUBJECTS for it in figures.values()):
         notes.append(f"Intervals on fewer than {FEW_SUBJECTS} subjects count each subject as a single trial.")
     if tally.index.repeats > 1:
         notes.append(
@@ -155,3 +161,25 @@ def _notes(tally: Tally, figures: Statistics) -> list[str]:
             "the intervals do not treat them as new evidence."
         )
     return notes
+
+
+def attack_rates(attacks: Attacks, bona_fide: Statistics) -> dict[str, Statistics]:
+    """Return for each species its IAPAR at each threshold of `bona_fide`. A failed attack is a rejected one.
+
+    Plain `iapar` is at the threshold of the EER: the development set's, if there is one.
+    """
+    thresholds = {
+        "iapar" + "".join(name.partition("@")[1:]): statistic.threshold
+        for name, statistic in bona_fide.items()
+        if isinstance(statistic, Statistic) and statistic.threshold is not None
+        if name.partition("@")[0] in ("eer", "fnmr")
+    }
+    nobody = np.empty(0, np.int64)
+    index = TrialIndex((), (), nobody, nobody, (), nobody, anonymous=attacks.subject is None)
+    subject = np.arange(len(attacks.score)) if attacks.subject is None else attacks.subject
+    rates: dict[str, Statistics] = {species: {} for species in attacks.names}
+    for (number, species), (name, threshold) in product(enumerate(attacks.names), thresholds.items()):
+        rows = attacks.species == number
+        accepted = proportion(index, attacks.score[rows].astype(np.float64) >= threshold, subject[rows])
+        rates[species][name] = replace(accepted, threshold=threshold)
+    return rates

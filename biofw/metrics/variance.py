@@ -27,8 +27,7 @@ from typing import NamedTuple
 import numpy as np
 
 from biofw.arrays import Array, Bools, Floats, Ints
-from biofw.trials.impostors import MAX_CLUSTERS, cluster_of
-from biofw.trials.tally import TrialIndex
+from biofw.trials.tally import MAX_CLUSTERS, TrialIndex, cluster_of
 
 
 @dataclass(frozen=True)
@@ -74,10 +73,6 @@ class JackknifeVariance:
             degrees=min(self.degrees, other.degrees),
             dyads=None,
         )
-
-    def opposite(self) -> "JackknifeVariance":
-        """Return that of one minus the statistic."""
-        return replace(self, shifts=-self.shifts)
 
     def mean_with(self, other: "JackknifeVariance", share: float = 0.5) -> "JackknifeVariance":
         """Return that of a weighted mean of two rates, in which `other` has that share."""
@@ -204,9 +199,8 @@ def mean_over_pairs(
     """Return the mean of a value over trials that each have two subjects, or one twice, and those trials."""
     first, second = cluster_of(subject), cluster_of(partner)
     apart, mean = first != second, float(values.sum()) / len(values)
-    people = Population(
-        index, by_cluster(first) + by_cluster(second[apart]), len(values), count_subjects(subject, partner)
-    )
+    sizes = by_cluster(first) + by_cluster(second[apart])
+    people = Population(index, sizes, len(values), count_subjects(subject, partner))
     sums = by_cluster(first, values) + by_cluster(second[apart], values[apart])
     pulls = by_dyad(index, first, second, values - mean) / len(values)
     return Statistic(mean, people.jackknife(sums, mean, float(values.var())).with_dyads(pulls)), people

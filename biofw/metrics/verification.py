@@ -3,17 +3,110 @@
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from math import log, sqrt
+from typing import Protocol
 
 import numpy as np
 
-from biofw.arrays import Floats, Ints
+from biofw.arrays import Array, Floats, Ints
 from biofw.metrics.rates import Roc, why_too_rare
-from biofw.metrics.roc_sides import BinnedSide, ListedSide, RocSide
-from biofw.metrics.variance import JackknifeVariance, Statistic, Statistics
-from biofw.trials.bins import count_cells, distinct
-from biofw.trials.tally import Tally
+from biofw.metrics.variance import (
+    JackknifeVariance,
+    Population,
+    Statistic,
+    Statistics,
+    by_cluster,
+    count_subjects,
+)
+from biofw.trials.bins import FAILED, count_cells, distinct
+from biofw.trials.tally import MAX_CLUSTERS, Tally, TrialIndex, cluster_of
 
 _NOT_COUNTED = "the impostor scores were not counted at this threshold"
+
+
+class RocSide(Protocol):
+    """Its trials stand in the order of their scores, after the failures if those count."""
+
+    population: Population
+
+    def rejection_jackknife(self, rate: float) -> JackknifeVariance:
+        """Return the variance of the share of its trials below a threshold, where that share is `rate`."""
+
+    def sums(self, counts: Ints, values: Floats) -> Array:
+        """Sum a value by cluster. Like the trials' `counts`, it is given for each cell."""
+
+    def rejected_by_cluster(self, rates: Floats) -> Array:
+        """Return (clusters, rates): each cluster's trials among the lowest, for some rising shares."""
+
+
+class ListedSide:
+    """Trials whose scores are all known."""
+
+    def __init__(self, index: TrialIndex, scores: Floats, subject: Ints, *, generalised: bool) -> None:
+        failed = np.isnan(scores)
+        scored = np.flatnonzero(~failed)
+        order = scored[np.argsort(scores[scored])]
+        self.rising = scores[order]
+        if generalised:
+            order = np.concatenate([np.flatnonzero(failed), order])
+        self.failed = len(order) - len(scored)
+        self.order, subject = order, subject[order]
+        self._cluster = cluster_of(subject)
+        self.population = Population(index, by_cluster(self._cluster), len(order), count_subjects(subject))
+
+    def rejection_jackknife(self, rate: float) -> JackknifeVariance:
+        """Return the variance of the share below a threshold. Trials that tie there share what is left."""
+        count, start, stop = rate * len(self._cluster), 0, self.failed
+        if count > self.failed:
+            score = self.rising[int(np.ceil(count)) - 1 - self.failed]
+            start = self.failed + int(np.searchsorted(self.rising, score))
+            stop = self.failed + int(np.searchsorted(self.rising, score, side="right"))
+        share = (count - start) / max(stop - start, 1)
+        sums = by_cluster(self._cluster[:start]) + share * by_cluster(self._cluster[start:stop])
+        return self.population.rate_jackknife(sums, rate)
+
+    def sums(self, counts: Ints, values: Floats) -> Array:
+        return by_cluster(self._cluster, np.repeat(values, counts))
+
+    def rejected_by_cluster(self, rates: Floats) -> Array:
+        counts = np.rint(rates * len(self._cluster)).astype(np.int64)
+        step = np.repeat(np.arange(len(rates)), np.diff(counts, prepend=0))
+        cells = step * MAX_CLUSTERS + self._cluster[: len(step)]
+        found = np.bincount(cells, minlength=len(rates) * MAX_CLUSTERS)
+        return found.reshape(len(rates), MAX_CLUSTERS).cumsum(axis=0).T
+
+
+class BinnedSide:
+    """A tally's impostors, of one group or of all, whose clusters are known only on its grid."""
+
+    def __init__(self, tally: Tally, group: int | None, *, generalised: bool) -> None:
+        index, counts = tally.index, tally.impostors_of(group)
+        self.cells = counts.by_cell.sum(axis=0)
+        self._slots = np.zeros((MAX_CLUSTERS, counts.bins.slots))
+        self._slots[: counts.clusters] = counts.by_cluster.sum(axis=0)
+        if not generalised:
+            self.cells[FAILED] = self._slots[:, FAILED] = 0
+        self._starts = counts.bins.slot_bounds[:-1]
+        self._totals = np.add.reduceat(self.cells, self._starts)
+        subjects = count_subjects(index.probe_subject if group is None else index.members(group))
+        sizes = self._slots.sum(axis=1).astype(np.int64)
+        self.population = Population(index, sizes, int(self._totals.sum()), subjects)
+
+    def rejection_jackknife(self, rate: float) -> JackknifeVariance:
+        return self.population.rate_jackknife(self.lowest(rate * self.population.total), rate)
+
+    def rejected_by_cluster(self, rates: Floats) -> Array:
+        return self.lowest(rates[:, np.newaxis] * self.population.total)
+
+    def lowest(self, count: float | Floats) -> Array:
+        """Count by cluster the `count` lowest trials. Those in one slot share what is left."""
+        before = self._totals.cumsum() - self._totals
+        return self._weighted(np.clip(count - before, 0, self._totals))
+
+    def sums(self, counts: Ints, values: Floats) -> Array:
+        return self._weighted(np.add.reduceat(counts * values, self._starts))
+
+    def _weighted(self, by_slot: Array) -> Array:
+        return np.asarray(self._slots @ (by_slot / np.maximum(self._totals, 1)).T)
 
 
 @dataclass(frozen=True)
@@ -32,9 +125,8 @@ class Verification:
             trials = trials.select((index.probe_group == group)[trials.probe])
         mates = ListedSide(index, trials.score, index.probe_subject[trials.probe], generalised=generalised)
         others = BinnedSide(tally, group, generalised=generalised)
-        return cls(
-            Roc.from_cells(edges, count_cells(edges, mates.rising, mates.failed), others.cells), mates, others
-        )
+        cells = count_cells(edges, mates.rising, mates.failed)
+        return cls(Roc.from_cells(edges, cells, others.cells), mates, others)
 
     @classmethod
     def of_lists(cls, mates: ListedSide, others: ListedSide) -> "Verification":
@@ -48,7 +140,7 @@ class Verification:
         if reason := self.roc.why_undefined():
             return reason
         value, slope = self.roc.eer(), self._slope(self.roc.crossing())
-        jackknife = self._fnmr_jackknife(value).mean_with(self._fmr_jackknife(value), slope / (1 + slope))
+        jackknife = self._fnmr(value).mean_with(self._fmr(value), slope / (1 + slope))
         return Statistic(value, jackknife, threshold=self.roc.equal_error_threshold())
 
     def auc(self) -> Statistic | str:
@@ -58,9 +150,8 @@ class Verification:
         value, mates, others = self.roc.auc(), self.roc.rejected_genuine, self.roc.rejected_impostors
         beating = _placed(self.genuine, mates, _midpoints(others), value)
         beaten = _placed(self.impostors, others, 1 - _midpoints(mates), value)
-        return Statistic(
-            value, replace(beating.plus(1, beaten, 1), trials=min(beating.trials, beaten.trials))
-        )
+        jackknife = replace(beating.plus(1, beaten, 1), trials=min(beating.trials, beaten.trials))
+        return Statistic(value, jackknife)
 
     def fnmr_at(self, fmr: float, what: str = "impostor scores") -> Statistic | str:
         """Return the FNMR at an FMR. Its variance includes that of the threshold, found on these trials."""
@@ -72,30 +163,29 @@ class Verification:
         misses = roc.misses(point)
         value = misses / roc.genuine
         slope = self._slope(point) * value * (1 - value) / (fmr * (1 - fmr)) if fmr < 1 else 0
-        jackknife = self._fnmr_jackknife(value).plus(1, self._fmr_jackknife(fmr), slope)
+        jackknife = self._fnmr(value).plus(1, self._fmr(fmr), slope)
         return Statistic(value, jackknife, misses, roc.genuine, roc.threshold(point))
 
-    def at(self, threshold: float) -> Statistics:
-        """Return the FMR and the FNMR at a threshold that was fixed beforehand."""
-        roc, point = self.roc, self.roc.point_at(threshold)
+    def at(self, threshold: float | str) -> Statistics:
+        """Return the FMR and the FNMR at a threshold that was fixed beforehand, or the reason for none."""
+        if isinstance(threshold, str) or (point := (roc := self.roc).point_at(threshold)) is None:
+            return dict.fromkeys(("fmr", "fnmr"), threshold if isinstance(threshold, str) else _NOT_COUNTED)
         figures: Statistics = {"fmr": "there are no impostor scores", "fnmr": "there are no genuine scores"}
-        if point is None:
-            return dict.fromkeys(figures, _NOT_COUNTED)
-        if roc.impostors:
+        if total := roc.impostors:
             count = roc.false_matches(point)
-            value = count / roc.impostors
-            figures["fmr"] = Statistic(value, self._fmr_jackknife(value), count, roc.impostors, threshold)
-        if roc.genuine:
+            figures["fmr"] = Statistic(count / total, self._fmr(count / total), count, total, threshold)
+        if total := roc.genuine:
             count = roc.misses(point)
-            value = count / roc.genuine
-            figures["fnmr"] = Statistic(value, self._fnmr_jackknife(value), count, roc.genuine, threshold)
+            figures["fnmr"] = Statistic(count / total, self._fnmr(count / total), count, total, threshold)
         return figures
 
-    def _fnmr_jackknife(self, rate: float) -> JackknifeVariance:
+    def _fnmr(self, rate: float) -> JackknifeVariance:
         return self.genuine.rejection_jackknife(rate)
 
-    def _fmr_jackknife(self, rate: float) -> JackknifeVariance:
-        return self.impostors.rejection_jackknife(1 - rate).opposite()
+    def _fmr(self, rate: float) -> JackknifeVariance:
+        """Return the variance of an FMR, which is one minus the share of impostors that are rejected."""
+        rejected = self.impostors.rejection_jackknife(1 - rate)
+        return replace(rejected, shifts=-rejected.shifts)
 
     def _slope(self, point: int) -> float:
         """How fast the log odds of FNMR rise as those of FMR fall: on these axes an ROC bends little."""
@@ -105,9 +195,8 @@ class Verification:
             return _log_odds(roc.misses(at), roc.genuine), -_log_odds(roc.false_matches(at), roc.impostors)
 
         def along(distance: float) -> tuple[float, float]:
-            return odds(
-                bisect_left(range(roc.last), sum(odds(point)) + distance, key=lambda at: sum(odds(at)))
-            )
+            wanted = sum(odds(point)) + distance
+            return odds(bisect_left(range(roc.last), wanted, key=lambda at: sum(odds(at))))
 
         fewest = min(roc.misses(point), roc.genuine - roc.misses(point), roc.false_matches(point))
         reach = 0.5 + 4 / sqrt(fewest + 1)
@@ -118,13 +207,10 @@ class Verification:
 def half_total_error(rates: Statistics) -> Statistic | str:
     """Return the mean of the FMR and the FNMR in `rates`."""
     fmr, fnmr = rates["fmr"], rates["fnmr"]
-    if isinstance(fmr, str):
-        return fmr
-    if isinstance(fnmr, str):
-        return fnmr
-    return Statistic(
-        (fmr.value + fnmr.value) / 2, fnmr.jackknife.mean_with(fmr.jackknife), threshold=fmr.threshold
-    )
+    if isinstance(fmr, str) or isinstance(fnmr, str):
+        return fmr if isinstance(fmr, str) else fnmr
+    jackknife = fnmr.jackknife.mean_with(fmr.jackknife)
+    return Statistic((fmr.value + fnmr.value) / 2, jackknife, threshold=fmr.threshold)
 
 
 def _log_odds(count: int, total: int) -> float:

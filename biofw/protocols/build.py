@@ -3,30 +3,31 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from biofw.arrays import Bools
 from biofw.data.columns import attack_column
-from biofw.data.names import Names
 from biofw.data.samples import Samples
 from biofw.data.tables import Table
+from biofw.data.text import Names
 from biofw.errors import InputError
-from biofw.protocols.attacks import with_attacks
 from biofw.protocols.channels import Channels, has_one_source, make_samples
-from biofw.protocols.filters import add_columns
 from biofw.protocols.folds import FoldRows, column_folds, split_folds
-from biofw.protocols.notes import describe_chosen_roles, note_strangers, note_unused
 from biofw.protocols.pair_folds import Nameable, pair_folds
-from biofw.protocols.protocol import Fold, Protocol
-from biofw.protocols.role_counts import check_counts
-from biofw.protocols.roles import Roles, assign_roles, divide_sets, has_stated_roles, refuse_misspelt_subjects
+from biofw.protocols.protocol import Fold, Kind, Protocol
+from biofw.protocols.role_counts import check_counts, describe_chosen_roles, note_strangers, note_unused
+from biofw.protocols.roles import (
+    Roles,
+    add_columns,
+    assign_roles,
+    divide_sets,
+    has_stated_roles,
+    refuse_misspelt_subjects,
+)
 from biofw.protocols.schema import Spec
-from biofw.protocols.templates import Grouper, describe_trial
+from biofw.protocols.templates import Grouper, describe_trial, with_attacks
 from biofw.trials.classes import is_attack, species_in
-
-Kind = Literal["search", "pairs", "all_pairs"]
 
 
 def build_protocol(
@@ -52,23 +53,10 @@ def build_protocol(
     if kind == "search" and spec.splits is None:
         notes += note_strangers(samples, folds)
     # With several sources, which copies are left out would depend on the channels that a run reads.
-    is_own_split = not pair_lists and not has_stated_roles(table, spec)
-    protocol = Protocol(
-        name,
-        samples,
-        folds,
-        kind,
-        development,
-        template_rule=spec.templates.rule,
-        unit=describe_trial(samples, folds[0].gallery, folds[0].probes, spec.templates.rule, kind),
-        prepare={channel: options.prepare for channel, options in spec.channels.items() if options.prepare},
-        systems=spec.systems,
-        allow=frozenset(spec.allow),
-        split_by_biofw=is_own_split and has_one_source(table, samples),
-        synthetic=spec.synthetic,
-        description=spec.description,
-        notes=[*notes, f"Data: {spec.credit}"] if spec.credit else notes,
-    )
+    is_own_split = not pair_lists and not has_stated_roles(table, spec) and has_one_source(table, samples)
+    unit = describe_trial(samples, folds[0].gallery, folds[0].probes, spec.templates.rule, kind)
+    notes += [f"Data: {spec.credit}"] if spec.credit else []
+    protocol = Protocol(name, spec, samples, folds, development, kind, unit, notes, is_own_split)
     check_counts(protocol, table, roles, spec.expect)
     return protocol
 
@@ -138,29 +126,25 @@ class _Builder:
         return [self._fold(each, f"fold {each.name} of {where}") for each in divided]
 
     def _fold(self, rows: FoldRows, where: str) -> Fold:
-        if self.species is None:
-            return self._bona_fide_fold(rows, where)
-        attack = is_attack(self.species)
-        fold = self._bona_fide_fold(FoldRows(rows.name, *(role & ~attack for role in rows[1:])), where)
-        attacks = self._probes.probes(rows.probe & attack)
-        return with_attacks(fold, attacks, self.species, self.samples.subject_numbers)
-
-    def _bona_fide_fold(self, rows: FoldRows, where: str) -> Fold:
-        name, train, gallery, probe = rows
+        attack = np.zeros_like(rows.probe) if self.species is None else is_attack(self.species)
+        name, (train, gallery, probe) = rows.name, (role & ~attack for role in rows[1:])
         self._require(gallery, probe, where)
-        if self.kind == "all_pairs":
-            templates = self._gallery.gallery(gallery | probe)
-            if len(templates) < 2:
-                raise InputError(f"There is no pair to compare in {where}.")
-            return Fold(name, np.flatnonzero(train), templates, templates)
         subject = self.samples.subject_numbers
-        if not np.isin(subject[probe], subject[gallery]).any():
-            probed, enrolled = (self.samples.subjects[int(rows.argmax())] for rows in (probe, gallery))
+        if self.kind == "all_pairs":
+            sides = [self._gallery.gallery(gallery | probe)] * 2
+            if len(sides[0]) < 2:
+                raise InputError(f"There is no pair to compare in {where}.")
+        elif np.isin(subject[probe], subject[gallery]).any():
+            sides = [self._gallery.gallery(gallery), self._probes.probes(probe)]
+        else:
+            probed, enrolled = (self.samples.subjects[int(side.argmax())] for side in (probe, gallery))
             raise InputError(
                 f"No probe in {where} has its subject in the gallery. A subject must have one name on both "
                 f"sides; the first probe's is {probed!r}, and the first gallery sample's {enrolled!r}."
             )
-        return Fold(name, np.flatnonzero(train), self._gallery.gallery(gallery), self._probes.probes(probe))
+        fold = Fold(name, np.flatnonzero(train), sides[0], sides[1])
+        attacks = self._probes.probes(rows.probe & attack)
+        return with_attacks(fold, attacks, self.species, subject) if self.species else fold
 
     def _require(self, gallery: Bools, probe: Bools, where: str) -> None:
         sides = {"gallery samples": gallery, "probes": probe}
@@ -175,14 +159,8 @@ class _Builder:
         self._require(roles.gallery, roles.probe, self.table.origin)
         if not chosen.any():
             raise InputError(f"{pairs.origin} lists no pairs.")
-        grouping = self.spec.templates
-        sides = [
-            Nameable(
-                templates, self.table.text(name) if (name := column or "template") in self.table else None
-            )
-            for templates, column in (
-                (self._gallery.gallery(roles.gallery), grouping.gallery),
-                (self._probes.probes(roles.probe), grouping.probe),
-            )
-        ]
+        sides, enrolled, probed = [], self._gallery.gallery(roles.gallery), self._probes.probes(roles.probe)
+        for templates, column in (enrolled, self.spec.templates.gallery), (probed, self.spec.templates.probe):
+            name = column or "template"
+            sides.append(Nameable(templates, self.table.text(name) if name in self.table else None))
         return pair_folds(pairs, chosen, self.samples, sides, np.flatnonzero(roles.train), self.species)

@@ -8,8 +8,7 @@ from biofw.components.boundaries import Channel
 from biofw.data.columns import CHANNELS, attack_column
 from biofw.data.paths import locate, relative_names
 from biofw.data.reading import Readers
-from biofw.data.samples import Samples
-from biofw.data.stores import Arrays, Files, Store
+from biofw.data.samples import Arrays, Files, Samples, Store
 from biofw.data.tables import Table
 from biofw.data.text import normalise, tidy
 from biofw.errors import InputError
@@ -86,11 +85,8 @@ def has_one_source(table: Table, samples: Samples) -> bool:
 
 
 def _file_columns(table: Table) -> list[str]:
-    return [
-        name
-        for name in table.columns
-        if name != "subject" and FILE_NAME.fullmatch(max(table.head(name, 100)))
-    ]
+    others = [name for name in table.columns if name != "subject"]
+    return [name for name in others if FILE_NAME.fullmatch(max(table.head(name, 100)))]
 
 
 def _names(table: Table, subjects: Sequence[str], channels: Sequence[str]) -> list[str]:
@@ -107,9 +103,6 @@ def _names(table: Table, subjects: Sequence[str], channels: Sequence[str]) -> li
             f"as a channel. Its columns are: {', '.join(table.columns)}."
         )
     names = [""] * len(subjects)
-    for cells in columns:
-        if not all(names):
-            names = [
-                name or other for name, other in zip(names, relative_names(cells, table.base), strict=True)
-            ]
+    for cells in (cells for cells in columns if not all(names)):
+        names = [name or other for name, other in zip(names, relative_names(cells, table.base), strict=True)]
     return [name or f"{subjects[row]}[{row}]" for row, name in enumerate(names)]

@@ -59,7 +59,10 @@ def _unpack(path: Path, folder: Path) -> None:
             members = [member for member in archive if not member.isdir()]
             if sum(member.size for member in members) > MAX_UNPACKED_BYTES:
                 raise InputError(f"{path.name} would unpack to more than {MAX_UNPACKED_BYTES >> 30} GiB.")
-            names = [_safe_name(member, path) for member in members]
+            names = [Path(member.name) for member in members]
+            for member, name in zip(members, names, strict=True):
+                if not member.isfile() or name.anchor or ".." in name.parts:
+                    raise InputError(f"{path.name} holds {member.name!r}: a link, or outside its folder.")
             top = {name.parts[0] if len(name.parts) > 1 else "" for name in names}
             for member, name in zip(members, names, strict=True):
                 target = folder / (name.relative_to(*top) if len(top) == 1 else name)
@@ -70,10 +73,3 @@ def _unpack(path: Path, folder: Path) -> None:
                     shutil.copyfileobj(source, copy)
     except (tarfile.TarError, EOFError) as error:
         raise InputError(f"{path.name} is a damaged archive: {error}") from None
-
-
-def _safe_name(member: tarfile.TarInfo, archive: Path) -> Path:
-    name = Path(member.name)
-    if not member.isfile() or name.anchor or ".." in name.parts:
-        raise InputError(f"{archive.name} holds {member.name!r}, which is a link or lies outside its folder.")
-    return name

@@ -49,9 +49,8 @@ def column_folds(
     lent = (roles.tested | roles.spare) & (fold >= 0)
     # Most subjects, not all: one who strays into a second fold is a leak, for the engine to refuse.
     folds_of_subject = np.unique(np.unique(membership[lent]) // len(names), return_counts=True)[1]
-    divides_subjects = (folds_of_subject == 1).mean() > 0.5 and not (
-        stated and (fold[roles.gallery] < 0).all()
-    )
+    has_one_gallery = stated and (fold[roles.gallery] < 0).all()
+    divides_subjects = (folds_of_subject == 1).mean() > 0.5 and not has_one_gallery
     # Training rows of people who are tested in the same fold can only be meant for the other folds.
     crosses = divides_subjects and np.isin(membership[roles.train & (fold >= 0)], membership[lent]).all()
     trainable = lent if crosses and not roles.train.any() else roles.train
@@ -91,8 +90,7 @@ def split_folds(samples: Samples, roles: Roles, splits: Splits, seed: int) -> It
         # Ordered by a hash of the name, so that a seed means one split on every machine and numpy version.
         keys = (f"{seed} {repeat} {samples.subject_names[number]}" for number in testable)
         lots = [xxhash.xxh3_64_intdigest(key.encode(errors="replace")) for key in keys]
-        drawn = np.array(testable)[
-            np.argsort(np.array(lots, np.uint64), kind="stable")[: splits.test_subjects]
-        ]
+        order = np.argsort(np.array(lots, np.uint64), kind="stable")
+        drawn = np.array(testable)[order[: splits.test_subjects]]
         tested, enrolled = np.isin(subject, drawn), np.isin(subject, drawn[splits.unenrolled_subjects :])
         yield FoldRows(str(repeat), lent & ~tested, roles.gallery & enrolled, roles.probe & tested)

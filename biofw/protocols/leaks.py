@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import product, repeat
+from operator import add
 
 import numpy as np
 
 from biofw.arrays import Array, Ints
 from biofw.data.samples import Samples
 from biofw.errors import counted, some
-from biofw.protocols.protocol import Fold, Protocol, Templates
+from biofw.protocols.protocol import Fold, Protocol
 
 _NAMED = 10
 
@@ -23,9 +24,7 @@ class Findings:
     remedies: list[str] = field(default_factory=list)
 
     def __add__(self, other: "Findings") -> "Findings":
-        return Findings(
-            self.problems + other.problems, self.notes + other.notes, self.remedies + other.remedies
-        )
+        return Findings(*map(add, vars(self).values(), vars(other).values()))
 
 
 def subject_leaks(protocol: Protocol) -> Findings:
@@ -34,15 +33,16 @@ def subject_leaks(protocol: Protocol) -> Findings:
     for fold in protocol.all_folds:
         # Training on enrolled samples alone is training on the gallery, which the results state.
         train = fold.train if protocol.kind != "search" else np.setdiff1d(fold.train, fold.gallery.rows)
-        shared = _subjects_in_both(samples, train, _tested([fold]))
-        if shared and "trained_subjects" in protocol.allow:
+        shared = _tested_subjects(samples, [fold], train)
+        if shared and "trained_subjects" in protocol.spec.allow:
             findings.notes.append("Test subjects are among the training subjects, as the protocol declares.")
         elif shared:
             findings.problems.append(
                 f"Test subjects are among the training subjects: {some(shared, _NAMED)}. Remove them from "
                 'training, or declare allow = ["trained_subjects"] in a protocol file.'
             )
-    if shared := _subjects_in_both(samples, _tested(protocol.development), _tested(protocol.folds)):
+    tested = np.concatenate([side.rows for fold in protocol.folds for side in (fold.gallery, fold.probes)])
+    if shared := _tested_subjects(samples, protocol.development, tested):
         findings.notes.append(f"The development and evaluation sets share subjects: {some(shared, _NAMED)}.")
     return Findings(list(dict.fromkeys(findings.problems)), list(dict.fromkeys(findings.notes)))
 
@@ -62,24 +62,18 @@ def picture_leaks(
         probes, known = fold.probes.rows, identities[probe]
         # Fusers learn from the gallery.
         learnt = fold.gallery.rows if protocol.kind == "search" else fold.train
-        for role, found in (
-            ("training", _matches(known, probes, known, np.append(fold.train, learnt))),
-            ("enrolled", _enrolled_copies(fold, protocol.kind, identities[gallery], known)),
-        ):
-            copies |= {
-                row: f"{samples.describe(row)} is the {role} picture {samples.describe(other)}"
-                if row != other or protocol.kind != "pairs"
-                else f"{samples.names[row]} is paired with itself"
-                for row, other in found
-            }
+        trained = _matches(known, probes, known, np.append(fold.train, learnt))
+        enrolled = _enrolled_copies(fold, protocol.kind, identities[gallery], known)
+        for role, (row, other) in (*zip(repeat("training"), trained), *zip(repeat("enrolled"), enrolled)):
+            copies[row] = f"{samples.describe(row)} is the {role} picture {samples.describe(other)}"
+            if row == other and protocol.kind == "pairs":
+                copies[row] = f"{samples.names[row]} is paired with itself"
         for row, first in _matches(known, probes, known, probes):
             if row != first and row not in copies and protocol.kind == "search":
                 repeats[row] = f"{samples.describe(first)} and {samples.describe(row)}"
     protocol, findings = _judge_copies(protocol, copies)
-    if repeats:
-        findings.notes.append(
-            f"A probe that is listed twice counts twice: {some([*repeats.values()], _NAMED, '; ')}."
-        )
+    if twice := some([*repeats.values()], _NAMED, "; "):
+        findings.notes.append(f"A probe that is listed twice counts twice: {twice}.")
     if twins := [pair for channel in pictures.values() for pair in _under_two_subjects(samples, channel)]:
         findings.notes.append(f"The same picture stands under two subjects: {some(twins, _NAMED, '; ')}.")
     return protocol, findings
@@ -88,7 +82,7 @@ def picture_leaks(
 def _judge_copies(protocol: Protocol, copies: Mapping[int, str]) -> tuple[Protocol, Findings]:
     if not copies:
         return protocol, Findings()
-    if "enrolled_probes" in protocol.allow:
+    if "enrolled_probes" in protocol.spec.allow:
         note = f"Probes that are also enrolled or trained on, as the protocol declares: {len(copies)}."
         return protocol, Findings(notes=[note])
     if not protocol.split_by_biofw or protocol.kind == "pairs":
@@ -118,15 +112,11 @@ def _enrolled_copies(fold: Fold, kind: str, gallery: Array, probe: Array) -> Ite
                 yield row, first
     else:
         left, right = fold.probes.select(fold.pairs.probes), fold.gallery.select(fold.pairs.gallery)
-        pair = [np.repeat(np.arange(len(side), dtype=np.uint64), side.sizes) for side in (left, right)]
-        within = [
-            np.where(ids[side.rows], ids[side.rows] + number, 0)
-            for ids, side, number in zip((probe, gallery), (left, right), pair, strict=True)
-        ]
-        for one, other in _matches(
-            within[0], np.arange(len(left.rows)), within[1], np.arange(len(right.rows))
-        ):
-            yield int(left.rows[one]), int(right.rows[other])
+        within = []
+        for ids, side in (probe, left), (gallery, right):
+            pair = np.repeat(np.arange(len(side), dtype=np.uint64), side.sizes)
+            within += [np.where(ids[side.rows], ids[side.rows] + pair, 0), np.arange(len(side.rows))]
+        yield from ((int(left.rows[one]), int(right.rows[other])) for one, other in _matches(*within))
 
 
 def _matches(ids: Array, rows: Ints, other_ids: Array, other_rows: Ints) -> Iterator[tuple[int, int]]:
@@ -147,27 +137,17 @@ def _under_two_subjects(samples: Samples, pictures: Array) -> list[str]:
 
 
 def _without(protocol: Protocol, rows: Ints) -> Protocol:
-    def kept(templates: Templates) -> Templates:
-        fewer = templates.keeping(~np.isin(templates.rows, rows))
-        return fewer.select(np.flatnonzero(fewer.sizes))
+    def cleaned(fold: Fold) -> Fold:
+        fewer = fold.probes.keeping(~np.isin(fold.probes.rows, rows))
+        probes = fewer.select(np.flatnonzero(fewer.sizes))
+        return replace(fold, probes=probes, gallery=probes if protocol.kind == "all_pairs" else fold.gallery)
 
-    def cleaned(folds: Sequence[Fold]) -> list[Fold]:
-        both = protocol.kind == "all_pairs"
-        return [
-            replace(f, probes=kept(f.probes), gallery=kept(f.gallery) if both else f.gallery) for f in folds
-        ]
-
-    return replace(protocol, folds=cleaned(protocol.folds), development=cleaned(protocol.development))
+    folds, development = ([*map(cleaned, folds)] for folds in (protocol.folds, protocol.development))
+    return replace(protocol, folds=folds, development=development)
 
 
-def _tested(folds: Sequence[Fold]) -> Ints:
-    return np.concatenate(
-        [np.empty(0, np.int64), *(side.rows for f in folds for side in (f.gallery, f.probes))]
-    )
-
-
-def _subjects_in_both(samples: Samples, rows: Ints, other_rows: Ints) -> list[str]:
-    if not len(rows):
-        return []
-    shared = np.intersect1d(samples.subject_numbers[rows], samples.subject_numbers[other_rows])
-    return [samples.subject_names[number] for number in shared.tolist()]
+def _tested_subjects(samples: Samples, folds: Sequence[Fold], among: Ints) -> list[str]:
+    """Name the subjects of the rows `among` whom these folds enrol or probe."""
+    subject, sides = samples.subject_numbers, [side.rows for it in folds for side in (it.gallery, it.probes)]
+    shared = np.intersect1d(subject[among], subject[np.concatenate(sides)]) if len(among) and sides else ()
+    return [samples.subject_names[number] for number in shared]

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from biofw.components.registry import Registry
-from biofw.data.formats import Formats
+from biofw.data.formats import recognising
 from biofw.data.memory import is_table
 from biofw.data.reading import Readers
 from biofw.data.tables import Table
@@ -45,9 +45,7 @@ def load_protocol(
         table = replace_field(as_samples(Table.from_memory(source)), base=data or Path())
         return build_protocol("arrays", Spec(), table, [], Channels(table, {}, sources.readers, white), seed)
     if not isinstance(source, str | os.PathLike):
-        raise InputError(
-            f"A protocol is a name, a path or a mapping of columns, not a {type(source).__name__}."
-        )
+        raise InputError(f"A protocol is a name, a path or columns, not a {type(source).__name__}.")
     is_named = isinstance(source, str) and source in registry.entries["protocol"]
     name, spec, sources = (
         _named(str(source), sources) if is_named else _at_path(source, sources, pattern, format)
@@ -86,11 +84,7 @@ def _named(name: str, sources: Sources) -> tuple[str, Spec, Sources]:
         is_generated = spec.samples is not None and spec.samples.generated is not None
         return name, spec, replace_field(sources, home=home, data=None if is_generated else data)
     if data is None:
-        local = (
-            f" To use the folder of that name as a plain folder, write ./{name}"
-            if Path(name).is_dir()
-            else ""
-        )
+        local = f" To use the folder of that name as a plain folder, write ./{name}" * Path(name).is_dir()
         raise InputError(f"The protocol {name} needs --data DIR: {spec.needs}{local}")
     if data.is_file() and spec.samples and spec.samples.manifest:
         spec, data = replace(spec, samples=replace(spec.samples, manifest=data.name)), data.parent
@@ -111,7 +105,7 @@ def _at_path(
     if path.suffix.lower() == ".toml" and not path.is_dir():
         return path.stem, read_spec(path), sources
     samples = SampleSource(manifest=str(path), format=called)
-    if path.is_dir() and not called and not Formats(sources.registry).recognising(path):
+    if path.is_dir() and not called and not recognising(path, sources.registry.build_all("format")):
         samples = SampleSource(folder=str(path), pattern=pattern)
     name = path.name if path.is_dir() else path.name.removesuffix(".gz").rsplit(".", 1)[0]
     return name or "data", Spec(samples=samples), sources

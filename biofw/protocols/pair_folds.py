@@ -8,10 +8,10 @@ import numpy as np
 
 from biofw.arrays import Bools, Ints
 from biofw.data.columns import SIDES
-from biofw.data.names import Names, renumbered
 from biofw.data.paths import slashed
 from biofw.data.samples import Samples
 from biofw.data.tables import Table
+from biofw.data.text import Names, renumbered
 from biofw.errors import counted
 from biofw.protocols.folds import fold_members
 from biofw.protocols.pair_lists import pair_columns, sides_of
@@ -19,9 +19,7 @@ from biofw.protocols.protocol import Fold, Pairs, Templates
 from biofw.trials.classes import Subjects, attack_species, genuine_by_subjects, is_attack
 
 _ABSENT, _AMBIGUOUS = -1, -2
-_SHARED_SUBJECTS = (
-    "The list's folds share subjects, so a fold trains only on the subjects that it does not test."
-)
+_SHARED_SUBJECTS = "The list's folds share subjects, so a fold trains only on subjects that it does not test."
 
 
 class Nameable(NamedTuple):
@@ -33,21 +31,14 @@ class Nameable(NamedTuple):
 
 
 def pair_folds(
-    pairs: Table,
-    chosen: Bools,
-    samples: Samples,
-    sides: Sequence[Nameable],
-    train: Ints,
-    attacks: Names | None,
+    pairs: Table, chosen: Bools, samples: Samples, sides: list[Nameable], train: Ints, attacks: Names | None
 ) -> list[Fold]:
     """Return a fold of the `chosen` pairs for each value of the list's `fold`.
 
     Without `train`, a fold trains on the other folds' samples. `attacks` is each sample's species, if any.
     """
-    gallery, probes = (
-        _find(pairs, name, named, chosen, samples, side)
-        for name, named, side in zip(SIDES, sides_of(pairs), sides, strict=True)
-    )
+    named = zip(SIDES, sides_of(pairs), sides, strict=True)
+    gallery, probes = (_find(pairs, name, cells, chosen, samples, side) for name, cells, side in named)
     enrolled, probed = (side.templates for side in sides)
     columns = pair_columns(pairs)
     label = next(iter(columns.labels), None)
@@ -55,23 +46,19 @@ def pair_folds(
     species = stated_species or (attacks and attacks[probed.first_rows[probes]])
     bona_fide = chosen if species is None else chosen & ~is_attack(species)
     subject = samples.subject_numbers
-    subjects = Subjects(
-        samples.subject_names, subject[enrolled.first_rows][gallery], subject[probed.first_rows][probes]
-    )
+    claimed, own = subject[enrolled.first_rows][gallery], subject[probed.first_rows][probes]
+    subjects = Subjects(samples.subject_names, claimed, own)
     for column, found in zip((columns.gallery_subject, columns.probe_subject), subjects[1:], strict=True):
         if column:
             stated, number_of = pairs.names(column), {name: at for at, name in enumerate(subjects.names)}
             differs = np.array([number_of.get(value, -1) for value in stated.values])[stated.codes] != found
-            pairs.refuse(
-                "the sample has another subject elsewhere", np.flatnonzero(bona_fide & differs), stated
-            )
+            wrong = np.flatnonzero(bona_fide & differs)
+            pairs.refuse("the sample has another subject elsewhere", wrong, stated)
     mated = np.bincount(subjects.probe[subjects.gallery == subjects.probe], minlength=len(subjects.names)) > 0
     # An attack sample claims its own subject only.
     strays = chosen & ~bona_fide & (subjects.gallery != subjects.probe)
     if stated_species is None and (count := int(strays.sum())):
-        pairs.notes.append(
-            f"Left out {counted(count, 'pair')} of an attack and a subject that it does not claim."
-        )
+        pairs.notes.append(f"Left out {counted(count, 'pair')} of an attack and a subject it does not claim.")
         chosen = chosen & ~strays
     genuine_by_subjects(pairs, subjects, label, bona_fide, mated[subjects.gallery] & mated[subjects.probe])
     has_folds = "fold" in pairs and any(pairs.names("fold").values)
@@ -110,9 +97,8 @@ def _find(
     pairs: Table, side_name: str, named: Names, chosen: Bools, samples: Samples, side: Nameable
 ) -> Ints:
     """Return each pair's template on one side. A list may name it with or without its extension."""
-    names = [
-        (side.cells and side.cells[row]) or samples.names[row] for row in side.templates.first_rows.tolist()
-    ]
+    rows = side.templates.first_rows.tolist()
+    names = [(side.cells and side.cells[row]) or samples.names[row] for row in rows]
     index = _numbered(names)
     if not all(map(index.__contains__, named.values)):
         index = _numbered([posixpath.splitext(name)[0] for name in names]) | index

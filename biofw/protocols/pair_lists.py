@@ -8,10 +8,10 @@ import numpy as np
 
 from biofw.arrays import Ints
 from biofw.data.columns import CHANNELS, SIDES, Columns, is_sure_label, side_of
-from biofw.data.names import Names, first_rows, shared_codes
 from biofw.data.paths import relative_names, slashed, with_extensions
 from biofw.data.reading import Readers
 from biofw.data.tables import Table
+from biofw.data.text import Names, first_rows, shared_codes
 from biofw.errors import InputError
 from biofw.trials.classes import (
     attack_species,
@@ -46,10 +46,7 @@ def check_pair_list(pairs: Table) -> Table:
     if not len(pairs):
         raise InputError(f"{pairs.origin} lists no pairs.")
     for column in (columns.gallery, columns.probe):
-        names = pairs.names(column)
-        pairs.refuse(
-            "a pair lacks a side", np.flatnonzero(names.where([not value for value in names.values]))
-        )
+        pairs.refuse("a pair lacks a side", np.flatnonzero(pairs.names(column).equal_to("")))
     for label in columns.labels:
         if is_sure_label(label):
             labelled_genuine(pairs, label)
@@ -75,9 +72,8 @@ def list_paired_samples(lists: Sequence[Table], base: Path, readers: Readers) ->
     described = [_descriptions(pairs) for pairs in lists]
     key = next(iter(described[0]))
     for name in sorted(set.intersection(*map(set, described)) - {key}):
-        values, cells = shared_codes(
-            *(one.names(it) for one, by in zip(lists, described, strict=True) for it in by[name])
-        )
+        columns = (one.names(it) for one, by in zip(lists, described, strict=True) for it in by[name])
+        values, cells = shared_codes(*columns)
         mentioned = _interleaved(cells)
         # A pair's own column, such as the group it was drawn from, describes its samples if they all agree.
         is_sided = len(set(described[0][name])) > 1
@@ -90,9 +86,7 @@ def list_paired_samples(lists: Sequence[Table], base: Path, readers: Readers) ->
         table.columns["subject"] = _subjects(table, names, lists, rows)
     renamed = Names.of(names)
     for number, pairs in enumerate(lists):
-        for column, side in zip(
-            described[number][next(iter(described[number]))], rows[2 * number :], strict=False
-        ):
+        for column, side in zip(next(iter(described[number].values())), rows[2 * number :], strict=False):
             pairs.columns[column] = Names(renamed.values, renamed.codes[side])
     return table
 
@@ -117,19 +111,12 @@ def _descriptions(pairs: Table) -> dict[str, tuple[str, str]]:
     """Return the two columns of the list that give each column of its samples, their files' first."""
     columns = pair_columns(pairs)
     _, noun = side_of(str(columns.gallery)) or ("", "")
-    found = {
-        noun if noun in (*CHANNELS, "template", "name") else "image": (
-            str(columns.gallery),
-            str(columns.probe),
-        )
-    }
+    key = noun if noun in (*CHANNELS, "template", "name") else "image"
+    found = {key: (str(columns.gallery), str(columns.probe))}
     if columns.gallery_subject and columns.probe_subject:
         found["subject"] = columns.gallery_subject, columns.probe_subject
-    others = [
-        name
-        for name in pairs.columns
-        if name not in (*columns.of_people, columns.attack, "fold", "set", "role")
-    ]
+    taken = (*columns.of_people, columns.attack, "fold", "set", "role")
+    others = [name for name in pairs.columns if name not in taken]
     sided = {side: name for name in others if (side := side_of(name))}
     for _, noun in sided:
         if all((side, noun) in sided for side in SIDES):
@@ -159,6 +146,5 @@ def _subjects(table: Table, names: list[str], lists: Sequence[Table], rows: Sequ
         "The pair list names no subjects, so samples that genuine pairs link count as one. If a person "
         "appears in several such groups, the intervals are too narrow."
     )
-    return [
-        f"group {group + 1}" for group in linked_groups(len(names), first[genuine], second[genuine]).tolist()
-    ]
+    groups = linked_groups(len(names), first[genuine], second[genuine])
+    return [f"group {group + 1}" for group in groups.tolist()]

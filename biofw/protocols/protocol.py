@@ -1,16 +1,17 @@
 """What every kind of protocol is turned into."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from biofw.arrays import Bools, Ints, spans
-from biofw.data.names import Names
 from biofw.data.samples import Samples
+from biofw.data.text import Names
+from biofw.protocols.schema import Spec
 
-TemplateRule = Literal["best_score", "mean_score", "mean_feature"]
+Kind = Literal["search", "pairs", "all_pairs"]
 
 
 @dataclass(frozen=True)
@@ -85,29 +86,27 @@ class Protocol:
     """Says which samples are compared with which, and which may be learnt from."""
 
     name: str
+    spec: Spec
+    """Its settings, as a protocol file has them."""
     samples: Samples
     folds: Sequence[Fold]
     """The evaluation set. Its folds pool their trials."""
-    kind: Literal["search", "pairs", "all_pairs"] = "search"
+    development: Sequence[Fold]
+    """Where thresholds and swept parameters are chosen."""
+    kind: Kind
     """search: every probe against every gallery template; the set is open if a probe has no mate.
     pairs: each fold's listed pairs. all_pairs: gallery and probes are one list, each pair counted once."""
-    development: Sequence[Fold] = ()
-    """Where thresholds and swept parameters are chosen."""
-    template_rule: TemplateRule = "best_score"
-    unit: str = "a probe against a subject's best gallery sample"
+    unit: str
     """What one trial is, in words."""
-    prepare: Mapping[str, str] = field(default_factory=dict)
-    """For a channel, preprocessors in system syntax that run before any system's own steps."""
-    systems: Sequence[str] = ()
-    """The systems that run when none is named."""
-    allow: frozenset[Literal["enrolled_probes", "trained_subjects"]] = frozenset()
-    """Declared leaks: one picture both enrolled and probed; test subjects among the training subjects."""
-    split_by_biofw: bool = False
-    """The roles were not the user's choice, so a probe that copies an enrolled picture is left out."""
-    synthetic: bool = False
-    description: str = ""
-    notes: Sequence[str] = ()
+    notes: Sequence[str]
     """What must be said beside every figure: skipped files, how the data were made."""
+    split_by_biofw: bool
+    """The roles were not the user's choice, so a probe that copies an enrolled picture is left out."""
+
+    @property
+    def prepare(self) -> dict[str, str]:
+        """For a channel, preprocessors in system syntax that run before any system's own steps."""
+        return {name: channel.prepare for name, channel in self.spec.channels.items() if channel.prepare}
 
     @property
     def all_folds(self) -> list[Fold]:

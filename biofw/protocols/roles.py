@@ -1,19 +1,22 @@
-"""Which rows play which role, and in which set."""
+"""Which rows play which role, and in which set: by their columns, or by filters on their metadata."""
 
+import operator
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import asdict
 
 from biofw.arrays import Bools
 from biofw.data.samples import Samples
 from biofw.data.tables import Table
-from biofw.data.text import loose, normalise
+from biofw.data.text import as_floats, encode, loose, normalise, tidy
 from biofw.errors import InputError, some
-from biofw.protocols.filters import select
-from biofw.protocols.schema import Filter, RoleFilters, SetFilters, Spec
+from biofw.protocols.schema import Clause, Condition, Filter, RoleFilters, SetFilters, Spec, Value
 from biofw.trials.classes import respelt_message
 
+_BOUNDS = {"above": operator.gt, "below": operator.lt, "at_least": operator.ge, "at_most": operator.le}
 _TRAIN = ("train", "training", "world")
 _GALLERY = ("gallery", "enrol", "enroll", "enrolment", "enrollment", "enrolled", "reference")
 _PROBE = ("probe", "probes", "query")
@@ -33,6 +36,69 @@ _LIKE_A_SET = re.compile(
     r"(?<![a-z])(devel|valid|eval|test|train|calib|h[eo]ld.?out|(dev|val|tune|tuning)(set)?(?![a-z]))"
 )
 _LIKE_A_ROLE = re.compile(r"(?<![a-z])(galler|enrol|reference|probe|quer[yi])")
+
+
+def select(table: Table, chosen: Filter) -> Bools:
+    """Mark the rows that pass a filter."""
+    passed = np.zeros(len(table), bool)
+    for clause in chosen if isinstance(chosen, list) else [chosen]:
+        passed |= _passes(table, clause)
+    return passed
+
+
+def add_columns(table: Table, derived: Mapping[str, Mapping[str, Filter]]) -> None:
+    """Add columns in which each row has the first value whose filter it passes, or else none."""
+    for name, values in derived.items():
+        if normalise(name) in table.columns:
+            raise InputError(f"[columns.{name}] would replace a column that {table.origin} has already.")
+        cells = np.full(len(table), "", object)
+        for value, chosen in reversed(list(values.items())):
+            cells[select(table, chosen)] = value
+        table.columns[normalise(name)] = cells.tolist()
+
+
+def _passes(table: Table, clause: Clause) -> Bools:
+    passed = np.ones(len(table), bool)
+    for name, condition in clause.items():
+        cells = _positions(table) if name == "position" and name not in table.columns else table.text(name)
+        values, codes = encode(cells)
+        exact = normalise(name) == "subject"
+        if not isinstance(condition, Condition):
+            passed &= _among(values, condition, exact)[codes]
+            continue
+        met = ~_among(values, condition.excluded, exact)
+        for key, compare in _BOUNDS.items():
+            if (bound := getattr(condition, key)) is not None:
+                numbers = as_floats(values)
+                problem = f"{name} must be a number, to be compared with {bound:g}"
+                table.refuse(problem, np.flatnonzero(np.isnan(numbers)[codes] & passed), cells)
+                met &= compare(numbers, bound)
+        passed &= met[codes]
+    return passed
+
+
+def _among(values: Sequence[str], wanted: Value | list[Value], exact: bool) -> Bools:
+    """Text is compared as text, so "007" is not "7"; a number is compared as a number, so 7 is both."""
+
+    def key(text: str) -> str:
+        return tidy(text) if exact else tidy(text).casefold()
+
+    listed = wanted if isinstance(wanted, list) else [wanted]
+    texts = {key(value) for value in listed if isinstance(value, str)}
+    found = np.array([key(value) in texts for value in values], bool)
+    if numbers := [value for value in listed if not isinstance(value, str)]:
+        found |= np.isin(as_floats(values), numbers)
+    return found
+
+
+def _positions(table: Table) -> list[str]:
+    """1 for each subject's first row, 2 for its second, and so on."""
+    seen: dict[str, int] = {}
+    positions = []
+    for subject in map(tidy, table.text("subject")):
+        seen[subject] = seen.get(subject, 0) + 1
+        positions.append(str(seen[subject]))
+    return positions
 
 
 @dataclass(frozen=True)
@@ -67,9 +133,7 @@ def assign_roles(table: Table, samples: Samples, spec: Spec, is_search: bool, at
     """
     filters = spec.roles or RoleFilters()
     _refuse_roles_as_sets(table, filters)
-    train, gallery, probe = (
-        _chosen(table, role, getattr(filters, role)) for role in ("train", "gallery", "probe")
-    )
+    train, gallery, probe = (_chosen(table, role, it) for role, it in asdict(filters).items())
     if train is None:
         column = next((name for name in ("role", "set") if name in table.columns), None)
         train = select(table, {column: [*_TRAIN]} if column else [])
@@ -111,9 +175,8 @@ def divide_sets(table: Table, filters: SetFilters | None, own: Bools) -> tuple[B
     if not stated or not (stated["development"] | stated["evaluation"]).any():
         return np.ones(len(table), bool), None
     shared = stated[""] | stated["train"]
-    table.refuse(
-        "the set must be development or evaluation", np.flatnonzero(shared & own), table.names("set")
-    )
+    lost = np.flatnonzero(shared & own)
+    table.refuse("the set must be development or evaluation", lost, table.names("set"))
     if not (stated["development"].any() and stated["evaluation"].any()):
         return np.ones(len(table), bool), None
     return ~stated["development"], ~stated["evaluation"]

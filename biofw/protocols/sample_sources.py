@@ -1,7 +1,7 @@
 """Finds the lists that a protocol's settings name, and reads them as tables."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,14 +10,13 @@ from msgspec.structs import asdict
 
 from biofw.components.registry import Registry
 from biofw.data.columns import file_columns, subject_columns
-from biofw.data.formats import Formats, read_lists
+from biofw.data.formats import read_any, read_lists
 from biofw.data.paths import relative_names, with_extensions
 from biofw.data.reading import Readers
 from biofw.data.sheets import Sheet
 from biofw.data.tables import Table
 from biofw.data.text import normalise
 from biofw.errors import InputError, counted, some
-from biofw.protocols.folders import list_folder
 from biofw.protocols.pair_lists import check_pair_list, is_pair_header, list_paired_samples
 from biofw.protocols.schema import SampleSource, Spec, StackFile
 from biofw.systems.syntax import build_call
@@ -52,13 +51,13 @@ class Sources:
     def _samples(self, source: SampleSource) -> tuple[Table | None, list[Table]]:
         channel = source.channel and normalise(source.channel)
         if source.folder is not None:
-            return list_folder(self._find(source.folder), source.pattern, channel, self.readers), []
+            return self._in_format("folder", source.folder, pattern=source.pattern, channel=channel), []
         if source.generated is not None:
             if (generate := self.registry.get(source.generated, "protocol").generate) is None:
                 raise InputError(f"The protocol {source.generated} does not generate its samples.")
             return as_samples(Table.from_memory(generate())), []
         if source.stack is not None:
-            return self._stack(source.stack, {"channel": channel}), []
+            return self._stack(source.stack, channel=channel), []
         # Format 1 has a key of its own for the list format bob.
         path, called = (source.manifest, source.format) if source.bob is None else (source.bob, "bob")
         first, *pairs = self._list(self._find(str(path)), called, of_pairs=False)
@@ -71,7 +70,7 @@ class Sources:
     def _list(self, path: Path, called: str | None, of_pairs: bool) -> list[Table]:
         chosen = build_call(called, self.registry, "format") if called else None
         headers = [is_pair_header] if of_pairs else [{"subject"}.issubset, is_pair_header, subject_columns]
-        if isinstance(tables := Formats(self.registry).read(path, chosen, headers), Sheet):
+        if isinstance(tables := read_any(path, chosen, headers, self.registry), Sheet):
             wanted = "image_a and image_b, and `same` for the label, if a row is a pair"
             wanted = wanted if of_pairs else f"'subject', if a row is a sample; or {wanted}"
             raise tables.lacks_header(f"{wanted}. Or name its list format, with --format")
@@ -89,15 +88,17 @@ class Sources:
         except (StopIteration, OSError):
             raise InputError(f"There is no {paths[0]}.") from None
 
-    def _stack(self, named: str | StackFile, options: Mapping[str, object]) -> Table:
-        """Format 1's key `stack` stands for the list format of that name, and holds its parameters."""
+    def _stack(self, named: str | StackFile, **options: object) -> Table:
         given = asdict(StackFile(file=named) if isinstance(named, str) else named)
-        path = self._find(given.pop("file"))
-        return read_lists(self.registry.build("stack", (), given | dict(options), "format"), path)[0]
+        return self._in_format("stack", given.pop("file"), **given, **options)
+
+    def _in_format(self, key: str, file: str, **options: object) -> Table:
+        """The keys `folder` and `stack` of a protocol file stand for the list formats of those names."""
+        return read_lists(self.registry.build(key, (), options, "format"), self._find(file), self.registry)[0]
 
     def _add_stack(self, table: Table, channel: str, named: str | StackFile) -> None:
         """Match a stack to a folder's files by name, and to a list's rows in order."""
-        stack = self._stack(named, {"channel": channel, "needs_labels": False})
+        stack = self._stack(named, channel=channel, needs_labels=False)
         arrays = stack.arrays[channel]
         if table.files is not None:
             arrays = np.asarray(arrays)[_rows_for(table.files, table.base, stack)]
@@ -115,9 +116,7 @@ def as_samples(table: Table) -> Table:
     """Return a table of samples with its subjects under `subject`, and a list's only files under `image`."""
     if "subject" not in table and (found := subject_columns(table.columns)):
         if len(found) > 1:
-            raise InputError(
-                f"In {table.origin}, {' or '.join(found)} could be the subject. Rename one to 'subject'."
-            )
+            raise InputError(f"In {table.origin}, {' or '.join(found)} could be the subject. Rename one so.")
         table.columns["subject"] = table.columns.pop(found[0])
     # Beside arrays in memory, a column of paths only names them.
     lacks_images = "image" not in (*table.columns, *table.arrays) and (table.sheet or not table.arrays)
@@ -128,21 +127,16 @@ def as_samples(table: Table) -> Table:
 
 def _rows_for(files: Sequence[str], folder: Path, stack: Table) -> list[int]:
     """Return the stack's row for each of a folder's files, which its vector `names` identifies."""
-    how = f"each sample's path within the folder, such as {files[0]!r}"
-    if "names" not in stack:
-        raise InputError(
-            f"{stack.origin} does not say which file each of its samples belongs to, and a folder has no "
-            "order to match them by. Save an .npz or .mat file with a vector of strings, `names`, that "
-            f"gives {how}. Or list the files in a manifest, in the stack's order."
-        )
-    names = relative_names(stack.text("names"), folder)
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"The `names` in {stack.origin} repeat {some(twice)}. They must give {how}.")
+    names, wanted = (relative_names(it, folder) for it in (stack.columns.get("names", ()), files))
     row_of = {name: row for row, name in enumerate(names)}
-    wanted = relative_names(files, folder)
-    if missing := [name for name in wanted if name not in row_of]:
-        raise InputError(
-            f"{stack.origin} has no sample for {counted(len(missing), 'file')} ({some(missing)}). Its "
-            f"`names` ({some(names)}) must give {how}."
-        )
-    return [row_of[name] for name in wanted]
+    problem = "does not say which file each of its samples belongs to, and a folder has no order"
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        problem = f"has `names` that repeat {some(twice)}"
+    elif names and (missing := [name for name in wanted if name not in row_of]):
+        problem = f"has no sample for {counted(len(missing), 'file')} ({some(missing)}), only {some(names)}"
+    elif names:
+        return [row_of[name] for name in wanted]
+    raise InputError(
+        f"{stack.origin} {problem}. A vector of strings in it, `names`, must give each sample's path within "
+        f"the folder, such as {files[0]!r}. Or list the files in a manifest, in the stack's order."
+    )

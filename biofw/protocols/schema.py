@@ -17,6 +17,7 @@ MAX_REPEATS = 1000
 
 Count = Annotated[int, Meta(ge=0)]
 Value = str | float
+TemplateRule = Literal["best_score", "mean_score", "mean_feature"]
 
 
 class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -137,7 +138,7 @@ class Grouping(Section, frozen=True):
 
     gallery: str | None = None
     probe: str | None = None
-    rule: Literal["best_score", "mean_score", "mean_feature"] = "best_score"
+    rule: TemplateRule = "best_score"
 
 
 class Expected(Section, frozen=True):
@@ -243,13 +244,8 @@ def _explain(message: str) -> str:
         return f"{unknown('key', found[1], _choices(place))}{where}"
     if found := re.fullmatch(r"Invalid enum value '(.*)'", problem):
         return f"{unknown('value', found[1], _choices(place))}{where}"
-    for term, word in (
-        ("Object missing required field", "Missing key"),
-        ("object", "table"),
-        (" | null", ""),
-    ):
-        problem = problem.replace(term, word)
-    return f"{problem}{where}"
+    problem = problem.replace("Object missing required field", "Missing key").replace("object", "table")
+    return f"{problem.replace(' | null', '')}{where}"
 
 
 def _choices(place: str) -> list[str]:
@@ -264,9 +260,8 @@ def _choices(place: str) -> list[str]:
         if step.startswith("["):
             inner = [getattr(kind, "value_type" if step == "[...]" else "item_type", None) for kind in found]
         else:
-            inner = [
-                key.type for kind in found for key in getattr(kind, "fields", ()) if key.encode_name == step
-            ]
+            known = (key for kind in found for key in getattr(kind, "fields", ()))
+            inner = [key.type for key in known if key.encode_name == step]
         found = tuple(member for kind in inner for member in members(kind))
     keys = [key.encode_name for kind in found for key in getattr(kind, "fields", ())]
     return keys + [value for kind in found for value in getattr(kind, "values", ())]

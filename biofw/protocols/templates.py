@@ -1,14 +1,15 @@
-"""Grouping one side's samples into templates."""
+"""Groups one side's samples into templates, and pairs those of attacks with whom they claim to be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biofw.arrays import Bools, Ints
+from biofw.arrays import Bools, Ints, spans
 from biofw.data.samples import Samples
 from biofw.data.tables import Table
-from biofw.data.text import encode
-from biofw.protocols.protocol import TemplateRule, Templates
+from biofw.data.text import Names, encode
+from biofw.protocols.protocol import Fold, Pairs, Templates
+from biofw.protocols.schema import TemplateRule
 
 _RULES = {"best_score": "its best score", "mean_score": "its mean score", "mean_feature": "its mean feature"}
 
@@ -58,3 +59,19 @@ def describe_trial(
         return "a probe against a subject's best gallery sample"
     enrolled = "a subject's gallery" if by_subject else f"a gallery {'template' if several[0] else 'sample'}"
     return f"a probe{' template' if several[1] else ''} against {enrolled}{scored}"
+
+
+def with_attacks(fold: Fold, attacks: Templates, species: Names, subject: Ints) -> Fold:
+    """Return a fold in which each of `attacks` meets the templates of its own subject, and no others.
+
+    `species` and `subject` have a value for each sample. The gallery is in subjects' order.
+    """
+    enrolled, claimed = subject[fold.gallery.first_rows], subject[attacks.first_rows]
+    starts = np.searchsorted(enrolled, claimed)
+    counts = np.searchsorted(enrolled, claimed, "right") - starts
+    if not counts.any():
+        return fold
+    attacks, starts, counts = attacks.select(np.flatnonzero(counts)), starts[counts > 0], counts[counts > 0]
+    pairs = Pairs(np.repeat(np.arange(len(attacks)), counts), spans(starts, counts)[0])
+    of_pairs = species[attacks.first_rows[pairs.probes]]
+    return replace(fold, attacks=replace(fold, probes=attacks, pairs=pairs, species=of_pairs))

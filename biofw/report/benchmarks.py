@@ -1,32 +1,36 @@
-"""A document's contents, sorted by protocol."""
+"""A document's contents, sorted by protocol, and the words and number formats that all outputs share."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any
 
-from biofw.metrics.catalogue import Catalogue
-from biofw.metrics.estimates import Comparison, Estimate, Metrics
-from biofw.report.wording import protocol_label
+from biofw.errors import counted
+from biofw.metrics.catalogue import PERCENT, Catalogue, MetricInfo
+from biofw.metrics.estimates import Comparison, Counts, Estimate, Metrics
 from biofw.runs.document import Document, ProtocolInfo, Robustness, Skipped, Sweep, SystemResult, passed_over
 
 ABSENT: Estimate = {"value": None, "low": None, "high": None}
+MOST_DECIMALS = 6
 
 
 @dataclass(frozen=True)
 class Benchmark:
     """All that was measured on one protocol."""
 
+    catalogue: Catalogue
     protocol: ProtocolInfo
     systems: list[SystemResult]
     comparisons: list[Comparison]
     sweeps: list[Sweep]
     robustness: list[Robustness]
     skipped: list[Skipped]
-    catalogue: Catalogue
 
     @property
     def label(self) -> str:
-        """What headings call the protocol."""
-        return protocol_label(self.protocol)
+        """What headings call the protocol: its name, with a warning if its data are made up."""
+        return self.protocol["name"] + " (synthetic)" * self.protocol["synthetic"]
 
     @property
     def by_name(self) -> dict[str, SystemResult]:
@@ -54,18 +58,12 @@ class Benchmark:
 
 def benchmarks(document: Document) -> list[Benchmark]:
     """Sort a document's contents by protocol."""
-    return [
-        Benchmark(
-            protocol,
-            [item for item in document["systems"] if item["protocol"] == protocol["name"]],
-            [item for item in document["comparisons"] if item["protocol"] == protocol["name"]],
-            [item for item in document["sweeps"] if item["protocol"] == protocol["name"]],
-            [item for item in document["robustness"] if item["protocol"] == protocol["name"]],
-            [item for item in document["skipped"] if item["protocol"] == protocol["name"]],
-            Catalogue(document.get("metrics", {})),
-        )
-        for protocol in document["protocols"]
-    ]
+    found, catalogue = [], Catalogue(document.get("metrics", {}))
+    for protocol in document["protocols"]:
+        parts: Any = itemgetter("systems", "comparisons", "sweeps", "robustness", "skipped")(document)
+        own = ([item for item in part if item["protocol"] == protocol["name"]] for part in parts)
+        found.append(Benchmark(catalogue, protocol, *own))
+    return found
 
 
 def measured(all_metrics: Iterable[Metrics]) -> list[str]:
@@ -75,3 +73,52 @@ def measured(all_metrics: Iterable[Metrics]) -> list[str]:
         for name, estimate in metrics.items():
             known[name] = known.get(name, False) or estimate["value"] is not None
     return [name for name, has_value in known.items() if has_value]
+
+
+def decimals_for(estimates: Iterable[Estimate], unit: str) -> int:
+    """Return the decimals to show some estimates with: for any but rates, three digits of the largest.
+
+    Rates get enough to tell each from 0% and 100%, and for two digits of a typical gap.
+    """
+    if unit != PERCENT:
+        largest = max((abs(it) for one in estimates for it in (one["value"], one["high"]) if it), default=1)
+        return max(2 - math.floor(math.log10(largest)), 0) + (1 <= largest < 2)
+    gaps = []
+    for estimate in estimates:
+        rates = (estimate["value"], estimate["high"], estimate["low"])
+        gaps += [100 * min(rate, 1 - rate) for rate in rates if rate is not None and 0 < rate < 1][:1]
+    places = sorted(-math.floor(math.log10(gap)) for gap in gaps) or [0]
+    return min(max(1, places[-1], places[len(places) // 2] + 1), MOST_DECIMALS)
+
+
+def significant(number: float) -> str:
+    """Write a number to three significant digits, or with all its whole ones, and with no exponent."""
+    if number <= 0:
+        return "0"
+    return f"{number:,.{max(0, 2 - math.floor(math.log10(number)))}f}"
+
+
+def listed(words: Sequence[str]) -> str:
+    """Join words as in "a, b and c"."""
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def sentence(text: str) -> str:
+    """End a text with a full stop, unless it has an ending."""
+    return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def size_sentence(counts: Counts) -> str:
+    """Say how many subjects, samples and trials there are."""
+    members = {"subject": counts["subjects"], "probe": counts["probes"], "template": counts["templates"]}
+    people = ", ".join(counted(count, noun) for noun, count in members.items() if count is not None)
+    trials = f"{counts['genuine'] + counts['failed_genuine']:,} genuine and "
+    trials += f"{counted(counts['impostor'] + counts['failed_impostor'], 'impostor trial')}."
+    if "attack" in counts:
+        trials = f"{trials[:-1]}; {counted(counts['attack'], 'attack')}."
+    return f"{people}; {trials}" if people else trials
+
+
+def with_unit(info: MetricInfo) -> str:
+    """Return a metric's label, followed by its unit if it has one."""
+    return f"{info['label']} ({info['unit']})" if info["unit"] else info["label"]

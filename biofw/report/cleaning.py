@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any, TypeVar
 
-from biofw.runs.document import Document
-from biofw.runs.run import Run
+from biofw.runs.document import Document, Run
 
 T = TypeVar("T")
 

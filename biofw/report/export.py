@@ -6,17 +6,14 @@ from itertools import chain
 from pathlib import Path
 
 from biofw.errors import InputError, bullets
-from biofw.files import whole_file
+from biofw.files import numbered, slug, whole_file
 from biofw.report import page
-from biofw.report.cleaning import shareable
-from biofw.report.outline import Outline, outline
+from biofw.report.outline import Outline
+from biofw.report.page import Plots, contents
 from biofw.report.plots import svg
-from biofw.report.plots.topics import Plots, plots_by_topic
 from biofw.report.tables import table_files
-from biofw.runs.encoding import to_json
-from biofw.runs.file_names import numbered, slug
+from biofw.runs.document import Run, to_json
 from biofw.runs.placement import RESULTS, holds_run
-from biofw.runs.run import Run
 
 EXPORTED = ".biofw-exported"
 """Lists the files that exports have put in a folder, which a later export may replace."""
@@ -26,7 +23,7 @@ Contents = dict[str, bytes]
 
 def write_report(run: Run, folder: Path) -> None:
     """Write what every run folder gets: report.html, and each protocol's ROC and CMC as SVG."""
-    _write(_report(*_describe(run)), folder)
+    _write(_report(*contents(run)), folder)
 
 
 def export(run: Run, folder: Path) -> None:
@@ -34,7 +31,7 @@ def export(run: Run, folder: Path) -> None:
 
     Raises InputError rather than replace a file of the user's or of another run.
     """
-    shared, content, plots = _describe(run)
+    shared, content, plots = contents(run)
     files = _report(shared, content, plots)
     items = [*_tables(content), *_paper_figures(content, plots)]
     for stem, (_, versions) in zip(numbered([stem for stem, _ in items]), items, strict=True):
@@ -47,12 +44,6 @@ def export(run: Run, folder: Path) -> None:
         _write(files, folder)
     except OSError as error:
         raise InputError(f"Cannot write in {folder}: {error.strerror or error}.") from None
-
-
-def _describe(run: Run) -> tuple[Run, Outline, list[Plots]]:
-    run = shareable(run)
-    content = outline(run.document)
-    return run, content, [plots_by_topic(run, chapter.benchmark) for chapter in content.chapters]
 
 
 def _report(run: Run, content: Outline, plots: Sequence[Plots]) -> Contents:
@@ -93,9 +84,7 @@ def _claim(names: Sequence[str], folder: Path) -> bytes:
     listing = folder / EXPORTED
     ours = set(listing.read_text("utf-8", "replace").split()) if listing.is_file() else set()
     if theirs := [name for name in names if name not in ours and os.path.lexists(folder / name)]:
-        raise InputError(
-            f"{folder} has files that biofw did not write, and will not replace:{bullets(theirs, 5)}"
-        )
+        raise InputError(f"biofw did not write these in {folder}, and will not replace:{bullets(theirs, 5)}")
     return "".join(f"{name}\n" for name in sorted({*ours, *names})).encode()
 
 

@@ -3,12 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from biofw.report.benchmarks import Benchmark, benchmarks
+from biofw.report.benchmarks import Benchmark, benchmarks, listed, sentence, size_sentence
 from biofw.report.tables import results, studies
 from biofw.report.tables.cells import ReportTable
 from biofw.report.verdicts import headlines, verdicts
-from biofw.report.wording import listed, sentence, size_sentence
 from biofw.runs.document import Document
+
+_TABLES = {
+    "results": [results.accuracy, results.fixed_thresholds, results.attacks, results.failures, results.sizes],
+    "sweeps": [studies.sweeps],
+    "groups": [studies.groups],
+    "robustness": [studies.robustness],
+    "thresholds": [results.thresholds],
+    "cost": [results.cost],
+    "comparisons": [results.comparisons],
+}
 
 
 @dataclass(frozen=True)
@@ -47,35 +56,10 @@ def outline(document: Document) -> Outline:
 
 
 def _chapter(benchmark: Benchmark) -> Chapter:
-    tables = {
-        "results": [
-            *results.accuracy(benchmark),
-            *results.fixed_thresholds(benchmark),
-            *results.attacks(benchmark),
-            *results.failures(benchmark),
-            *results.sizes(benchmark),
-        ],
-        "sweeps": [*studies.sweeps(benchmark)],
-        "groups": [*studies.groups(benchmark)],
-        "robustness": [*studies.robustness(benchmark)],
-        "thresholds": [*results.thresholds(benchmark)],
-        "cost": [*results.cost(benchmark)],
-        "comparisons": [*results.comparisons(benchmark)],
-    }
-    return Chapter(
-        benchmark,
-        [*_scope(benchmark)],
-        headlines(benchmark),
-        verdicts(benchmark),
-        tables,
-        [*_notes(benchmark)],
-    )
-
-
-def _scope(benchmark: Benchmark) -> Iterator[str]:
-    if results.same_size(benchmark):
-        yield size_sentence(benchmark.systems[0]["counts"])
-    yield sentence(f"A trial is {benchmark.protocol['unit']}")
+    tables = {topic: [it for make in makers for it in make(benchmark)] for topic, makers in _TABLES.items()}
+    scope = [size_sentence(benchmark.systems[0]["counts"])] if results.same_size(benchmark) else []
+    scope.append(sentence(f"A trial is {benchmark.protocol['unit']}"))
+    return Chapter(benchmark, scope, headlines(benchmark), verdicts(benchmark), tables, [*_notes(benchmark)])
 
 
 def _notes(benchmark: Benchmark) -> Iterator[str]:

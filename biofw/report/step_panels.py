@@ -49,21 +49,15 @@ def _summary(array: Array) -> str:
 
 def _draw(panel: Axes, array: Array) -> None:
     if array.ndim < 2 or not array.size:
-        _draw_vector(panel, array.ravel())
-    elif array.ndim == 2:
-        _draw_image(panel, array)
+        panel.set_xlabel("feature")
+        if array.size <= MOST_BARS:
+            panel.bar(range(array.size), np.where(np.isinf(array), np.nan, array).ravel(), color=COLOURS[0])
+        else:
+            panel.plot(array, color=COLOURS[0], linewidth=0.5)
     elif array.ndim == 3 and max(array.shape[:2]) <= MOST_REGIONS:
         _draw_regions(panel, np.nan_to_num(array, posinf=0, neginf=0))
     else:
-        _draw_image(panel, _side_by_side(array))
-
-
-def _draw_vector(panel: Axes, vector: Array) -> None:
-    if len(vector) <= MOST_BARS:
-        panel.bar(range(len(vector)), np.where(np.isfinite(vector), vector, np.nan), color=COLOURS[0])
-    else:
-        panel.plot(vector, color=COLOURS[0], linewidth=0.5)
-    panel.set_xlabel("feature")
+        _draw_image(panel, array if array.ndim == 2 else _side_by_side(array))
 
 
 def _draw_image(panel: Axes, image: Array) -> None:

@@ -92,9 +92,7 @@ def _bare(column: Column) -> _Printed:
 
 def _printed(column: Column, counts: bool, stacked: bool) -> _Printed:
     printed = _bare(column)
-    intervals = [
-        cell.interval if stacked or not cell.interval else f"({cell.interval})" for cell in column.cells
-    ]
+    intervals = [f"({it.interval})" if it.interval and not stacked else it.interval for it in column.cells]
     for details in (intervals, [cell.count if counts else "" for cell in column.cells]):
         width = max(map(len, details))
         for text, detail in zip(printed.texts, details, strict=True):

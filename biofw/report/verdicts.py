@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from biofw.errors import counted
 from biofw.metrics.catalogue import PERCENT, Catalogue
 from biofw.metrics.estimates import Comparison, fair_metrics
-from biofw.report.benchmarks import Benchmark
+from biofw.report.benchmarks import Benchmark, listed
 from biofw.report.tables.cells import MISSING, metric_column
-from biofw.report.wording import listed
 
 MOST_PAIRS = 3
 """Up to this many pairs of systems, each gets its own sentence."""
@@ -21,11 +20,8 @@ def verdicts(benchmark: Benchmark) -> list[str]:
     for comparison in benchmark.comparisons:
         by_metric.setdefault(comparison["metric"], []).append(comparison)
     catalogue = benchmark.catalogue
-    main = [
-        metric
-        for metric in dict.fromkeys([catalogue.leading(by_metric), *catalogue.asked_for, "eer"])
-        if metric in by_metric
-    ]
+    first = dict.fromkeys([catalogue.leading(by_metric), *catalogue.asked_for, "eer"])
+    main = [metric for metric in first if metric in by_metric]
     named = [system["name"] for system in benchmark.contenders if not system.get("baseline")]
     own = named if len(named) < len(benchmark.contenders) else []
     sentences = [text for metric in main for text in _on_one_metric(by_metric[metric], own, catalogue)]
@@ -53,12 +49,9 @@ def headlines(benchmark: Benchmark) -> list[str]:
     label, unit = benchmark.catalogue.label(metric), benchmark.catalogue[metric]["unit"]
     unit = unit if unit in ("", PERCENT) else f" {unit}"
     cells = metric_column(metric, [fair_metrics(system) for system in systems], benchmark.catalogue).cells
-    return [
-        f"{system['name']}: {label} {cell.text}{unit}"
-        + (f", 95% interval {cell.interval}." if cell.interval else ".")
-        for system, cell in zip(systems, cells, strict=True)
-        if cell.text != MISSING
-    ]
+    shown = [(it["name"], cell) for it, cell in zip(systems, cells, strict=True) if cell.text != MISSING]
+    intervals = {name: cell.interval and f", 95% interval {cell.interval}" for name, cell in shown}
+    return [f"{name}: {label} {cell.text}{unit}{intervals[name]}." for name, cell in shown]
 
 
 def _on_one_metric(pairs: list[Comparison], own: list[str], catalogue: Catalogue) -> Iterator[str]:

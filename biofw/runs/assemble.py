@@ -1,102 +1,67 @@
 """Turns tallies into the results document."""
 
+import platform
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from datetime import datetime
 from typing import cast
 
-from biofw.components.steps import Step
+from biofw import __version__
+from biofw.components.registry import Entry
 from biofw.metrics.catalogue import Catalogue
 from biofw.metrics.comparisons import compare_systems
 from biofw.metrics.estimates import Comparison
-from biofw.metrics.plugin_metrics import Measured, catalogue_of, measure_metrics
-from biofw.metrics.summary import summarise
+from biofw.metrics.summary import Outcome, summarise
 from biofw.runs.document import (
     FORMAT_VERSION,
-    Document,
-    ProtocolInfo,
+    Parts,
     Record,
-    Robustness,
-    Skipped,
+    Run,
     Sweep,
     SystemResult,
+    json_ready,
     passed_over,
 )
-from biofw.runs.encoding import json_ready
-from biofw.runs.run import Outcome, Run
 from biofw.trials.tally_arrays import trial_keys
+from biofw.versions import library_versions
 
 REVERSED_AUC = 0.4
 
 
 def assemble(
     entries: Sequence[Outcome],
-    protocols: Sequence[ProtocolInfo],
+    parts: Parts,
     record: Record,
-    *,
     fmrs: Sequence[float],
+    catalogue: Catalogue,
     by: str | None = None,
     thresholds: Sequence[float] = (),
-    sweeps: Sequence[Sweep] = (),
-    robustness: Sequence[Robustness] = (),
-    skipped: Sequence[Skipped] = (),
-    pictures: Mapping[str, Mapping[str, bytes]] = {},
-    metrics: Mapping[str, Step] = {},
+    systems: list[SystemResult] | None = None,
 ) -> Run:
-    """Return the run of these entries: every figure with its interval, and the paired tests between them."""
-    catalogue = catalogue_of(metrics)
-    document = Document(
-        format=FORMAT_VERSION,
-        systems=[system_result(entry, fmrs, by, thresholds) for entry in entries],
-        comparisons=paired_comparisons(contenders(entries, sweeps), fmrs, catalogue),
-        protocols=list(protocols),
-        sweeps=list(sweeps),
-        robustness=list(robustness),
-        skipped=list(skipped),
-        fmrs=list(fmrs),
-        record=record,
-    )
-    if metrics:
-        document["metrics"] = dict(catalogue.asked_for)
-    return Run(json_ready(document), entries, pictures)
-
-
-def with_metrics(entry: Outcome, metrics: Mapping[str, Step]) -> Outcome:
-    """Return an entry with the plugins' metrics measured, and without the trials that only those needed."""
-    development, only = entry.development, entry.ranks_only
-    return replace(
-        entry,
-        tally=replace(entry.tally, scored=None),
-        development=development and replace(development, scored=None),
-        measured=measure_metrics(metrics, entry.tally, only),
-        measured_development=measure_metrics(metrics, development, only) if development else Measured(),
-    )
+    """Return the run of these entries, with their paired tests. `systems` are their figures, if known."""
+    systems = systems or [system_result(entry, fmrs, by, thresholds) for entry in entries]
+    tests = paired_comparisons(contenders(entries, parts["sweeps"]), fmrs, catalogue)
+    document = {"format": FORMAT_VERSION, "systems": systems, "comparisons": tests, **parts, "fmrs": fmrs}
+    asked_for = {"metrics": catalogue.asked_for} if catalogue.asked_for else {}
+    return Run(json_ready({**document, "record": record, **asked_for}), entries)
 
 
 def system_result(
     entry: Outcome, fmrs: Sequence[float], by: str | None, thresholds: Sequence[float]
 ) -> SystemResult:
     """Return one system's entry in the results document, with every figure and its interval."""
-    distance = entry.info["direction"] == "distance"
-    summary_of = partial(summarise, fmrs=fmrs, distance=distance, ranks_only=entry.ranks_only)
-    summary = summary_of(
-        entry.tally, development=entry.development, by=by, thresholds=thresholds, measured=entry.measured
-    )
-    result = cast(SystemResult, {**entry.info, **summary, "notes": [*entry.notes, *summary["notes"]]})
-    if entry.development is not None:
-        result["development"] = summary_of(entry.development, measured=entry.measured_development)["metrics"]
+    result = cast(SystemResult, {**entry.info, **summarise(entry, fmrs, by, thresholds)})
+    if development := entry.in_development:
+        result["development"] = summarise(development, fmrs)["metrics"]
     return result
 
 
 def reversal_notes(system: SystemResult, advice: str) -> list[str]:
     """Return a note if a system's impostors score well above its genuine trials."""
-    auc = system["metrics"]["auc"]["value"]
-    return (
-        [f"The scores look reversed (AUC {auc:.2f}). {advice}"]
-        if auc is not None and auc < REVERSED_AUC
-        else []
-    )
+    if (auc := system["metrics"]["auc"]["value"]) is None or auc >= REVERSED_AUC:
+        return []
+    return [f"The scores look reversed (AUC {auc:.2f}). {advice}"]
 
 
 def contenders(entries: Iterable[Outcome], sweeps: Sequence[Sweep]) -> list[Outcome]:
@@ -108,11 +73,8 @@ def contenders(entries: Iterable[Outcome], sweeps: Sequence[Sweep]) -> list[Outc
 def development_notes(rivals: Sequence[Outcome]) -> list[str]:
     """Return a note if thresholds were fixed on different trials, which no paired test allows for."""
     tallies = [entry.development for entry in rivals if entry.development is not None]
-    if len(set(trial_keys(tallies))) < 2:
-        return []
-    return [
-        "The development trials differ, so figures at their thresholds, such as HTER, get no paired test."
-    ]
+    note = "The development trials differ, so figures at their thresholds, such as HTER, get no paired test."
+    return [note] if len(set(trial_keys(tallies))) > 1 else []
 
 
 def paired_comparisons(
@@ -124,19 +86,20 @@ def paired_comparisons(
     groups: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
     for entry, key in zip(entries, trial_keys([entry.tally for entry in entries]), strict=True):
         groups[entry.info["protocol"], key].append(entry)
-    return [
-        comparison
-        for (protocol, _), rivals in groups.items()
-        if len(rivals) > 1
-        for comparison in compare_systems(
-            protocol,
-            [entry.info["name"] for entry in rivals],
-            [entry.tally for entry in rivals],
-            [entry.ranks_only is not None for entry in rivals],
-            fmrs,
-            None if development_notes(rivals) else [entry.development for entry in rivals],
-            {index for index, entry in enumerate(rivals) if entry.info.get("baseline")},
-            catalogue,
-            [entry.measured.fair for entry in rivals],
-        )
-    ]
+    tests = []
+    for rivals in (rivals for rivals in groups.values() if len(rivals) > 1):
+        alike = [replace(one, development=None) for one in rivals] if development_notes(rivals) else rivals
+        tests += compare_systems(alike, fmrs, catalogue)
+    return tests
+
+
+def make_record(command: Sequence[str], seed: int, used: Iterable[Entry] = ()) -> Record:
+    """Return what it takes to repeat a run, with the version of each package whose plugins it `used`."""
+    versions = {"biofw": __version__, "python": platform.python_version(), **library_versions()}
+    return Record(
+        created=datetime.now().astimezone().isoformat(timespec="seconds"),
+        command=list(command),
+        seed=seed,
+        versions=versions | {entry.package: entry.version for entry in used if entry.version},
+        platform=f"{platform.system()} {platform.release()} {platform.machine()}",
+    )

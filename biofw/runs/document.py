@@ -1,33 +1,19 @@
-"""The layout of `results.json`."""
+"""The layout of `results.json`, and a run in memory: that document with the tallies behind it."""
 
-from collections.abc import Iterable
-from typing import Literal, NotRequired, TypedDict
+import json
+import math
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NotRequired, TypedDict
+
+import numpy as np
 
 from biofw.metrics.catalogue import MetricInfo
-from biofw.metrics.estimates import Comparison, Cost, Metrics, Summary
+from biofw.metrics.estimates import Comparison, Metrics, Summary, SystemInfo
+from biofw.metrics.summary import Outcome
 
 FORMAT_VERSION = 1
-
-
-class Failure(TypedDict):
-    """A sample that a system could not use."""
-
-    sample: str
-    reason: str
-
-
-class SystemInfo(TypedDict):
-    """What is known of a system apart from its figures."""
-
-    protocol: str
-    name: str
-    system: str
-    """The full line, with every parameter; for a score file, its name."""
-    direction: Literal["distance", "similarity"]
-    baseline: NotRequired[bool]
-    """It ran as one of `-s baselines`."""
-    cost: NotRequired[Cost]
-    failures: NotRequired[list[Failure]]
 
 
 class SystemResult(SystemInfo, Summary):
@@ -106,16 +92,21 @@ class Record(TypedDict):
     platform: str
 
 
-class Document(TypedDict):
+class Parts(TypedDict):
+    """What a document says of each protocol, apart from its systems' own figures."""
+
+    protocols: list[ProtocolInfo]
+    sweeps: list[Sweep]
+    robustness: list[Robustness]
+    skipped: list[Skipped]
+
+
+class Document(Parts):
     """The whole of results.json."""
 
     format: int
     systems: list[SystemResult]
     comparisons: list[Comparison]
-    protocols: list[ProtocolInfo]
-    sweeps: list[Sweep]
-    robustness: list[Robustness]
-    skipped: list[Skipped]
     fmrs: list[float]
     """The target false match rates."""
     record: Record
@@ -131,3 +122,32 @@ def passed_over(sweeps: Iterable[Sweep]) -> set[tuple[str, str]]:
         for candidate in sweep["candidates"]
         if candidate["name"] != sweep["chosen"]
     }
+
+
+def json_ready(value: Any) -> Any:
+    """Return a value with only what JSON can hold: NaN becomes None, and infinity the largest float."""
+    if isinstance(value, dict):
+        return {key: json_ready(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [json_ready(item) for item in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else math.copysign(sys.float_info.max, value)
+    return value
+
+
+def to_json(document: Document) -> str:
+    """Return a document as ASCII text, so that it is the same bytes on any terminal and in any file."""
+    return json.dumps(json_ready(document), indent=2, allow_nan=False) + "\n"
+
+
+@dataclass(frozen=True)
+class Run:
+    """The results document, and the tallies and scores that it was made from."""
+
+    document: Document
+    entries: Sequence[Outcome]
+    """In the order of `document["systems"]`."""
+    pictures: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)
+    """PNGs of the worst errors, by protocol and sample name; only on request."""

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from biofw.errors import InputError
+from biofw.files import numbered
 from biofw.metrics.catalogue import Catalogue, MetricInfo
-from biofw.metrics.summary import DEFAULT_FMRS
-from biofw.runs.assemble import contenders, development_notes, paired_comparisons
-from biofw.runs.document import FORMAT_VERSION, Document, ProtocolInfo, Record, Skipped, SystemResult
-from biofw.runs.encoding import json_ready
-from biofw.runs.file_names import numbered
-from biofw.runs.run import Outcome, Run
+from biofw.metrics.summary import DEFAULT_FMRS, Outcome
+from biofw.runs.assemble import assemble, contenders, development_notes
+from biofw.runs.document import Parts, ProtocolInfo, Record, Run, Skipped, SystemResult
 from biofw.trials.tally_arrays import trial_keys
 
 
@@ -45,37 +43,21 @@ def merge_runs(runs: Sequence[Run], labels: Sequence[str], record: Record) -> Ru
             entries.append(replace(member.entry, info=info))
             systems.append(system)
     shared = [fmr for fmr in runs[0].document["fmrs"] if all(fmr in run.document["fmrs"] for run in runs)]
-    fmrs = shared or list(DEFAULT_FMRS)
-    metrics = _metrics(runs)
-    document = Document(
-        format=FORMAT_VERSION,
-        systems=systems,
-        comparisons=paired_comparisons(entries, fmrs, Catalogue(metrics)),
-        protocols=protocols,
-        sweeps=[],
-        robustness=[],
-        skipped=[
-            Skipped(
-                protocol=it.protocol["name"], name=it.system["name"], reason=f"only {it.run} has its trials"
-            )
-            for it in left_out
-        ],
-        fmrs=fmrs,
-        record=record,
-    )
-    if metrics:
-        document["metrics"] = metrics
-    return Run(json_ready(document), entries)
+    skipped = [
+        Skipped(protocol=it.protocol["name"], name=it.system["name"], reason=f"only {it.run} has its trials")
+        for it in left_out
+    ]
+    parts = Parts(protocols=protocols, sweeps=[], robustness=[], skipped=skipped)
+    fmrs, catalogue = shared or DEFAULT_FMRS, Catalogue(_metrics(runs))
+    return assemble(entries, parts, record, fmrs, catalogue, systems=systems)
 
 
 def _metrics(runs: Sequence[Run]) -> dict[str, MetricInfo]:
     """Return the plugins' metrics of all the runs, in which a key must have one meaning."""
     metrics: dict[str, MetricInfo] = {}
     for key, info in (item for run in runs for item in run.document.get("metrics", {}).items()):
-        if (first := metrics.setdefault(key, info))["call"] != info["call"]:
-            raise InputError(
-                f"The metric {key} is {first['call']} in one run, and {info['call']} in another."
-            )
+        if (first := metrics.setdefault(key, info)["call"]) != info["call"]:
+            raise InputError(f"The metric {key} is {first} in one run, and {info['call']} in another.")
     return metrics
 
 
@@ -84,11 +66,8 @@ def _members(run: Run, label: str) -> list[_Member]:
     chosen = set(map(id, contenders(run.entries, run.document["sweeps"]) or run.entries))
     if not chosen:
         raise InputError(f"{label} holds no system to compare.")
-    return [
-        _Member(label, protocols[system["protocol"]], entry, system)
-        for entry, system in zip(run.entries, run.document["systems"], strict=True)
-        if id(entry) in chosen
-    ]
+    both = zip(run.entries, run.document["systems"], strict=True)
+    return [_Member(label, protocols[it["protocol"]], entry, it) for entry, it in both if id(entry) in chosen]
 
 
 def _grouped(members: list[_Member], labels: Sequence[str]) -> tuple[list[list[_Member]], list[_Member]]:
@@ -103,15 +82,12 @@ def _grouped(members: list[_Member], labels: Sequence[str]) -> tuple[list[list[_
         others = [member for member in members if member.run != lone.run]
         namesakes = [member for member in others if member.protocol["name"] == lone.protocol["name"]]
         if namesakes or all(member.run != lone.run for member in paired):
-            raise _different_trials(lone, (namesakes or others)[0])
+            other = (namesakes or others)[0]
+            raise InputError(
+                f"{lone.run} ({lone.protocol['name']}) and {other.run} ({other.protocol['name']}) hold "
+                f"different trials: {_difference(lone, other)}. Use one protocol, data set and seed."
+            )
     return groups, left_out
-
-
-def _different_trials(a: _Member, b: _Member) -> InputError:
-    return InputError(
-        f"{a.run} ({a.protocol['name']}) and {b.run} ({b.protocol['name']}) hold different trials: "
-        f"{_difference(a, b)}. A paired test needs the same trials: use one protocol, data set and seed."
-    )
 
 
 def _difference(a: _Member, b: _Member) -> str:
@@ -139,27 +115,16 @@ def _protocol(group: list[_Member], name: str) -> ProtocolInfo:
                 )
     notes = [note for member in group for note in member.protocol["notes"]]
     notes += development_notes([member.entry for member in group])
-    return {
-        **group[0].protocol,
-        "name": name,
-        "unit": _unit(group),
-        "synthetic": any(member.protocol["synthetic"] for member in group),
-        "fingerprints": {channel: fingerprint for channel, (_, fingerprint) in first_seen.items()},
-        "notes": list(dict.fromkeys(notes)),
-    }
-
-
-def _unit(group: list[_Member]) -> str:
-    """Runs may merge the same samples by different rules."""
     units = {member.run: member.protocol["unit"] for member in group}
-    if len(set(units.values())) == 1:
-        return group[0].protocol["unit"]
-    return "; ".join(f"{unit} (in {run})" for run, unit in units.items())
+    merged: ProtocolInfo = {**group[0].protocol, "name": name, "notes": list(dict.fromkeys(notes))}
+    if len(set(units.values())) > 1:  # runs may merge the same samples by different rules
+        merged["unit"] = "; ".join(f"{unit} (in {run})" for run, unit in units.items())
+    merged["synthetic"] = any(member.protocol["synthetic"] for member in group)
+    return merged | {"fingerprints": {channel: digest for channel, (_, digest) in first_seen.items()}}
 
 
 def _system_names(group: list[_Member]) -> list[str]:
     names = [member.system["name"] for member in group]
     uses = Counter(names)
-    return numbered(
-        [f"{name} ({it.run})" if uses[name] > 1 else name for name, it in zip(names, group, strict=True)]
-    )
+    named = zip(names, group, strict=True)
+    return numbered([f"{name} ({it.run})" if uses[name] > 1 else name for name, it in named])

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from biofw.errors import InputError
@@ -44,7 +44,8 @@ def place_run(out: Path | None, label: str, fill: Callable[[Path], None]) -> Pat
                 path.chmod(0o700 if path.is_dir() else 0o600)
             if home == wanted and _move_up(staging):
                 return wanted
-            return next(folder for folder in _numbered(wanted) if _rename(staging, folder))
+            others = (wanted.with_name(f"{wanted.name}-{number}") for number in count(2))
+            return next(folder for folder in chain([wanted], others) if _rename(staging, folder))
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
@@ -54,10 +55,8 @@ def _refusing(out: Path | None) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f"Cannot save the run in {out or DEFAULT_PARENT}: {error.strerror or error}. "
-            "Choose another folder with --out."
-        ) from None
+        where, cause = out or DEFAULT_PARENT, error.strerror or error
+        raise InputError(f"Cannot save the run in {where}: {cause}. Choose another with --out.") from None
 
 
 def _wanted(out: Path | None, label: str) -> Path:
@@ -73,12 +72,6 @@ def _home(wanted: Path) -> Path:
 
 def _is_empty(folder: Path) -> bool:
     return all(path.name.startswith(INCOMPLETE) for path in folder.iterdir())
-
-
-def _numbered(folder: Path) -> Iterator[Path]:
-    yield folder
-    for number in count(2):
-        yield folder.with_name(f"{folder.name}-{number}")
 
 
 def _rename(source: Path, target: Path) -> bool:

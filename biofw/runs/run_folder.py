@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, cast
@@ -10,16 +10,14 @@ from typing import Any, cast
 import msgspec
 import numpy as np
 
-from biofw.arrays import Array
 from biofw.errors import InputError
-from biofw.files import file_digest
+from biofw.files import file_digest, slug
+from biofw.metrics.estimates import SystemInfo
 from biofw.metrics.plugin_metrics import Measured
-from biofw.metrics.variance import JackknifeVariance, OwnScale, Statistic, Statistics
-from biofw.runs.document import FORMAT_VERSION, Document, SystemInfo
-from biofw.runs.encoding import json_ready, to_json
-from biofw.runs.file_names import slug
+from biofw.metrics.summary import Outcome
+from biofw.metrics.variance import JackknifeVariance, OwnScale, Statistic
+from biofw.runs.document import FORMAT_VERSION, Document, Run, json_ready, to_json
 from biofw.runs.placement import DATA, RESULTS, holds_run, place_run
-from biofw.runs.run import Outcome, Run
 from biofw.trials.tally import Tally, Trials
 from biofw.trials.tally_arrays import from_arrays, to_arrays
 
@@ -63,7 +61,7 @@ def run_folder(path: str | os.PathLike[str]) -> Path:
     return path.parent if path.name == RESULTS else path
 
 
-def load_run(path: str | os.PathLike[str], *, scores: bool = True) -> Run:
+def load_run(path: str | os.PathLike[str], scores: bool = True) -> Run:
     """Read a run folder, and check it for damage. With `scores=False`, the kept scores stay on disk."""
     folder = run_folder(path)
     try:
@@ -88,59 +86,22 @@ def _not_a_run(folder: Path) -> InputError:
 
 def _write_data(run: Run, data: Path) -> None:
     data.mkdir()
+    stored = []
     for number, entry in enumerate(run.entries, 1):
-        _write_arrays(data / f"{number}-tally.npz", to_arrays(entry.tally))
-        if entry.development is not None:
-            _write_arrays(data / f"{number}-development.npz", to_arrays(entry.development))
-        if entry.scores is not None:
-            _write_arrays(data / f"{number}-scores.npz", _score_arrays(entry.scores, entry.tally))
+        parts = {"tally": entry.tally, "development": entry.development, "scores": entry.scores}
+        for name, part in ((name, part) for name, part in parts.items() if part):
+            np.savez(data / f"{number}-{name}.npz", allow_pickle=False, **to_arrays(part))
+        measured = {
+            key: {"value": it.value, "scale": it.scale, **asdict(it.jackknife), "dyads": None}
+            for key, it in entry.measured.fair.items()
+            if isinstance(it, Statistic) and np.isfinite(it.jackknife.shifts).all()
+        }
+        stored.append(_Stored(entry.ranks_only, list(entry.notes), measured))
     pictures = [(protocol, sample) for protocol, samples in run.pictures.items() for sample in samples]
     for number, (protocol, sample) in enumerate(pictures, 1):
         (data / f"picture-{number}.png").write_bytes(run.pictures[protocol][sample])
-    index = _Index(
-        systems=[
-            _Stored(entry.ranks_only, list(entry.notes), _stored(entry.measured.fair))
-            for entry in run.entries
-        ],
-        pictures=pictures,
-        checksums={path.name: file_digest(path) for path in sorted(data.iterdir())},
-    )
+    index = _Index(stored, pictures, {path.name: file_digest(path) for path in sorted(data.iterdir())})
     (data / _INDEX).write_text(json.dumps(json_ready(asdict(index)), indent=2), "ascii")
-
-
-def _stored(statistics: Statistics) -> dict[str, Any]:
-    return {
-        key: {
-            "value": it.value,
-            "scale": it.scale,
-            **asdict(it.jackknife),
-            "shifts": it.jackknife.shifts.tolist(),
-            "dyads": None,
-        }
-        for key, it in statistics.items()
-        if isinstance(it, Statistic) and np.isfinite(it.jackknife.shifts).all()
-    }
-
-
-def _statistic(stored: dict[str, Any]) -> Statistic:
-    value, scale, shifts = (
-        float(stored.pop("value")),
-        OwnScale(*stored.pop("scale")),
-        np.array(stored.pop("shifts"), float),
-    )
-    return Statistic(value, JackknifeVariance(shifts, **stored), scale=scale)
-
-
-def _write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
-    np.savez(path, allow_pickle=False, **arrays)
-
-
-def _score_arrays(scores: Trials, tally: Tally) -> dict[str, Array]:
-    return {
-        "probe": scores.probe.astype(np.min_scalar_type(len(tally.index.probes))),
-        "template": scores.template.astype(np.min_scalar_type(len(tally.index.templates))),
-        "score": scores.score,
-    }
 
 
 def _read_document(folder: Path) -> Document:
@@ -149,10 +110,7 @@ def _read_document(folder: Path) -> Document:
     if not isinstance(version, int):
         raise InputError(f"{folder / RESULTS} was not written by biofw.")
     if version != FORMAT_VERSION:
-        raise InputError(
-            f"The run {folder} has format {version}, and this biofw reads format {FORMAT_VERSION}. "
-            "Upgrade biofw."
-        )
+        raise InputError(f"{folder} has format {version}, and biofw reads {FORMAT_VERSION}. Upgrade biofw.")
     checked = msgspec.convert(document, Document)  # a copy, which lacks any keys that were added later
     if {it["protocol"] for it in checked["systems"]} - {it["name"] for it in checked["protocols"]}:
         raise ValueError("a system's protocol is not among the protocols")
@@ -171,28 +129,23 @@ def _read_data(document: Document, data: Path, with_scores: bool) -> Run:
             raise ValueError(f"{DATA}/{name} has changed since it was saved")
         return data / name
 
-    def arrays(name: str) -> dict[str, Array]:
+    def part(kind: type, name: str) -> Any:
         with np.load(verified(name), allow_pickle=False) as stored:
-            return dict(stored)
+            return from_arrays(dict(stored), kind)
 
     entries = []
     for number, (system, stored) in enumerate(zip(document["systems"], index.systems, strict=True), 1):
-        development, scores = f"{number}-development.npz", f"{number}-scores.npz"
-        entry = Outcome(
-            info=msgspec.convert(system, SystemInfo),
-            tally=from_arrays(arrays(f"{number}-tally.npz")),
-            development=from_arrays(arrays(development)) if development in index.checksums else None,
-            ranks_only=stored.ranks_only,
-            scores=_trials(arrays(scores)) if with_scores and scores in index.checksums else None,
-            notes=stored.notes,
-            measured=Measured(fair={key: _statistic(found) for key, found in stored.measured.items()}),
-        )
-        entries.append(entry)
+        tally, measured = part(Tally, f"{number}-tally.npz"), Measured()
+        development = part(Tally, name) if (name := f"{number}-development.npz") in index.checksums else None
+        has_scores = (name := f"{number}-scores.npz") in index.checksums
+        for key, it in stored.measured.items():
+            value, scale = float(it.pop("value")), OwnScale(*it.pop("scale"))
+            jackknife = JackknifeVariance(np.array(it.pop("shifts"), float), **it)
+            measured.fair[key] = Statistic(value, jackknife, scale=scale)
+        scores = part(Trials, name) if with_scores and has_scores else None
+        info = msgspec.convert(system, SystemInfo)
+        entries.append(Outcome(info, tally, development, stored.ranks_only, scores, stored.notes, measured))
     pictures: dict[str, dict[str, bytes]] = {}
     for number, (protocol, sample) in enumerate(index.pictures, 1):
         pictures.setdefault(protocol, {})[sample] = verified(f"picture-{number}.png").read_bytes()
     return Run(document, entries, pictures)
-
-
-def _trials(arrays: Mapping[str, Array]) -> Trials:
-    return Trials(arrays["probe"].astype(np.int64), arrays["template"].astype(np.int64), arrays["score"])

@@ -5,7 +5,7 @@ import copy
 from dataclasses import dataclass, replace
 
 from biofw.components.registry import Registry
-from biofw.components.steps import Step
+from biofw.components.traits import Step
 from biofw.errors import InputError
 from biofw.systems.syntax import Call, calls, read_line
 from biofw.systems.system_tree import Branch, Chain, Fusion, System, branches
@@ -13,24 +13,17 @@ from biofw.systems.system_tree import Branch, Chain, Fusion, System, branches
 MAX_STEPS = 1000
 MAX_NESTED_SYSTEMS = 16
 
+WORDS = ("baselines", "channel", "sides", "sweep")
+_NOTHING = Chain("")
 _ORDER = ["preprocessor", "extractor", "projector", "matcher"]
-
-
-@dataclass(frozen=True)
-class _UnfinishedChain:
-    channel: str | None = None
-    steps: tuple[Step, ...] = ()
-
-    def chain(self) -> Chain:
-        return Chain(self.channel or "image", self.steps)
 
 
 @dataclass(frozen=True)
 class _Unfinished:
     """A system as far as it has been read, while it has no matcher."""
 
-    gallery: _UnfinishedChain = _UnfinishedChain()
-    probe: _UnfinishedChain = _UnfinishedChain()
+    gallery: Chain = _NOTHING
+    probe: Chain = _NOTHING
     projectors: tuple[Step, ...] = ()
 
 
@@ -53,12 +46,8 @@ class Builder:
 
     def with_sweeps(self, tree: ast.expr) -> ast.expr:
         """Return a line with each name of a sweep written out, so that the line is swept too."""
-        swept = {
-            id(node): self._sweeps[node.id]
-            for node in ast.walk(tree)
-            if isinstance(node, ast.Name) and node.id in self._sweeps
-        }
-        return copy.deepcopy(tree, swept) if swept else tree
+        names = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id in self._sweeps]
+        return copy.deepcopy(tree, {id(node): self._sweeps[node.id] for node in names}) if names else tree
 
     def system(self, tree: ast.expr) -> System:
         """Return the system that a line describes, or raise `InputError` if it is not a whole one."""
@@ -70,26 +59,18 @@ class Builder:
         built = self._read(_Unfinished(), tree, 0)
         if not isinstance(built, _Unfinished) or built.projectors or built.gallery != built.probe:
             raise InputError(f"Only preprocessors and extractors may stand in {ast.unparse(tree)!r}.")
-        return built.probe.chain()
+        return _named(built.probe)
 
     def chains(self, tree: ast.expr) -> list[Chain]:
         """Return what each side of each branch does to one sample. The line need not have a matcher."""
         built = self._read(_Unfinished(), tree, 0)
         if isinstance(built, _Unfinished):
-            return [built.probe.chain(), built.gallery.chain()]
+            return [_named(built.probe), _named(built.gallery)]
         return [side for branch in branches(built) for side in (branch.probe, branch.gallery)]
 
     def names(self) -> list[str]:
         """Return every name that may stand in a line."""
-        return [
-            *self.registry.components,
-            *self.registry.entries["system"],
-            *self._labels,
-            "baselines",
-            "channel",
-            "sides",
-            "sweep",
-        ]
+        return [*self.registry.components, *self.registry.entries["system"], *self._labels, *WORDS]
 
     def _matchers(self) -> str:
         return f"The matchers are {', '.join(self.registry.of_kind('matcher'))}. "
@@ -134,12 +115,9 @@ class Builder:
         return _append(state, self.registry.build(call.name, call.values(), call.keyword_values()))
 
     def _definition(self, call: Call) -> ast.expr | None:
-        named = self.registry.entries["system"].get(call.name)
-        tree = (
-            read_line(self.registry.get(call.name, "system").system).tree
-            if named
-            else self._labels.get(call.name)
-        )
+        tree = self._labels.get(call.name)
+        if call.name in self.registry.entries["system"]:
+            tree = read_line(self.registry.get(call.name, "system").system).tree
         if tree is not None and (entry := self.registry.components.get(call.name)):
             self.registry.forget(call.name)
             raise InputError(
@@ -155,9 +133,7 @@ class Builder:
 
     def _fuse(self, state: _Unfinished | System, call: Call, depth: int) -> Fusion:
         if isinstance(state, _Unfinished) != bool(call.args):
-            raise InputError(
-                f"The fuser {call.name} takes whole systems, as in {call.name}(lbp_hist, lbp_dct)."
-            )
+            raise InputError(f"The fuser {call.name} takes whole systems, as in {call.name}(lbp_hist, dct).")
         fuser = self.registry.build(call.name, [], call.keyword_values())
         if not isinstance(state, _Unfinished):
             return Fusion(fuser, (state,))
@@ -180,7 +156,7 @@ def _choose_channel(state: _Unfinished, call: Call) -> _Unfinished:
         case [str(name)], {} if not call.kwargs:
             if state != _Unfinished():
                 raise InputError(f'channel("{name}") must come first on its side, before any other step.')
-            return _Unfinished(_UnfinishedChain(name), _UnfinishedChain(name))
+            return _Unfinished(Chain(name), Chain(name))
     raise InputError('channel takes the name of one column, as in channel("range").')
 
 
@@ -192,8 +168,12 @@ def _append(state: _Unfinished, step: Step) -> _Unfinished | Branch:
                 "The order is: preprocessors, extractors, projectors, one matcher."
             )
     if step.kind == "matcher":
-        return Branch(state.gallery.chain(), state.probe.chain(), state.projectors, step)
+        return Branch(_named(state.gallery), _named(state.probe), state.projectors, step)
     if step.kind == "projector":
         return replace(state, projectors=(*state.projectors, step))
     gallery, probe = (replace(side, steps=(*side.steps, step)) for side in (state.gallery, state.probe))
     return _Unfinished(gallery, probe)
+
+
+def _named(side: Chain) -> Chain:
+    return replace(side, channel=side.channel or "image")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from biofw.components.kinds import Namespace
 from biofw.components.registry import Registry
-from biofw.components.steps import Step
+from biofw.components.traits import Step
 from biofw.errors import InputError
 
 MAX_LINE_LENGTH = 100_000
@@ -92,9 +92,7 @@ def build_call(text: str, registry: Registry, namespace: Namespace) -> Step:
     tree = read_line(text).tree
     call, *more = calls(tree.elts[0] if isinstance(tree, ast.Tuple) and tree.elts else tree)
     if more or isinstance(tree, ast.Tuple):
-        raise InputError(
-            f"Name one {namespace} at a time, as in {call.name} or {call.name}(...), and not {_quote(text)}."
-        )
+        raise InputError(f"Name one {namespace} at a time, as in {call.name}(...), and not {_quote(text)}.")
     return registry.build(call.name, call.values(), call.keyword_values(), namespace)
 
 
@@ -103,9 +101,8 @@ def _value(step: str, node: ast.expr) -> object:
         return ast.literal_eval(node)
     except (ValueError, TypeError, OverflowError):
         written = ast.unparse(node)
-        hint = (
-            f'write "{written}" in quotes' if isinstance(node, ast.Name) else "write a number, text or tuple"
-        )
+        is_word = isinstance(node, ast.Name)
+        hint = f'write "{written}" in quotes' if is_word else "write a number, text or tuple"
         raise InputError(f"{step}: {_quote(written)} is not a plain value; {hint}.") from None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from biofw.components.parameters import literal
-from biofw.components.steps import Step
+from biofw.components.traits import Step
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,6 @@ def steps(system: System) -> Iterator[Step]:
             yield node.fuser
         else:
             yield from (*node.gallery.steps, *node.probe.steps, *node.projectors, node.matcher)
-
-
-def is_distance(system: System) -> bool:
-    """Tell whether a system's own scores are distances. A fusion's never are."""
-    return isinstance(system, Branch) and system.matcher.traits.direction == "distance"
 
 
 def learns(system: System) -> bool:

@@ -4,8 +4,8 @@ Each function returns its checks by name. A check raises `FaultError` if its rul
 """
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from biofw.arrays import Bools, Floats, evenly
 from biofw.components.boundaries import Channel, ScoredTrials
 from biofw.components.independence import same
 from biofw.components.registry import Registry
-from biofw.components.steps import Step
+from biofw.components.traits import Step
 from biofw.data.columns import Columns, subject_columns
 from biofw.data.conform import Sample
 from biofw.data.formats import read_lists
@@ -29,17 +29,10 @@ from biofw.metrics.plugin_metrics import call_metric, call_trial_metric
 from biofw.metrics.rates import Roc
 from biofw.protocols.load import load_protocol, named_spec
 from biofw.systems.requests import parse_systems
-from biofw.testing.harness import FaultError
-
-Checks = dict[str, Callable[[], object] | None]
-"""None stands for a check that needs the author's own files."""
+from biofw.testing.harness import Checks, FaultError
 
 _FILES_TRIED = 20
-_FOREIGN = {
-    "empty": b"",
-    "binary": bytes(range(256)),
-    "manifest": b"subject,role,image\nann,probe,ann/1.png\n",
-}
+_FOREIGN = {"empty": b"", "binary": bytes(range(256)), "manifest": b"subject,role,image\nann,probe,1.png\n"}
 
 
 def reader_checks(reader: Step, samples: Sequence[Path]) -> Checks:
@@ -59,8 +52,7 @@ def reader_checks(reader: Step, samples: Sequence[Path]) -> Checks:
             return read_sample(reader, str(path), read_file(path), Channel("range", "range"))
 
     def reads() -> None:
-        with _faults_in_input():
-            list(map(read, files))
+        list(map(read, files))
         recognises = reader.traits.recognises
         if denied := [file for file in files if recognises and not recognises(read_file(file)[:HEAD_BYTES])]:
             raise FaultError(f"it does not recognise {denied[0]}")
@@ -76,12 +68,8 @@ def reader_checks(reader: Step, samples: Sequence[Path]) -> Checks:
             with suppress(InputError):  # any other error would stop a run as the plugin's own fault
                 read(path)
 
-    return {
-        "reads the samples": reads if files else None,
-        "determinism": determinism if files else None,
-        "damaged files": damaged_files,
-        "picklability": lambda: pack(reader),
-    }
+    own = {"reads the samples": reads, "determinism": determinism}
+    return _given(files, own) | {"damaged files": damaged_files, "picklability": lambda: pack(reader)}
 
 
 def format_checks(chosen: Step, samples: Sequence[Path]) -> Checks:
@@ -89,8 +77,7 @@ def format_checks(chosen: Step, samples: Sequence[Path]) -> Checks:
 
     def known_columns() -> None:
         for path in samples:
-            with _faults_in_input():
-                tables = read_lists(chosen, path)
+            tables = read_lists(chosen, path, Registry())
             for table in tables:
                 found = Columns.of(table.columns)
                 is_scored = found.scores and (found.labels or found.gallery_subject)
@@ -103,10 +90,8 @@ def format_checks(chosen: Step, samples: Sequence[Path]) -> Checks:
 
     def determinism() -> None:
         for path in samples:
-            one, other = (
-                [{it: list(table.text(it)) for it in table.columns} for table in read_lists(chosen, path)]
-                for _ in "12"
-            )
+            readings = (read_lists(chosen, path, Registry()) for _ in range(2))
+            one, other = ([[*map(list, map(it.text, it.columns))] for it in tables] for tables in readings)
             if one != other:
                 raise FaultError(f"two readings of {path} differ")
 
@@ -123,14 +108,10 @@ def format_checks(chosen: Step, samples: Sequence[Path]) -> Checks:
     def damaged_files() -> None:
         for path in _files(_FOREIGN, ".txt"):
             with suppress(InputError):
-                read_lists(chosen, path)
+                read_lists(chosen, path, Registry())
 
-    return {
-        "known columns": known_columns if samples else None,
-        "determinism": determinism if samples else None,
-        "recognition": recognition,
-        "damaged files": damaged_files,
-    }
+    own = {"known columns": known_columns, "determinism": determinism}
+    return _given(samples, own) | {"recognition": recognition, "damaged files": damaged_files}
 
 
 def metric_checks(metric: Step) -> Checks:
@@ -173,51 +154,23 @@ def metric_checks(metric: Step) -> Checks:
         for scores in (np.zeros(len(probe)), genuine - 0.5):
             measure(scores)
 
-    return {
-        "shape": lambda: of_system(1),
-        "finite values": finite_values,
-        "determinism": determinism,
-        "direction": direction,
-        "tied and perfect scores": ties,
-    }
+    usual: Checks = {"shape": lambda: of_system(1), "finite values": finite_values}
+    return usual | {"determinism": determinism, "direction": direction, "tied and perfect scores": ties}
 
 
 def protocol_checks(name: str, registry: Registry, samples: Sequence[Path]) -> Checks:
     """Return the checks of a named protocol, whose data are in the first of `samples` if it needs any."""
 
-    def settings() -> None:
-        with _faults_in_input():
-            parse_systems(named_spec(name, registry).systems, registry)
-
     def files() -> None:
-        with _faults_in_input():
-            problems = check_protocol(load_protocol(name, registry, data=next(iter(samples), None))).problems
+        problems = check_protocol(load_protocol(name, registry, data=next(iter(samples), None))).problems
         if problems:
             raise FaultError(f"it has problems:{bullets(problems, 5)}")
 
+    has_data = True
     with suppress(InputError):
-        if named_spec(name, registry).needs and not samples:
-            return {"settings": settings, "files and leaks": None}
-    return {"settings": settings, "files and leaks": files}
-
-
-def system_checks(name: str, registry: Registry) -> Checks:
-    """Return the check of a named system: its line is whole, and names what there is."""
-
-    def line() -> None:
-        with _faults_in_input():
-            parse_systems([name], registry)
-
-    return {"line": line}
-
-
-@contextmanager
-def _faults_in_input() -> Iterator[None]:
-    """Here the input is the plugin's own, so bad input is its fault."""
-    try:
-        yield
-    except InputError as error:
-        raise FaultError(str(error).rstrip(".")) from None
+        has_data = bool(samples) or not named_spec(name, registry).needs
+    settings: Checks = {"settings": lambda: parse_systems(named_spec(name, registry).systems, registry)}
+    return settings | _given(has_data, {"files and leaks": files})
 
 
 def _files(contents: dict[str, bytes], suffix: str) -> Iterator[Path]:
@@ -225,3 +178,8 @@ def _files(contents: dict[str, bytes], suffix: str) -> Iterator[Path]:
         for name, content in contents.items():
             (path := Path(folder, name + suffix)).write_bytes(content)
             yield path
+
+
+def _given(data: object, checks: Mapping[str, Callable[[], None]]) -> Checks:
+    """Return checks that need the author's own data, as ones to skip if there is none."""
+    return {name: check if data else None for name, check in checks.items()}

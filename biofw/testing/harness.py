@@ -1,19 +1,32 @@
-"""What the checks need from a component of any kind: a way to fit it and to run it."""
+"""A way to fit and to run a component of any kind, and the rules that all kinds keep.
 
+Each rule raises a `FaultError` if it is broken.
+"""
+
+import io
+import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
-from biofw.arrays import Array, Bools, Floats, Ragged
-from biofw.components.independence import same
-from biofw.components.kinds import kind_of
+from biofw.arrays import Array, Bools, Floats, Ints, Ragged
+from biofw.components.independence import FLIPS, depends_on_batch, same
+from biofw.components.kinds import default_name, kind_of
 from biofw.components.seeding import seed_generators
-from biofw.components.traits import traits_of
+from biofw.components.traits import Step, traits_of
+from biofw.engine.executors.workers import pack
+from biofw.engine.fit.projection import fit_step
 
+Checks = dict[str, Callable[[], object] | None]
+"""None stands for a check that needs the author's own files."""
 OWN_SAMPLES = "biofw.testing.check takes your own, as samples= and context=."
+_REPEATABLE_WITHIN = 1e-6
+"""Not 0, since vectorised sums may depend on where an array lies in memory."""
 
 
 class FaultError(Exception):
@@ -32,9 +45,9 @@ class Harness(ABC):
 
     def __init__(self, component: Any, rows: int) -> None:
         self.component, self.kind = component, kind_of(type(component))
-        self.traits = traits_of(component, self.kind)
+        self.name, self.traits = default_name(type(component)), traits_of(component, self.kind)
         self.rows = list(range(rows))
-        self._loans: list[tuple[str, Array, Array]] = []
+        self.loans: list[tuple[str, Array, Array]] = []
 
     @abstractmethod
     def run(self, fitted: Any, rows: Sequence[int]) -> list[Array]:
@@ -44,9 +57,13 @@ class Harness(ABC):
         """Return what `fit` gets: the usual data or, to show leaks between fits, `other` data."""
         raise NotImplementedError  # steps on single samples have no fit
 
-    def own_checks(self) -> dict[str, Callable[[], None]]:
-        """Return the checks that only this kind has."""
-        return {}
+    def checks(self) -> Checks:
+        """Return the checks to run, by name. Each kind adds its own."""
+        rules = {"finite values": finite_values, "determinism": determinism}
+        rules["batch independence"] = batch_independence
+        rules |= {"fit returns a new object": fit_returns_new_object} if self.traits.learns else {}
+        rules["picklability"] = picklability
+        return {"shape": self.results} | {label: partial(rule, self) for label, rule in rules.items()}
 
     def check_batches(self, fitted: Any) -> None:
         """Check any further way in which this kind's work is split up."""
@@ -56,20 +73,11 @@ class Harness(ABC):
         """Tell whether it works on data that is awkward, but real. If not, the report has the `caution`."""
         return True
 
-    def fresh(self) -> Any:
-        """Return a copy of the component that has never been called."""
-        return replace(self.component)
-
     def fit(self, component: Any = None, other: bool = False) -> Any:
-        """Return a component as it is used: fitted, if it learns. By default, it is a fresh one."""
-        component = self.fresh() if component is None else component
-        if not self.traits.learns:
-            return component
+        """Return a component as it is used: fitted, if it learns. By default, it is one never called yet."""
+        step = Step(self.name, self.kind, replace(self.component) if component is None else component)
         seed_generators(0)
-        fitted = component.fit(self.training(other))
-        if fitted is None:
-            raise FaultError("fit returned None. It must return a new object, which holds what it learned")
-        return fitted
+        return fit_step(step, self.training(other), 0) if self.traits.learns else step.component
 
     def results(self, fitted: Any = None) -> list[Array]:
         """Return the results for all the rows."""
@@ -79,40 +87,93 @@ class Harness(ABC):
         """Return a copy of an array or a `Ragged` for the component, and keep it to see if it changes."""
         lent = given.copy()
         before, after = (one.values if isinstance(one, Ragged) else one for one in (given, lent))
-        self._loans.append((what, before, after))
+        self.loans.append((what, before, after))
         return lent
-
-    def changed_inputs(self) -> list[str]:
-        """Name the arrays that the component was lent, and has changed."""
-        return sorted({what for what, array, lent in self._loans if not same([array], [lent], tolerance=0)})
-
-
-def numbers(result: object, method: str, shape: tuple[int, ...] | None = None) -> Array:
-    """Return a result as an array of real numbers, or raise `FaultError`."""
-    try:
-        array = np.asarray(result)
-    except ValueError:
-        raise FaultError(f"{method} must return one array, but returned parts of unequal shapes") from None
-    if array.dtype.kind not in "biuf":
-        found = f"values of type {array.dtype}" if isinstance(result, np.ndarray) else type(result).__name__
-        raise FaultError(
-            f"{method} must return real numbers, but returned {'None' if result is None else found}"
-        )
-    if not array.size and shape is not None:
-        raise FaultError(f"{method} returned an empty array")
-    if shape is not None and array.shape != shape:
-        raise FaultError(f"{method} returned shape {array.shape}, where {shape} is due")
-    return array
-
-
-def stack_of(count: int, result: object, method: str) -> Array:
-    """Return a result that must have a row for each of `count` samples."""
-    array = numbers(result, method)
-    if array.shape[:1] != (count,):
-        raise FaultError(f"{method} returned shape {array.shape} for {count} samples; each needs a row")
-    return array
 
 
 def genuine_higher(scores: Floats, genuine: Bools) -> float:
     """Return from -1, if every genuine score is below every impostor score, to 1, if all are above."""
     return float(np.sign(scores[genuine][:, None].astype(float) - scores[~genuine]).mean())
+
+
+def finite_values(harness: Harness) -> None:
+    """Check that it returns no infinity, and no NaN but for holes."""
+    for result in harness.results():
+        if np.isinf(result).any():
+            raise FaultError("it returned infinity")
+        if np.isnan(result).any() and not harness.holes_allowed:
+            raise FaultError("it returned NaN")
+
+
+def determinism(harness: Harness) -> None:
+    """Check that two runs on the same input agree."""
+    first = [result.copy() for result in harness.results()]
+    if not same(first, harness.results(), _REPEATABLE_WITHIN):
+        raise FaultError(
+            "two runs on the same input differ. Keep no state between calls, and seed random numbers "
+            "from a parameter or from context.seed"
+        )
+
+
+def input_unchanged(harness: Harness) -> None:
+    """Check that no call so far has changed what it was given."""
+    if changed := {what for what, given, lent in harness.loans if not same([given], [lent], tolerance=0)}:
+        raise FaultError(f"it changed {' and '.join(sorted(changed))} in place")
+
+
+def batch_independence(harness: Harness) -> None:
+    """Check that a sample gets the same result alone as among others."""
+    fitted, twin = harness.fit(), harness.fit()  # two, so that what one remembers of its calls shows
+    flips = FLIPS * (harness.kind in ("extractor", "projector"))
+
+    def run(rows: Ints) -> list[Array]:
+        return harness.run(fitted if rows[1:].size else twin, list(rows))
+
+    if depends_on_batch(run, len(harness.rows), flips=flips):
+        raise FaultError("a result depends on the other samples of its batch, or on earlier calls")
+    harness.check_batches(fitted)
+
+
+def fit_returns_new_object(harness: Harness) -> None:
+    """Check that a fit changes neither the component nor any other fit."""
+    component = replace(harness.component)
+    state = repr(vars(component))
+    first = harness.fit(component)
+    if repr(vars(component)) != state:
+        raise FaultError("fit changed the component. It must return a new object, and leave this one alone")
+    expected = [result.copy() for result in harness.results(first)]
+    harness.fit(component, other=True)
+    is_unchanged = same(expected, harness.results(first))
+    if not (is_unchanged and same(expected, harness.results(harness.fit(component)))):
+        raise FaultError("one fit affects another, so training data would leak between folds")
+
+
+def picklability(harness: Harness) -> None:
+    """Check that it can be sent to a worker process, and gives the same results there."""
+    component = replace(harness.component)
+    fitted = harness.fit(component)
+    expected = [result.copy() for result in harness.results(fitted)]
+    try:
+        pack((component, fitted))
+        component, fitted = _copy_by_pickle((component, fitted))
+    except Exception as error:
+        raise FaultError(f"it cannot be sent to a worker process: {error.__cause__ or error}") from error
+    if not all(same(expected, harness.results(copy)) for copy in (fitted, harness.fit(component))):
+        raise FaultError("a copy that went through pickle gives other results")
+
+
+def _copy_by_pickle(value: object) -> Any:
+    """Classes are shared, not copied: loaded in its own process, a pickled class overwrites the original."""
+    classes: dict[int, type] = {}
+
+    class Writer(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, part: object) -> int | None:
+            return id(classes.setdefault(id(part), part)) if isinstance(part, type) else None
+
+    class Reader(pickle.Unpickler):
+        def persistent_load(self, key: int) -> type:
+            return classes[key]
+
+    stream = io.BytesIO()
+    Writer(stream).dump(value)
+    return Reader(io.BytesIO(stream.getvalue())).load()

@@ -1,22 +1,32 @@
 """The harness for preprocessors and extractors."""
 
 from collections.abc import Sequence
-from time import perf_counter
+from timeit import repeat
 from typing import Any
 
 import numpy as np
 
-from biofw.arrays import Array, stack
-from biofw.components.calling import sample_function
+from biofw.arrays import Array
+from biofw.components.boundaries import Channel
 from biofw.components.independence import same
 from biofw.components.interfaces import Context
-from biofw.components.seeding import seed_generators
-from biofw.engine.extract.shapes import varies_in_length
-from biofw.errors import AcquisitionError, InputError
-from biofw.testing.harness import OWN_SAMPLES, FaultError, Harness, numbers, stack_of
+from biofw.components.traits import Step
+from biofw.engine.extract.step_runner import Failed, StepRunner, varies_in_length
+from biofw.errors import InputError
+from biofw.testing.harness import OWN_SAMPLES, FaultError, Harness
 
 _NOT_ACQUIRED = np.empty(0)
 _INVARIANT_WITHIN = 1e-3
+
+
+class _Lending(StepRunner):
+    """The engine's runner, which shows the harness its copies, and leaves NaN for a check of its own."""
+
+    harness: Harness
+    checks_values = False
+
+    def copy(self, given: Any) -> Any:
+        return self.harness.lend("the image", given)
 
 
 class StepHarness(Harness):
@@ -51,20 +61,13 @@ class StepHarness(Harness):
     def invariances(self) -> dict[str, bool]:
         """Tell whether the output survives an offset, a gain, and any rising map of the grey levels."""
         original = self.results()
-        offset, gain, monotonic = (
-            self._gives(original, [change(image) for image in self.images])
-            for change in (lambda image: image + 32, lambda image: image * 1.5, _bend)
-        )
+        changed = [(image + 32, image * 1.5, _bend(image)) for image in self.images]
+        offset, gain, monotonic = (self._gives(original, images) for images in zip(*changed, strict=True))
         return {"offset": offset, "gain": gain, "monotonic": offset and gain and monotonic}
 
     def seconds_per_sample(self) -> float:
         """Return the best of three timings."""
-        return min(self._time() for _ in range(3)) / len(self.images)
-
-    def _time(self) -> float:
-        start = perf_counter()
-        self.results(self.component)
-        return perf_counter() - start
+        return min(repeat(lambda: self.results(self.component), number=1, repeat=3)) / len(self.images)
 
     def _gives(self, expected: Sequence[Array], images: Sequence[Array]) -> bool:
         try:
@@ -72,28 +75,12 @@ class StepHarness(Harness):
         except Exception:  # a step may well refuse grey levels outside its range
             return False
 
-    def _apply(self, step: Any, images: Sequence[Array], rows: Sequence[int]) -> list[Array]:
-        ragged = self.traits.variable_length
-        if self.traits.batch and len(images) > 1 and len({image.shape[ragged:] for image in images}) == 1:
-            try:
-                seed_generators(self.contexts[rows[0]].seed)
-                batch = step.extract_batch(self.lend("the images", stack(images, ragged)))
-                return (
-                    [numbers(one, "it") for one in batch]
-                    if isinstance(batch, list) and len(batch) == len(images)
-                    else list(stack_of(len(images), batch, "it"))
-                )
-            except AcquisitionError:
-                pass  # one at a time, to see which
-        function = sample_function(step, self.traits)
-        results = []
-        for image, row in zip(images, rows, strict=True):
-            seed_generators(self.contexts[row].seed)
-            try:
-                results.append(numbers(function(self.lend("the image", image), self.contexts[row]), "it"))
-            except AcquisitionError:
-                results.append(_NOT_ACQUIRED)
-        return results
+    def _apply(self, component: Any, images: Sequence[Array], rows: Sequence[int]) -> list[Array]:
+        runner = _Lending(Step(self.name, self.kind, component), Channel())
+        runner.harness, contexts = self, [self.contexts[row] for row in rows]
+        given: Any = images, contexts, [context.name for context in contexts]
+        outputs = runner.many(*given) if len(images) > 1 else map(runner.one, *given)
+        return [_NOT_ACQUIRED if isinstance(output, Failed) else output for output in outputs]
 
 
 def _bend(image: Array) -> Array:

@@ -1,41 +1,74 @@
-"""Runs the checks that suit a component."""
+"""Runs the checks that suit a plugin, and reports what they found."""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import is_dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, is_dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from biofw.components.interfaces import Context
-from biofw.components.kinds import default_name, kind_of, namespace_of
+from biofw.components.kinds import Kind, default_name, kind_of, namespace_of
 from biofw.components.parameters import build
-from biofw.components.plugin_errors import plugin_error
 from biofw.components.registry import Entry, Registry, source_of
 from biofw.components.seeding import generators_restored
-from biofw.components.steps import Step
-from biofw.errors import InputError, PluginError
+from biofw.components.traits import Step
+from biofw.errors import InputError, PluginError, plugin_error
+from biofw.systems.requests import parse_systems
 from biofw.systems.syntax import calls, read_line
-from biofw.testing import checks
-from biofw.testing.boundary_checks import (
-    Checks,
-    format_checks,
-    metric_checks,
-    protocol_checks,
-    reader_checks,
-    system_checks,
-)
-from biofw.testing.check_report import Report
-from biofw.testing.harness import OWN_SAMPLES, FaultError, Harness
+from biofw.testing.boundary_checks import format_checks, metric_checks, protocol_checks, reader_checks
+from biofw.testing.harness import OWN_SAMPLES, Checks, FaultError, Harness, input_unchanged
 from biofw.testing.step_harness import StepHarness
 from biofw.testing.targets import harnesses_for
 
 _PRECONDITIONS = {"shape", "reads the samples", "known columns", "settings"}
 """The checks without which the others have no meaning."""
+
+
+@dataclass(repr=False)
+class Report:
+    """What the checks found. It prints as a list of them, and is true if the plugin passed."""
+
+    name: str
+    kind: Kind | None
+    checks: dict[str, str | None] = field(default_factory=dict)
+    """Each check that ran, with the fault that it found, if any."""
+    skipped: list[str] = field(default_factory=list)
+    """Checks that an earlier fault left without meaning."""
+    notes: list[str] = field(default_factory=list)
+    """Limits that break no rule, but that real data may run into."""
+    invariances: dict[str, bool] = field(default_factory=dict)
+    """For a preprocessor or extractor: "offset", "gain" and "monotonic"."""
+    seconds_per_sample: float | None = None
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """The fault that each failed check found, by the check's name."""
+        return {check: fault for check, fault in self.checks.items() if fault}
+
+    @property
+    def passed(self) -> bool:
+        """Whether no check found a fault."""
+        return not self.failures
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        rows = [("FAILED", f"{name}: {it}") if it else ("ok", name) for name, it in self.checks.items()]
+        rows += [("skipped", check) for check in self.skipped]
+        rows += [("note", note) for note in self.notes]
+        if self.invariances:
+            answers = (f"{name} {'yes' if holds else 'no'}" for name, holds in self.invariances.items())
+            rows.append(("invariant", ", ".join(answers)))
+        if (seconds := self.seconds_per_sample) is not None:
+            time = f"{seconds * 1e6:.0f} us" if seconds < 1e-3 else f"{seconds * 1e3:,.1f} ms"
+            rows.append(("time", f"{time} for each sample"))
+        lines = (f"  {label:10} {text}".replace("\n", "\n" + " " * 13) for label, text in rows)
+        return "\n".join([f"{self.name} ({self.kind}): {'passed' if self.passed else 'FAILED'}", *lines])
 
 
 def check(
@@ -68,9 +101,8 @@ def check(
         registry = Registry.load(plugins)
         return check_entry(next(it for it in registry.all() if it.source == source), registry, **given)
     kind, name, instance = kind_of(source), default_name(source), cast(Any, component)
-    built = (
-        replace(instance, **parameters or {}) if is_instance else build(name, source, (), parameters or {})
-    )
+    values = parameters or {}
+    built = replace(instance, **values) if is_instance else build(name, source, (), values)
     return _check_step(Step(name, kind, built), **given)
 
 
@@ -86,23 +118,18 @@ def check_written(
         raise InputError(f"Check one component at a time. This is a system of several: {text}")
     if call.name not in entries:
         raise registry.unknown(call.name, entries)
-    return check_entry(
-        entries[call.name], registry, call.values(), {**call.keyword_values(), **parameters}, **given
-    )
+    values = {**call.keyword_values(), **parameters}
+    return check_entry(entries[call.name], registry, call.values(), values, **given)
 
 
 def check_entry(
-    entry: Entry,
-    registry: Registry,
-    args: Sequence[object] = (),
-    kwargs: Mapping[str, object] = {},
-    **given: Any,
+    entry: Entry, registry: Registry, args: Sequence[object] = (), kwargs: Any = (), **given: Any
 ) -> Report:
     """Check one of a registry's plugins, with these values for its parameters."""
     assert entry.kind is not None
     report = Report(entry.name, entry.kind)
     if entry.kind == "system":
-        return _run(report, system_checks(entry.name, registry))
+        return _run(report, {"line": lambda: parse_systems([entry.name], registry)})
     if entry.kind == "protocol":
         return _run(report, protocol_checks(entry.name, registry, _paths(given.get("samples"))))
     return _check_step(registry.build(entry.name, args, kwargs, namespace_of(entry.kind)), **given)
@@ -129,8 +156,8 @@ def _check_step(step: Step, samples: Any = None, **given: Any) -> Report:
         return _run(report, metric_checks(step))
     harnesses = harnesses_for(step.component, samples, **given)
     with _quietly():
-        harness = next((harness for harness in harnesses if _runs(harness)), harnesses[0])
-        _run(report, _checks_of(harness))
+        harness = next((harness for harness in harnesses if _is_suited(harness)), harnesses[0])
+        _run(report, harness.checks() | {"input unchanged": partial(input_unchanged, harness)})
         if not report.skipped:
             _describe(harness, report)
         elif "shape" in report.failures and harness.given:
@@ -145,37 +172,14 @@ def _paths(samples: Any) -> list[Path]:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """What numpy would warn of, the checks report."""
-    with (
-        generators_restored(),
-        np.errstate(all="ignore"),
-        warnings.catch_warnings(action="ignore", category=RuntimeWarning),
-    ):
+    with generators_restored(), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         yield
 
 
-def _runs(harness: Harness) -> bool:
-    try:
-        checks.shape(harness)
-    except (Exception, SystemExit):
-        return False
-    return True
-
-
-def _checks_of(harness: Harness) -> Checks:
-    fitting = {"fit returns a new object": checks.fit_returns_new_object}
-    shared = {
-        "shape": checks.shape,
-        "finite values": checks.finite_values,
-        "determinism": checks.determinism,
-        "batch independence": checks.batch_independence,
-        **(fitting if harness.traits.learns else {}),
-        "picklability": checks.picklability,
-    }
-    return {
-        **{label: partial(rule, harness) for label, rule in shared.items()},
-        **harness.own_checks(),
-        "input unchanged": partial(checks.input_unchanged, harness),  # last, to cover all the calls above
-    }
+def _is_suited(harness: Harness) -> bool:
+    with suppress(Exception, SystemExit):
+        return harness.results() is not None
+    return False
 
 
 def _run(report: Report, planned: Checks) -> Report:
@@ -185,31 +189,32 @@ def _run(report: Report, planned: Checks) -> Report:
             report.skipped.append(label)
         else:
             with _quietly():
-                report.checks[label] = _fault(report.name, rule)
+                report.checks[label] = _fault(report, rule)
     if None in planned.values():
         report.notes.append("the skipped checks need your own files: give --samples PATH, or samples=.")
     return report
 
 
-def _fault(name: str, rule: Callable[[], object]) -> str | None:
+def _fault(report: Report, rule: Callable[[], object]) -> str | None:
     try:
         rule()
     except FaultError as fault:
         return f"{fault}."
     except InputError as error:
-        raise InputError(f"{name} cannot be checked on these samples: {error} {OWN_SAMPLES}") from None
+        if report.kind and namespace_of(report.kind) != "component":  # whose input is its own
+            return str(error)
+        raise InputError(f"{report.name} cannot be checked on these samples: {error} {OWN_SAMPLES}") from None
     except PluginError as error:
         return str(error)
     except (Exception, SystemExit) as error:
-        return str(plugin_error(name, error))
+        return str(plugin_error(report.name, error))
     return None
 
 
 def _describe(harness: Harness, report: Report) -> None:
-    try:
+    copes = False
+    with suppress(Exception):
         copes = harness.copes()
-    except Exception:
-        copes = False
     report.notes = [note for note in (harness.limit, None if copes else harness.caution) if note]
     if isinstance(harness, StepHarness) and "finite values" not in report.failures:
         report.invariances, report.seconds_per_sample = harness.invariances(), harness.seconds_per_sample()

@@ -1,25 +1,28 @@
-"""Turns what an author gives to `check` into the harnesses to try a component in."""
+"""Makes the harnesses to try a component in, of what its author gives to `check` or else of seeded data."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from biofw.arrays import Array, Ragged, Stack, stack
+from biofw.arrays import Array, Ints, Ragged, Stack, stack
 from biofw.components.boundaries import Channel
 from biofw.components.interfaces import Context
 from biofw.components.kinds import kind_of
 from biofw.components.traits import traits_of
 from biofw.data.conform import conform
-from biofw.engine.extract.shapes import varies_in_length
+from biofw.engine.extract.step_runner import varies_in_length
 from biofw.errors import InputError
-from biofw.testing import made_up
-from biofw.testing.feature_harnesses import MatcherHarness, ProjectorHarness
-from biofw.testing.fuser_harness import FuserHarness
+from biofw.testing.feature_harnesses import FuserHarness, MatcherHarness, ProjectorHarness
 from biofw.testing.harness import Harness
 from biofw.testing.step_harness import StepHarness
 
 FEWEST_FEATURES = 4
+IMAGES, IMAGE_SIZE = 6, 64
+SUBJECTS, SAMPLES_EACH = 8, 4
+REGIONS, BINS = 16, 20
+
+LANDMARKS = {"left_eye_x": "43", "left_eye_y": "25", "right_eye_x": "20", "right_eye_y": "24"}
 
 
 def harnesses_for(
@@ -41,7 +44,7 @@ def harnesses_for(
     ragged = traits_of(component, kind).variable_length
     if arrays is not None:
         return [harness(component, *_labelled(arrays, subjects, ragged))]
-    features, labels = made_up.features()
+    features, labels = made_up_features()
     if ragged:
         shortened = [one[: len(one) - row % 3] for row, one in enumerate(features)]
         return [harness(component, Ragged.of(shortened), labels)]
@@ -54,9 +57,9 @@ def _step_harness(
     component: object, images: list[Array] | None, context: Context | Sequence[Context] | None
 ) -> StepHarness:
     if images is None:
-        images = made_up.images(holes=traits_of(component, kind_of(type(component))).accepts_holes)
+        images = made_up_images(holes=traits_of(component, kind_of(type(component))).accepts_holes)
     if context is None:
-        context = [Context(f"{row}.png", metadata=made_up.LANDMARKS, seed=row) for row in range(len(images))]
+        context = [Context(f"{row}.png", metadata=LANDMARKS, seed=row) for row in range(len(images))]
     contexts = [context] * len(images) if isinstance(context, Context) else context
     if not images or len(contexts) != len(images):
         raise InputError(f"Got {len(images)} samples and {len(contexts)} contexts; give one for each.")
@@ -71,3 +74,23 @@ def _labelled(features: list[Array], subjects: Sequence[object] | None, ragged: 
     if subjects is None or len(subjects) != len(features):
         raise InputError("Give subjects=, with the subject of each sample.")
     return stack(features, ragged), np.unique(np.array(list(subjects)), return_inverse=True)[1]
+
+
+def made_up_images(holes: bool) -> list[Array]:
+    """Return textures with detail at every scale. Their grey levels leave room for a gain or an offset."""
+    noise = np.random.default_rng(0).normal(size=(IMAGES, IMAGE_SIZE, IMAGE_SIZE))
+    frequency = np.fft.fftfreq(IMAGE_SIZE)
+    textures = np.fft.ifft2(np.fft.fft2(noise) / (0.02 + np.hypot(frequency, frequency[:, None]))).real
+    stack = np.rint(20 + 100 * (textures - textures.min()) / np.ptp(textures)).astype(np.float32)
+    if holes:
+        stack[-1, 30:34, 20:25] = np.nan
+    return list(stack)
+
+
+def made_up_features() -> tuple[Array, Ints]:
+    """Return sparse histograms, and their subjects. A subject's samples agree in most of their bins."""
+    random = np.random.default_rng(0)
+    subjects = np.repeat(np.arange(SUBJECTS), SAMPLES_EACH)
+    shape = (SUBJECTS + len(subjects), REGIONS, BINS)
+    typical, own = np.split(random.random(shape) * (random.random(shape) < 0.6), [SUBJECTS])
+    return np.where(random.random(own.shape) < 0.2, own, typical[subjects]).astype(np.float32), subjects

@@ -11,10 +11,9 @@ import numpy as np
 
 from biofw.arrays import Array, Floats, Ints
 from biofw.jit import kernel
-from biofw.trials.bins import FAILED, Bins
+from biofw.trials.bins import FAILED, Bins, Lookup
 from biofw.trials.groups import NO_GROUP
-from biofw.trials.impostors import ImpostorCounts, cluster_of
-from biofw.trials.lookup import Lookup
+from biofw.trials.tally import ImpostorCounts, RankState, cluster_of
 
 _BUCKETS_AN_EDGE = 8
 _MAX_BUCKETS = 2**21
@@ -38,47 +37,27 @@ def count_block(
     template_subject: Ints,
     mate_score: Floats,
     first_column: Ints | None = None,
-) -> tuple[Ints, Floats, Ints]:
+) -> RankState:
     """Count a probes x templates block in place, but for genuine cells and those before `first_column`.
 
-    Return for each probe how many impostors reach its `mate_score`, the best impostor's score (NaN if it has
-    none), and the first column with that score (-1 if none).
+    Return how each probe stands against its `mate_score`, with the block's columns for its templates.
     """
-    beaten_by, top_column = np.zeros((2, len(scores)), np.int64)
-    top_score = np.empty(len(scores))
-    _count(
-        _plain_scores(scores),
-        _Rows(
-            _plain(probe_subject, np.int64),
-            cluster_of(probe_subject),
-            np.zeros_like(beaten_by) if first_column is None else _plain(first_column, np.int64),
-            _plain(mate_score, np.float64),
-        ),
-        _plain(template_subject, np.int64),
-        cluster_of(template_subject),
-        *_tables_for(counts.bins),
-        counts.by_cell[0],
-        counts.by_cluster[0],
-        beaten_by,
-        top_score,
-        top_column,
-    )
-    return beaten_by, top_score, top_column
+    ranks = RankState.empty(len(scores))
+    first = np.zeros(len(scores), np.int64) if first_column is None else _plain(first_column, np.int64)
+    rows = _Rows(_plain(probe_subject, np.int64), cluster_of(probe_subject), first, _plain(mate_score, float))
+    columns = _plain(template_subject, np.int64), cluster_of(template_subject)
+    filled = counts.by_cell[0], counts.by_cluster[0], ranks.beaten_by, ranks.top_score, ranks.top_template
+    _count(_plain_scores(scores), rows, *columns, *_tables_for(counts.bins), *filled)
+    return ranks
 
 
 def count_groups(
     counts: ImpostorCounts, scores: Floats, probe_subject: Ints, template_subject: Ints, group: Ints
 ) -> None:
     """Count each score of a block in place, in the `group` given for it, unless that is `NO_GROUP`."""
-    _count_groups(
-        _plain_scores(scores),
-        _plain(group, np.int16),
-        cluster_of(probe_subject),
-        cluster_of(template_subject),
-        *_tables_for(counts.bins),
-        counts.by_cell,
-        counts.by_cluster,
-    )
+    clusters, tables = (cluster_of(probe_subject), cluster_of(template_subject)), _tables_for(counts.bins)
+    filled = counts.by_cell, counts.by_cluster
+    _count_groups(_plain_scores(scores), _plain(group, np.int16), *clusters, *tables, *filled)
 
 
 def _plain_scores(scores: Floats) -> Array:
@@ -115,11 +94,8 @@ def _count(
     top_column: Array,
 ) -> None:
     slots, columns = clusters.shape[1], scores.shape[1]
-    own, buckets, cells = (
-        np.empty(slots, np.int64),
-        np.empty(_STRETCH, np.uint32),
-        np.empty(_STRETCH, np.uint32),
-    )
+    own = np.empty(slots, np.int64)
+    buckets, cells = np.empty(_STRETCH, np.uint32), np.empty(_STRETCH, np.uint32)
     for row in range(len(scores)):
         cluster = rows.cluster[row]
         for slot in range(slots):

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints
-from biofw.data.columns import Columns, is_sure_label
-from biofw.data.labels import class_of, is_species
-from biofw.data.names import Names
+from biofw.data.columns import Columns, class_of, is_species, is_sure_label
 from biofw.data.tables import Table
-from biofw.data.text import loose, plain
+from biofw.data.text import Names, loose, plain
 
 _NO_LABEL, IMPOSTOR, GENUINE, ATTACK = -1, 0, 1, 2
 _CODES = {"impostor": IMPOSTOR, "genuine": GENUINE, "attack": ATTACK}
 _HEAD_ROWS = 100
+
+Marks = Bools | bool
 
 
 class Subjects(NamedTuple):
@@ -43,13 +43,9 @@ def attack_species(table: Table, columns: Columns, label: str | None) -> Names |
         return species
     called, unnamed = table.names(label), labels == ATTACK
     if species is None:
-        return called.respelt(
-            [value.casefold() if class_of(value) == "attack" else "" for value in called.values]
-        )
-    table.refuse(
-        f"the label is an attack's, but {columns.attack!r} gives no species",
-        np.flatnonzero(unnamed & ~is_attack(species)),
-    )
+        return called.respelt([value.casefold() * (class_of(value) == "attack") for value in called.values])
+    wrong = np.flatnonzero(unnamed & ~is_attack(species))
+    table.refuse(f"the label is an attack's, but {columns.attack!r} gives no species", wrong)
     return species
 
 
@@ -63,7 +59,7 @@ def species_in(table: Table, column: str | None) -> Names | None:
 
 def is_attack(species: Names) -> Bools:
     """Mark the rows that have a species of attack."""
-    return species.where(list(map(bool, species.values)))
+    return ~species.equal_to("")
 
 
 def labelled_genuine(table: Table, label: str) -> Bools:
@@ -72,23 +68,16 @@ def labelled_genuine(table: Table, label: str) -> Bools:
     meanings = [class_of(value) for value in names.values]
     if None in meanings:
         row = int(np.argmax(names.where([meaning is None for meaning in meanings])))
-        raise table.error(
-            row, f"{names[row][:60]!r} is not a label. Use 1 or 'genuine', and 0, -1 or 'impostor'."
-        )
+        advice = "Use 1 or 'genuine', and 0, -1 or 'impostor'."
+        raise table.error(row, f"{names[row][:60]!r} is not a label. {advice}")
     if {"-1", "0"} <= set(numbers := list(map(plain, names.values))):
-        raise table.error(
-            int(np.argmax(names.codes == numbers.index("-1"))),
-            "the labels hold both -1 and 0. Use 1 for genuine trials, and one of these for impostors.",
-        )
+        row = int(np.argmax(names.codes == numbers.index("-1")))
+        raise table.error(row, "the labels hold both -1 and 0. Use only one of these for impostors.")
     return names.where([meaning == "genuine" for meaning in meanings])
 
 
 def genuine_by_subjects(
-    table: Table,
-    subjects: Subjects,
-    label: str | None,
-    judged: Bools | bool = True,
-    apart: Bools | bool = False,
+    table: Table, subjects: Subjects, label: str | None, judged: Marks = True, apart: Marks = False
 ) -> Bools:
     """Mark the trials whose two subjects are one, and make sure that the `judged` rows say nothing else.
 
@@ -141,10 +130,8 @@ def refuse_rival_labels(table: Table, label: str, others: Sequence[str], scores:
         wrong = (rival + labels == IMPOSTOR + GENUINE) & (labels != ATTACK) & (rival != ATTACK)
         if (decided or name in Columns.of([name]).labels) and wrong.any():
             advice = "Name the one that holds the truth with --label" if scores else "Keep only the true one"
-            raise table.error(
-                int(np.argmax(wrong)),
-                f"the columns {label!r} and {name!r} both look like labels, and disagree. {advice}.",
-            )
+            problem = f"the columns {label!r} and {name!r} both look like labels, and disagree. {advice}."
+            raise table.error(int(np.argmax(wrong)), problem)
 
 
 def linked_groups(samples: int, first: Ints, second: Ints) -> Ints:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from biofw.arrays import Ints
-from biofw.data.text import encode, natural_key, tidy
+from biofw.data.text import Names, as_floats, encode, natural_key, tidy
 
 EMPTY = "(empty)"
 """The group of the trials that have no value."""
@@ -25,29 +25,25 @@ def impostor_groups(rule: GroupRule, probe: Ints, template: Ints) -> list[Ints]:
     return {"probe": [probe], "claimed": [template], "either": [probe, template]}[rule]
 
 
-def subject_values(subjects: int, subject: Ints, group: Ints, groups: Sequence[str]) -> list[str] | None:
+def subject_values(subjects: int, subject: Ints, groups: Names) -> list[str] | None:
     """Return each subject's value, from the subjects and groups of some rows, or None if one has two."""
-    own = np.full(subjects, len(groups))
-    own[subject] = group
-    values = [*groups, EMPTY]
-    return [values[index] for index in own.tolist()] if np.array_equal(own[subject], group) else None
+    own = np.full(subjects, len(groups.values))
+    own[subject] = groups.codes
+    return [*Names([*groups.values, EMPTY], own)] if np.array_equal(own[subject], groups.codes) else None
 
 
-def group_values(cells: Sequence[str]) -> tuple[list[str], Ints]:
-    """Return the groups in order, and each cell's index among them. Case and outer spaces do not count."""
+def group_values(cells: Sequence[str]) -> Names:
+    """Return each cell's group, with the groups in order. Case and outer spaces do not count."""
     distinct, codes = encode(cells)
     spellings = [tidy(cell) or EMPTY for cell in distinct]
     shown = {spelling.casefold(): spelling for spelling in sorted(spellings, reverse=True)}
     order = sorted(shown, key=_place)
     number = {folded: index for index, folded in enumerate(order)}
     groups = np.array([number[spelling.casefold()] for spelling in spellings], np.int64)
-    return [shown[folded] for folded in order], groups[codes]
+    return Names([shown[folded] for folded in order], groups[codes])
 
 
 def _place(value: str) -> tuple[bool, float, list[str | int], str]:
     """Numbers by size, then words in natural order, then the empty group."""
-    try:
-        size = float(value)
-    except ValueError:
-        size = math.inf
+    size = float(as_floats([value])[0])
     return value == EMPTY, math.inf if math.isnan(size) else size, natural_key(value), value

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints
-from biofw.data.names import Names, shared_codes
+from biofw.data.text import Names, shared_codes
 from biofw.trials.classes import Subjects, linked_groups
 from biofw.trials.tally import TrialIndex
 
@@ -75,14 +75,11 @@ def make_index(
     """Return the index, and each trial's probe and template. One name under two subjects is two samples."""
     probe, probe_rows = _distinct(probes.names.codes, probes.subjects)
     template, template_rows = _distinct(templates.names.codes, templates.subjects)
-    index = TrialIndex(
-        subjects=subjects,
-        probes=_without_repeats(probes.names).at(probe_rows),
-        probe_subject=probes.subjects[probe_rows],
-        probe_group=np.zeros(len(probe_rows), np.intp),
-        templates=_without_repeats(templates.names).at(template_rows),
-        template_subject=templates.subjects[template_rows],
-    )
+    # A sample that an export lists for several folds gets its one name back, and is no new evidence.
+    sides = (probes, probe_rows), (templates, template_rows)
+    names = [[REPEAT_MARK.sub("", name) for name in side.names.at(rows)] for side, rows in sides]
+    probed, claimed = (side.subjects[rows] for side, rows in sides)
+    index = TrialIndex(subjects, names[0], probed, np.zeros_like(probed), names[1], claimed)
     return index, probe, template
 
 
@@ -93,23 +90,14 @@ def in_groups(index: TrialIndex, probe: Ints, template: Ints, groups: Names) -> 
     names = [index.probes[number] for number in whole.tolist()]
     if len(names) > len(index.probes):
         names = [f"{name} ({value})" for name, value in zip(names, groups.at(rows), strict=True)]
-    index = replace(
-        index,
-        probes=names,
-        probe_subject=index.probe_subject[whole],
-        probe_group=groups.codes[rows],
-        groups=groups.values,
-    )
-    return index, part, template
+    index = replace(index, probes=names, probe_subject=index.probe_subject[whole])
+    return replace(index, probe_group=groups.codes[rows], groups=groups.values), part, template
 
 
 def why_no_ranks(index: TrialIndex, probe: Ints, template: Ints) -> str | None:
     """Return the reason why trials are no searches, unless each probe meets its whole gallery once."""
-    whole = len(index.probes) * len(index.templates)
-    if (
-        len(probe) == whole > len(index.probes)
-        and np.bincount(probe * len(index.templates) + template).max() == 1
-    ):
+    probes, templates = len(index.probes), len(index.templates)
+    if len(probe) == probes * templates > probes and np.bincount(probe * templates + template).max() == 1:
         return None  # one gallery, which is the usual case
     incomplete = "the probes are not each compared with a whole gallery"
     gallery_of_probe = np.full(len(index.probes), len(index.templates))
@@ -118,26 +106,17 @@ def why_no_ranks(index: TrialIndex, probe: Ints, template: Ints) -> str | None:
     gallery_of_template = np.empty(len(index.templates), np.intp)
     gallery_of_template[template] = gallery_of_trial
     sizes = np.bincount(gallery_of_template, minlength=len(index.templates))[gallery_of_probe]
-    if (
-        (gallery_of_template[template] != gallery_of_trial).any()
-        or sizes.sum() > len(probe)
-        or sizes.min() < 2
-    ):
+    is_shared = (gallery_of_template[template] != gallery_of_trial).any()
+    if is_shared or sizes.sum() > len(probe) or sizes.min() < 2:
         return incomplete
     order = np.argsort(gallery_of_template, kind="stable")
     column = np.empty_like(order)
-    column[order] = np.arange(len(order)) - np.searchsorted(
-        gallery_of_template[order], gallery_of_template[order]
-    )
+    rising = gallery_of_template[order]
+    column[order] = np.arange(len(order)) - np.searchsorted(rising, rising)
     meetings = np.bincount((sizes.cumsum() - sizes)[probe] + column[template], minlength=sizes.sum())
     if meetings.max() > 1:
         return "a probe meets a template more than once, so the names do not tell the samples apart"
     return incomplete if meetings.min() == 0 else None
-
-
-def _without_repeats(names: Names) -> Names:
-    """A sample that an export lists for several folds gets its one name back, and is no new evidence."""
-    return Names([REPEAT_MARK.sub("", name) for name in names.values], names.codes)
 
 
 def _distinct(first: Ints, second: Ints) -> tuple[Ints, Ints]:

@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from biofw.arrays import evenly
-from biofw.data.columns import Columns, names_distances, score_columns
-from biofw.data.labels import class_of
+from biofw.data.columns import Columns, class_of, names_distances, score_columns
 from biofw.data.tables import Table
 from biofw.data.text import as_floats, normalise
 from biofw.errors import InputError

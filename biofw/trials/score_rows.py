@@ -1,41 +1,38 @@
-"""Turns the rows of a table of scores into a trial set."""
+"""Turns the rows of a table of scores into a trial set, in the groups that `--by` asks for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, count
 
 import numpy as np
 import xxhash
 
 from biofw.arrays import Bools, Floats, Ints
 from biofw.data.columns import Columns
-from biofw.data.names import Names, shared_codes
+from biofw.data.sheets import with_decimal_points
 from biofw.data.tables import Table
-from biofw.errors import InputError, counted, some
-from biofw.trials.classes import (
-    Subjects,
-    attack_species,
-    genuine_by_subjects,
-    is_attack,
-    labelled_genuine,
-)
-from biofw.trials.list_tally import anonymous_index
+from biofw.data.text import Names, normalise, shared_codes
+from biofw.errors import InputError, counted, some, unknown
+from biofw.trials.classes import Subjects, attack_species, genuine_by_subjects, is_attack, labelled_genuine
+from biofw.trials.groups import group_values, subject_values
 from biofw.trials.participants import (
     Participants,
+    in_groups,
     linked_subjects,
     make_index,
     self_comparisons,
     why_no_ranks,
 )
-from biofw.trials.row_groups import group_trials, row_groups
-from biofw.trials.tally import Tally, Trials
+from biofw.trials.tally import Tally, TrialIndex, Trials
 from biofw.trials.tally_arrays import listing_of
-from biofw.trials.trial_set import AttackTrials, TrialSet
+from biofw.trials.trial_set import AttackTrials, TrialSet, anonymous_index
 
 TruePairs = set[tuple[str, str]]
 
 _SYSTEM_COLUMNS = frozenset({"system", "algorithm", "method", "matcher", "model_name"})
 _TRUE_PAIRS = "--true-pairs"
+_PROBE_PREFIX = "probe_"
+_TEMPLATE_PREFIXES = ("bio_ref_", "gallery_", "reference_")
 
 
 @dataclass(frozen=True)
@@ -75,9 +72,8 @@ def read_score_rows(
         raise InputError(f"Every row of {table.origin} is an attack, so no threshold can be found for them.")
     found = _bona_fide(table.select(rows), columns, label, by, true_pairs)
     claimed = columns.gallery_subject or columns.gallery or columns.probe_subject
-    attacks = AttackTrials(
-        species[attacked], None if claimed is None else table.names(claimed).codes[attacked]
-    )
+    subject = None if claimed is None else table.names(claimed).codes[attacked]
+    attacks = AttackTrials(species[attacked], subject)
     return ScoreRows(found.trials, rows[found.rows], attacks, attacked)
 
 
@@ -86,18 +82,15 @@ def _bona_fide(
 ) -> ScoreRows:
     genuine, people = _identify(table, columns, label, true_pairs)
     if people is None:
-        groups = None if by is None else row_groups(table, columns, by)
+        groups = None if by is None else _read(table, [_column(table, columns, by)])
         index, probe, template = anonymous_index(genuine, groups)
         # Only its row identifies a trial, so the index is tagged: lists in other orders are other trials.
         tag = xxhash.xxh3_64_hexdigest(np.packbits(genuine).tobytes())
         tagged = replace(index, templates=[tag] * len(index.templates))
         return ScoreRows(TrialSet(tagged, probe, template, genuine, _folds(table)), slice(None))
     index, probe, template = make_index(*people)
-    known = {
-        "probes": columns.probe,
-        "templates": (columns.probe_subject and columns.gallery_subject)
-        or (columns.probe and columns.gallery),
-    }
+    two_sided = (columns.probe_subject and columns.gallery_subject) or (columns.probe and columns.gallery)
+    known = {"probes": columns.probe, "templates": two_sided}
     named = replace(index, unnamed=[side for side, column in known.items() if not column]), probe, template
     reason = why_no_ranks(*named) if columns.probe else "the file does not name its probes"
     if by is not None:
@@ -130,10 +123,8 @@ def _identify(
         subjects = Subjects(names, gallery, probe)
         enrolled = np.bincount(gallery, minlength=len(names)) > 0
         genuine = genuine_by_subjects(table, subjects, label, apart=enrolled[probe])
-        sides = (
-            Participants(probes or probe_subjects, probe),
-            Participants(templates or gallery_subjects, gallery),
-        )
+        models = templates or gallery_subjects
+        sides = Participants(probes or probe_subjects, probe), Participants(models, gallery)
         if true_pairs:
             listed = {_TRUE_PAIRS: _listed(table, sides[0].names, sides[1].names, true_pairs)}
             genuine_by_subjects(replace(table, columns=listed), subjects, _TRUE_PAIRS)
@@ -159,9 +150,7 @@ def _listed(table: Table, probes: Names | None, templates: Names | None, pairs: 
             f"{', '.join(table.columns)}. Name a column of labels with --label, add probe_subject and "
             "gallery_subject columns, or list each probe's true template with --true-pairs."
         )
-    probe_code, template_code = (
-        {name: code for code, name in enumerate(it.values)} for it in (probes, templates)
-    )
+    probe_code, template_code = (dict(zip(it.values, count())) for it in (probes, templates))
     known = sorted(pair for pair in pairs if pair[0] in probe_code and pair[1] in template_code)
     wanted = [probe_code[probe] * len(template_code) + template_code[template] for probe, template in known]
     genuine = np.isin(trials := probes.codes * len(template_code) + templates.codes, wanted)
@@ -172,3 +161,56 @@ def _listed(table: Table, probes: Names | None, templates: Names | None, pairs: 
 
 def _folds(table: Table) -> Ints | None:
     return table.names("fold", may_be_empty=False).codes if "fold" in table else None
+
+
+def group_trials(
+    table: Table, found: Columns, by: str, index: TrialIndex, probe: Ints, template: Ints
+) -> tuple[TrialIndex, Ints, Ints]:
+    """Return the index with its groups, and each trial's probe and template in it."""
+    sides = index.probe_subject[probe], index.template_subject[template]
+    owned = zip((found.probe_subject, found.gallery_subject), sides, strict=True)
+    named = [(column, side) for column, side in owned if column]
+    claimed = normalise(by) in ("subject", found.gallery_subject)
+    two_sided = "templates" not in index.unnamed
+    if claimed and two_sided and len(named) != 1:  # one column alone has better names than the index
+        return index.with_subject_groups(index.subjects, "claimed"), probe, template
+    column = _column(table, found, by)
+    if two_sided and (claimed or column != found.probe_subject):
+        for reading in [named] if claimed else _readings(table, column, *sides):
+            columns, owners = zip(*reading, strict=True)
+            groups = _read(table, [*columns])
+            if values := subject_values(len(index.subjects), np.concatenate(owners), groups):
+                return index.with_subject_groups(values, "claimed" if claimed else "within"), probe, template
+    return in_groups(index, probe, template, _read(table, [column]))
+
+
+def _column(table: Table, found: Columns, by: str) -> str:
+    name = normalise(by)
+    subjects = [found.gallery_subject, found.probe_subject] if name == "subject" else []
+    for column in (*subjects, name, *(prefix + name for prefix in (_PROBE_PREFIX, *_TEMPLATE_PREFIXES))):
+        if column and column in table.columns:
+            return column
+    raise unknown(f"column of {table.origin}", by, table.columns)
+
+
+def _readings(table: Table, column: str, probe: Ints, template: Ints) -> list[list[tuple[str, Ints]]]:
+    """Each way that a column could describe subjects: the columns to read, and whose value each row has."""
+    prefixes = {_PROBE_PREFIX: probe} | dict.fromkeys(_TEMPLATE_PREFIXES, template)
+    name = next((column.removeprefix(it) for it in prefixes if column.startswith(it)), column)
+    sided = [(prefix + name, side) for prefix, side in prefixes.items() if prefix + name in table.columns]
+    if name != column:
+        return [sided]
+    of_probes, of_templates = (column, probe), (column, template)
+    return [[of_probes, *sided]] if sided else [[of_probes, of_templates], [of_probes], [of_templates]]
+
+
+def _read(table: Table, columns: list[str]) -> Names:
+    """The groups of the cells of some columns, one column after another."""
+    cells: list[str] = []
+    codes = []
+    for column in columns:
+        names = table.names(column)
+        codes.append(names.codes + len(cells))
+        cells += with_decimal_points(names.values, table.sheet.delimiter if table.sheet else "")
+    groups = group_values(cells)
+    return Names(groups.values, groups.codes[np.concatenate(codes)])

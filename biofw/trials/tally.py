@@ -8,12 +8,63 @@ import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints
 from biofw.components.boundaries import ScoredTrials
-from biofw.trials.bins import distinct
+from biofw.errors import InputError
+from biofw.trials.bins import FAILED, Bins, distinct
 from biofw.trials.groups import GroupRule, group_values
-from biofw.trials.impostors import ImpostorCounts
 
+MAX_CLUSTERS = 256
+MAX_GROUPS = 1000
+MAX_COUNTERS = 2**27
+"""Of groups x cells: a gigabyte."""
 WORST_ERRORS = 20
 """How many false matches, and how many misses, are kept to be shown."""
+
+
+def cluster_of(subject: Ints) -> Ints:
+    """Deal subjects into clusters in turn, so that every system and every run has the same ones."""
+    return subject.astype(np.uint8)  # the remainder by MAX_CLUSTERS
+
+
+@dataclass(frozen=True)
+class ImpostorCounts:
+    """Impostor trials by group, or all in one. Counts with the same bins merge with `+`."""
+
+    bins: Bins
+    by_cell: Ints
+    """(groups, cells)"""
+    by_cluster: Ints
+    """(groups, clusters, slots). A trial counts in both of its subjects' clusters; once if they are one."""
+
+    @classmethod
+    def zeros(cls, bins: Bins, subjects: int, groups: int = 1) -> "ImpostorCounts":
+        """Return empty counts, or raise `InputError` if there are too many groups."""
+        clusters = min(max(subjects, 1), MAX_CLUSTERS)
+        most = max(min(MAX_GROUPS, MAX_COUNTERS // bins.cells), 1)
+        if groups > most:
+            raise InputError(
+                f"The column to group by has {groups:,} values, and at most {most:,} can be counted "
+                "for these trials. Add a column with coarser classes, and group by that."
+            )
+        by_cluster = np.zeros((groups, clusters, bins.slots), np.int64)
+        return cls(bins, np.zeros((groups, bins.cells), np.int64), by_cluster)
+
+    def __add__(self, other: "ImpostorCounts") -> "ImpostorCounts":
+        return ImpostorCounts(self.bins, self.by_cell + other.by_cell, self.by_cluster + other.by_cluster)
+
+    @property
+    def clusters(self) -> int:
+        """The number of clusters."""
+        return int(self.by_cluster.shape[1])
+
+    @property
+    def total(self) -> int:
+        """The number of trials, with those that failed."""
+        return int(self.by_cell.sum())
+
+    @property
+    def failed(self) -> int:
+        """The number of trials that have no score."""
+        return int(self.by_cell[:, FAILED].sum())
 
 
 @dataclass(frozen=True)
@@ -39,10 +90,9 @@ class TrialIndex:
 
     def with_subject_groups(self, values: Sequence[str], rule: GroupRule) -> "TrialIndex":
         """Return the same index, with each subject in the group of their value."""
-        groups, group = group_values(values)
-        return replace(
-            self, groups=groups, group_rule=rule, subject_group=group, probe_group=group[self.probe_subject]
-        )
+        groups, group = (found := group_values(values)).values, found.codes
+        probes = group[self.probe_subject]
+        return replace(self, groups=groups, group_rule=rule, subject_group=group, probe_group=probes)
 
     @property
     def template_group(self) -> Ints:
@@ -98,6 +148,38 @@ class Searches:
     """Whose score that is, where there is one."""
 
 
+@dataclass
+class RankState:
+    """For each of some probes: how many impostors reach its mate's score, and the best of them."""
+
+    beaten_by: Ints
+    top_score: Floats
+    top_template: Ints
+
+    @classmethod
+    def empty(cls, probes: int) -> "RankState":
+        """Return the state of probes that have met no impostor yet."""
+        return cls(np.zeros(probes, np.int64), np.full(probes, np.nan), np.full(probes, -1))
+
+    def add(self, probes: slice, other: "RankState") -> None:
+        """Take in what some of the probes found in further tiles."""
+        self.beaten_by[probes] += other.beaten_by
+        better = ~(other.top_score <= self.top_score[probes]) & ~np.isnan(other.top_score)
+        self.top_score[probes][better] = other.top_score[better]
+        self.top_template[probes][better] = other.top_template[better]
+
+    def searches(self, mated: Bools, mate_score: Floats) -> Searches:
+        """Return the outcome of each probe's search, once it has met the whole gallery."""
+        rank = np.where(np.isnan(mate_score), 0, self.beaten_by + 1)
+        return Searches(mated, mate_score, rank, self.top_score, self.top_template)
+
+    def false_matches(self) -> Trials:
+        """Return the highest-scoring impostor trials, best first, and no more than one for a probe."""
+        worst = np.argsort(-self.top_score, kind="stable")[:WORST_ERRORS]
+        worst = worst[~np.isnan(self.top_score[worst])]
+        return Trials(worst, self.top_template[worst], self.top_score[worst])
+
+
 @dataclass(frozen=True)
 class PairList:
     """Every trial of a pair list, for the accuracy on each fold."""
@@ -141,13 +223,20 @@ class Tally:
     scored: ScoredTrials | None = None
     """Every trial, failed ones too, for as long as a per-trial metric needs them. They are not saved."""
 
+    @property
+    def misses(self) -> Trials:
+        """The lowest-scoring genuine trials, worst first."""
+        scores = self.genuine.score
+        bound = np.partition(scores, WORST_ERRORS)[WORST_ERRORS] if len(scores) > WORST_ERRORS else np.nan
+        low = np.flatnonzero(scores <= np.fmin(bound, np.inf))
+        return self.genuine.select(low[np.argsort(scores[low], kind="stable")][:WORST_ERRORS])
+
     def with_scored(self, trials: Trials, genuine: Bools | None = None) -> "Tally":
         """Return the tally with its `scored` trials. By default, the subjects say which are genuine."""
         probed, claimed = self.index.probe_subject[trials.probe], self.index.template_subject[trials.template]
         genuine = probed == claimed if genuine is None else genuine
-        return replace(
-            self, scored=ScoredTrials(trials.score.astype(np.float64), genuine, trials.probe, probed, claimed)
-        )
+        scores = trials.score.astype(np.float64)
+        return replace(self, scored=ScoredTrials(scores, genuine, trials.probe, probed, claimed))
 
     def impostors_of(self, group: int | None) -> ImpostorCounts:
         """Return the counts of one group's impostor trials, or of all."""

@@ -2,54 +2,34 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import MISSING, fields, is_dataclass, replace
-from typing import Any
+from dataclasses import MISSING, fields, is_dataclass
+from typing import Any, get_args
 
 import numpy as np
 from xxhash import xxh3_64_intdigest, xxh3_128
 
 from biofw.arrays import Array, Ints
 from biofw.errors import InputError
-from biofw.trials.bins import Bins, distinct
-from biofw.trials.impostors import ImpostorCounts
-from biofw.trials.tally import Attacks, PairList, Searches, Tally, TrialIndex, Trials
+from biofw.trials.bins import distinct
+from biofw.trials.tally import Tally, TrialIndex, Trials
 
 FORMAT_VERSION = 1
 
-_PARTS: dict[str, type] = {
-    "cast": TrialIndex,
-    "genuine": Trials,
-    "impostors": ImpostorCounts,
-    "impostors.bins": Bins,
-    "group_impostors": ImpostorCounts,
-    "group_impostors.bins": Bins,
-    "false_matches": Trials,
-    "searches": Searches,
-    "pairs": PairList,
-    "attacks": Attacks,
-    "pairs.trials": Trials,
-}
-_JSON = {
-    f"cast.{name}"
-    for name in ("subjects", "probes", "templates", "groups", "group_rule", "anonymous", "unnamed")
-}
-_JSON.add("attacks.names")
 _STORED_AS = {"index": "cast"}
 """The fields whose keys in format 1 are not their names."""
 _CACHED_TRIALS = 2**15
 
 
-def to_arrays(tally: Tally) -> dict[str, Array]:
-    """Return a tally as arrays of numbers, so that loading it never needs pickle."""
-    return {"format": np.array(FORMAT_VERSION), **dict(_flatten(replace(tally, scored=None), ""))}
+def to_arrays(part: Tally | Trials) -> dict[str, Array]:
+    """Return a tally, or some trials, as arrays of numbers, so that loading them never needs pickle."""
+    return {"format": np.array(FORMAT_VERSION), **dict(_flatten(part, ""))}
 
 
-def from_arrays(arrays: Mapping[str, Array]) -> Tally:
-    """Return the tally that `to_arrays` made these arrays of."""
-    if (version := int(arrays["format"])) != FORMAT_VERSION:
+def from_arrays(arrays: Mapping[str, Array], kind: type = Tally) -> Any:
+    """Return what `to_arrays` made these arrays of."""
+    if (version := int(arrays.get("format", 1))) != FORMAT_VERSION:
         raise InputError(f"This tally is in format {version}, and this biofw reads format {FORMAT_VERSION}.")
-    tally: Tally = _build(Tally, "", arrays)
-    return tally
+    return _build(kind, "", arrays)
 
 
 def trial_keys(tallies: Sequence[Tally]) -> list[str]:
@@ -61,10 +41,8 @@ def trial_keys(tallies: Sequence[Tally]) -> list[str]:
     digests = list(map(trials_digest, tallies))
     listings = [None if tally.listing is None else int(tally.listing[0]) for tally in tallies]
     known = {digest: it for digest, it in zip(digests, listings, strict=True) if it is not None}
-    return [
-        f"{digest} {known.get(digest) if listing is None else listing}"
-        for digest, listing in zip(digests, listings, strict=True)
-    ]
+    both = zip(digests, listings, strict=True)
+    return [f"{digest} {known.get(digest) if listing is None else listing}" for digest, listing in both]
 
 
 def trials_digest(tally: Tally) -> str:
@@ -114,12 +92,14 @@ def _by_fold(trials: Array, fold: Ints) -> Array:
 def _flatten(part: Any, prefix: str) -> Iterator[tuple[str, Array]]:
     for field in fields(part):
         key, value = prefix + _STORED_AS.get(field.name, field.name), getattr(part, field.name)
-        if is_dataclass(value):
-            yield from _flatten(value, f"{key}.")
-        elif key in _JSON:
-            yield key, np.frombuffer(json.dumps(value, default=list).encode(), np.uint8)
+        if isinstance(value, np.ndarray):
+            # Counts and indices get the smallest signed type that holds them. None is below -1.
+            is_whole = value.dtype.kind in "iu"
+            yield key, value.astype(np.min_scalar_type(-1 - int(value.max(initial=0)))) if is_whole else value
+        elif is_dataclass(value):
+            yield from _flatten(value, f"{key}.") if field.name != "scored" else ()
         elif value is not None:
-            yield key, _narrow(value)
+            yield key, np.frombuffer(json.dumps(value, default=list).encode(), np.uint8)
 
 
 def _build(kind: Any, prefix: str, arrays: Mapping[str, Array]) -> Any:
@@ -128,21 +108,14 @@ def _build(kind: Any, prefix: str, arrays: Mapping[str, Array]) -> Any:
         key = prefix + _STORED_AS.get(field.name, field.name)
         if field.default is not MISSING and not any(name.startswith(key) for name in arrays):
             continue
-        if key in _JSON:
+        if part := next(filter(is_dataclass, (field.type, *get_args(field.type))), None):
+            values[field.name] = _build(part, f"{key}.", arrays)
+        elif arrays[key].dtype == np.uint8 and kind is not Trials:  # only JSON is unsigned
             values[field.name] = json.loads(arrays[key].tobytes())
-        elif key in _PARTS:
-            values[field.name] = _build(_PARTS[key], f"{key}.", arrays)
         else:
             array = arrays[key]
             values[field.name] = array.astype(np.int64) if array.dtype.kind in "iu" else array
     return kind(**values)
-
-
-def _narrow(array: Array) -> Array:
-    """Counts and indices in the smallest signed type that holds them. None is below -1."""
-    if array.dtype.kind not in "iu":
-        return array
-    return array.astype(np.min_scalar_type(-1 - int(array.max(initial=0))))
 
 
 def _hashes(names: Sequence[str]) -> Array:

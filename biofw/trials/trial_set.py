@@ -3,10 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from biofw.arrays import Bools, Floats, Ints
-from biofw.data.names import Names
-from biofw.trials.list_tally import tally_list
-from biofw.trials.tally import Attacks, Tally, TrialIndex, Trials
+from biofw.data.text import Names
+from biofw.trials.bins import FAILED, Bins, Lookup, count_cells, sorted_scores
+from biofw.trials.groups import NO_GROUP, impostor_groups
+from biofw.trials.tally import (
+    MAX_CLUSTERS,
+    Attacks,
+    ImpostorCounts,
+    PairList,
+    RankState,
+    Tally,
+    TrialIndex,
+    Trials,
+    cluster_of,
+)
+
+_BUCKETS = 2**13
+_CACHED_TRIALS = 2**16
 
 
 @dataclass(frozen=True)
@@ -43,9 +59,8 @@ class TrialSet:
     def select(self, rows: Ints) -> "TrialSet":
         """Return the set with these trials alone."""
         fold = None if self.fold is None else self.fold[rows]
-        return replace(
-            self, probe=self.probe[rows], template=self.template[rows], genuine=self.genuine[rows], fold=fold
-        )
+        probe, template, genuine = self.probe[rows], self.template[rows], self.genuine[rows]
+        return replace(self, probe=probe, template=template, genuine=genuine, fold=fold)
 
     def tally(
         self, scores: Floats, pinned: Sequence[float] = (), failed: tuple[Bools, Bools] | None = None
@@ -54,8 +69,79 @@ class TrialSet:
 
         `failed` marks the probes and the templates that failed. By default, those without a score did.
         """
-        trials = Trials(self.probe, self.template, scores)
-        tally = tally_list(
-            self.index, trials, self.genuine, fold=self.fold, pinned=pinned, ranks=self.ranks, failed=failed
-        )
-        return replace(tally, listing=self.listing)
+        index, trials = self.index, Trials(self.probe, self.template, scores)
+        mates, others = (trials.select(np.flatnonzero(kind)) for kind in (self.genuine, ~self.genuine))
+        sides = (self.probe, len(index.probes)), (self.template, len(index.templates))
+        probes, templates = failed or (_always_failed(*side, np.isnan(scores)) for side in sides)
+        rising = sorted_scores(others.score)
+        bins = Bins.from_sorted(sorted_scores(mates.score), rising, pinned)
+        impostors = ImpostorCounts.zeros(bins, len(index.subjects))
+        _add(impostors, 0, index, others, rising)
+        ranks, searches = RankState.empty(len(index.probes)), None
+        ranks.top_score = _best(others, len(index.probes))
+        best = others.select(np.flatnonzero(others.score == ranks.top_score.take(others.probe))[::-1])
+        ranks.top_template[best.probe] = best.template  # backwards, so that the first of equals stays
+        if self.ranks:
+            mate_score = _best(mates, len(index.probes))
+            np.add.at(ranks.beaten_by, others.probe[others.score >= mate_score[others.probe]], 1)
+            searches = ranks.searches(np.bincount(mates.probe, minlength=len(index.probes)) > 0, mate_score)
+        pairs = None if self.fold is None else PairList(trials, self.genuine, self.fold)
+        tally = Tally(index, mates, impostors, ranks.false_matches(), probes, templates, searches, pairs)
+        groups = _count_groups(index, others, bins) if index.groups else None
+        return replace(tally, listing=self.listing, group_impostors=groups)
+
+
+def anonymous_index(genuine: Bools, groups: Names | None = None) -> tuple[TrialIndex, Ints, Ints]:
+    """Return an index for trials that name nobody, with each trial's probe and template in it.
+
+    The index stays small however many trials there are. Those of each class are dealt out in turn, which
+    pairs two systems that list them in one order.
+    """
+    hand = np.empty(len(genuine), np.int32)
+    for kind in (genuine, ~genuine):
+        hand[kind] = cluster_of(np.arange(np.count_nonzero(kind), dtype=np.int32))
+    names = groups.values if groups else []
+    probe_group, probe_hand = np.divmod(np.arange(max(len(names), 1) * MAX_CLUSTERS), MAX_CLUSTERS)
+    nobody = [""] * MAX_CLUSTERS
+    probes, hands = [""] * len(probe_hand), np.arange(MAX_CLUSTERS)
+    index = TrialIndex(nobody, probes, probe_hand, probe_group, nobody, hands, names, anonymous=True)
+    return index, hand + MAX_CLUSTERS * groups.codes.astype(np.int32) if groups else hand, hand
+
+
+def _count_groups(index: TrialIndex, others: Trials, bins: Bins) -> ImpostorCounts:
+    counts = ImpostorCounts.zeros(bins, len(index.subjects), len(index.groups))
+    probe, template = index.probe_group.astype(np.int16), index.template_group.astype(np.int16)
+    for groups in impostor_groups(index.group_rule, probe[others.probe], template[others.template]):
+        sizes = np.bincount(groups - NO_GROUP)
+        _, *parts = np.split(np.argsort(groups, kind="stable"), sizes.cumsum()[:-1])
+        for group, part in enumerate(map(others.select, parts)):
+            _add(counts, group, index, part, sorted_scores(part.score))
+    return counts
+
+
+def _add(counts: ImpostorCounts, group: int, index: TrialIndex, others: Trials, rising: Floats) -> None:
+    """Counts impostor trials in one group. `rising` is their scores, sorted and without the failures."""
+    bins, flat = counts.bins, counts.by_cluster[group].reshape(-1)
+    counts.by_cell[group] += count_cells(bins.edges, rising, len(others.score) - len(rising))
+    lookup, slots = Lookup.of(bins.edges[bins.grid], _BUCKETS), np.int64(bins.slots)
+    probe_cluster, template_cluster = cluster_of(index.probe_subject), cluster_of(index.template_subject)
+    for start in range(0, len(others.score), _CACHED_TRIALS):
+        some = others.select(slice(start, start + _CACHED_TRIALS))
+        slot = np.where(np.isnan(some.score), FAILED, FAILED + 1 + lookup.edges_reached(some.score))
+        first, second = probe_cluster.take(some.probe), template_cluster.take(some.template)
+        np.add.at(flat, slot + first * slots, 1)
+        np.add.at(flat, (slot + second * slots)[first != second], 1)
+
+
+def _best(trials: Trials, probes: int) -> Floats:
+    """Each probe's highest score; NaN if it has none."""
+    best = np.full(probes, np.nan, trials.score.dtype)
+    np.fmax.at(best, trials.probe, trials.score)
+    return best
+
+
+def _always_failed(member: Ints, members: int, failed: Bools) -> Bools:
+    always = np.bincount(member[failed], minlength=members) > 0
+    if always.any():
+        always[member[~failed]] = False
+    return always

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import biofw
-from biofw.runs.bob_export import export_bob
+from biofw.runs.score_export import export_scores
 
 
 def test_the_eers_by_claimed_subject_average_the_published_figure(real_data, tmp_path):
@@ -22,7 +22,7 @@ def test_the_eers_by_claimed_subject_average_the_published_figure(real_data, tmp
     ]
     (tmp_path / "pairs.csv").write_text("subject_a,embedding_a,subject_b,embedding_b\n" + "".join(pairs))
     run = biofw.evaluate(tmp_path / "pairs.csv", 'channel("embedding") | l1', by="subject", jobs=1)
-    for result in (run, biofw.measure(export_bob(run.run, tmp_path), by="subject")):
+    for result in (run, biofw.measure(export_scores(run.run, tmp_path), by="subject")):
         eers = [row["metrics"]["eer"]["value"] for row in result[0].document["groups"]["rows"]]
         assert (np.mean(eers), result[0].metrics["eer"]["value"]) == pytest.approx(
             (0.152922, 0.194745), abs=1e-6

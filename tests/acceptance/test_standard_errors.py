@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import biofw
-from biofw.metrics.differences import paired_difference
-from biofw.metrics.summary import built_in_statistics
+from biofw.metrics.comparisons import paired_difference
+from biofw.metrics.summary import Outcome, built_in_statistics
 from tests.tallies import tally_matrix
 
 SUBJECTS, DRAWN = 38, 12
@@ -31,7 +31,7 @@ def test_standard_errors_match_the_spread_between_subsets_of_yale_b(real_data):
             tally_matrix(each[rows][:, drawn], np.searchsorted(drawn, subject[rows])) for each in matrices
         )
         first, second = (
-            built_in_statistics(tally, [0.01], None, {}, None, generalised=False) for tally in tallies
+            built_in_statistics(Outcome({}, tally), [0.01], generalised=False) for tally in tallies
         )
         for name, figure in second.items():
             difference = paired_difference(first[name], figure)

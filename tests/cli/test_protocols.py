@@ -124,7 +124,7 @@ def test_an_archive_cannot_write_outside_its_folder(tmp_path, offer, escape):
         "absolute": {str(tmp_path / "escaped"): b"x"},
         "link": {"door": str(tmp_path), "door/escaped": b"x"},
     }
-    with pytest.raises(InputError, match="a link or lies outside"):
+    with pytest.raises(InputError, match="a link, or outside"):
         run("fetch", offer({"a.tgz": archive(members[escape])}), "--to", "set")
     assert written(tmp_path) == []
 

@@ -5,7 +5,7 @@ import pytest
 
 import biofw
 from biofw.engine import enrolment
-from biofw.engine.score import layout, scoring
+from biofw.engine.score import scoring, tiles
 from biofw.metrics.rates import eer
 from tests.people import figures, images, score_matrix, vectors
 
@@ -14,7 +14,7 @@ L1 = 'channel("embedding") | l1'
 
 @pytest.fixture(autouse=True)
 def small_tiles(monkeypatch):
-    monkeypatch.setattr(layout, "_TILE_TEMPLATES", 7)
+    monkeypatch.setattr(tiles, "_TILE_TEMPLATES", 7)
     monkeypatch.setattr(enrolment, "_BLOCK_SAMPLES", 5)
 
 

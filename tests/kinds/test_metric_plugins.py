@@ -176,5 +176,5 @@ def test_with_failures_the_roc_still_runs_from_corner_to_corner():
 
 def test_a_percentage_is_not_taken_for_a_fraction():
     biofw.metric(name="pct", better="lower", unit="%")(lambda roc: 100 * (roc.fmr + roc.fnmr).min())
-    with pytest.raises(biofw.PluginError, match="fractions from 0 to 1"):
+    with pytest.raises(biofw.PluginError, match="fractions of 1"):
         biofw.evaluate(vectors(), "l1", metric="pct")

@@ -3,9 +3,9 @@ import re
 import numpy as np
 import pytest
 
-from biofw.metrics.comparisons import MAX_ALL_PAIRS, compare_systems
-from biofw.metrics.differences import Difference, corrected
-from biofw.metrics.summary import DEFAULT_FMRS, development_thresholds, summarise
+from biofw.metrics.comparisons import MAX_ALL_PAIRS, Difference, corrected
+from biofw.metrics.summary import DEFAULT_FMRS, development_thresholds
+from tests.outcomes import compare_systems, summarise
 from tests.tallies import search, tally_matrix, tally_scores
 
 

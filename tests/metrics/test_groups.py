@@ -8,9 +8,9 @@ import pytest
 
 import biofw
 from biofw.metrics import rates
-from biofw.metrics.summary import summarise
-from biofw.runs.bob_export import export_bob
+from biofw.runs.score_export import export_scores
 from biofw.trials.tally_arrays import trials_digest
+from tests.outcomes import summarise
 
 SYSTEM = 'channel("embedding") | l1'
 SUBJECT = np.arange(96) // 4
@@ -110,7 +110,10 @@ def test_a_run_counts_each_groups_own_impostors(tmp_path, kind, by, rule):
     assert saved["groups"] == result[0].document["groups"]
     if rule != "either":
         check(
-            biofw.measure(export_bob(result.run, tmp_path), by=by), rule, SAMPLES[by].to_numpy(), TRIALS[kind]
+            biofw.measure(export_scores(result.run, tmp_path), by=by),
+            rule,
+            SAMPLES[by].to_numpy(),
+            TRIALS[kind],
         )
 
 

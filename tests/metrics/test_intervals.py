@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from biofw.metrics.summary import summarise
+from tests.outcomes import summarise
 from tests.tallies import search, tally_matrix, tally_scores
 
 HEADLINES = ("rank1", "eer", "auc", "fnmr@fmr=0.01")

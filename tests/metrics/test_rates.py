@@ -6,7 +6,7 @@ import pytest
 
 from biofw.errors import InputError
 from biofw.metrics import rates
-from biofw.metrics.summary import summarise
+from tests.outcomes import summarise
 from tests.tallies import tally_matrix, tally_scores
 
 KNOWN_EERS = [
@@ -74,7 +74,7 @@ def test_mixed_precisions_neither_make_nor_break_a_tie():
 
 def test_metrics_import_nothing_slow():
     code = (
-        "import sys, biofw.metrics.comparisons, biofw.metrics.curves, biofw.trials.list_tally;"
+        "import sys, biofw.metrics.comparisons, biofw.metrics.curves, biofw.trials.trial_set;"
         "print({'numba', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from biofw.metrics.student import critical_value, two_sided_p
+from biofw.metrics.intervals import critical_value, two_sided_p
 
 
 @pytest.mark.parametrize("degrees", [1, 2, 5, 29, 255, 1000])

@@ -7,10 +7,10 @@ import pytest
 from biofw.metrics import curves
 from biofw.metrics.group_rates import disparity
 from biofw.metrics.rates import Roc
-from biofw.metrics.summary import DEFAULT_FMRS, development_thresholds, summarise
+from biofw.metrics.summary import DEFAULT_FMRS, development_thresholds
 from biofw.trials.groups import EMPTY
-from biofw.trials.list_tally import tally_list
 from biofw.trials.tally import Trials
+from tests.outcomes import summarise, tally_list
 from tests.tallies import index_of, search, tally_matrix, tally_scores
 
 

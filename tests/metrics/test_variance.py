@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from biofw.metrics.differences import paired_difference
+from biofw.metrics.comparisons import paired_difference
 from biofw.metrics.identification import rank1
 from biofw.metrics.intervals import interval
 from biofw.metrics.variance import JackknifeVariance, Statistic, mean_over_pairs, proportion

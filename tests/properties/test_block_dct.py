@@ -1,6 +1,5 @@
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.fft import dctn
 
 from biofw_plugins.extractors.block_dct import BlockDct

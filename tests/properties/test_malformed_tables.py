@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import biofw
 from biofw.data import bulk
-from biofw.data.names import Names
 from biofw.data.sheets import Sheet
 from biofw.data.tables import Table
+from biofw.data.text import Names
 from biofw.trials.participants import linked_subjects
 
 HEADERS = [

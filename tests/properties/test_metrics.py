@@ -4,19 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.stats import rankdata
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from biofw.metrics import curves, rates
-from biofw.metrics.comparisons import compare_systems
-from biofw.metrics.summary import development_thresholds, summarise
-from biofw.trials.bins import Bins
+from biofw.metrics.summary import development_thresholds
+from biofw.trials.bins import Bins, Lookup
 from biofw.trials.block_counts import count_block, count_groups
-from biofw.trials.impostors import ImpostorCounts
-from biofw.trials.lookup import Lookup
+from biofw.trials.tally import ImpostorCounts
+from tests.outcomes import compare_systems, summarise
 from tests.tallies import tally_matrix, tally_scores
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -63,7 +61,7 @@ def count_blocks(bins, scores, subject, mate_score):
         count_block(half, scores[:, start::2], subject, gallery[start::2], mate_score)
         for start, half in enumerate(halves)
     ]
-    return halves[0] + halves[1], found[0][0] + found[1][0], np.fmax(found[0][1], found[1][1])
+    return halves[0] + halves[1], sum(it.beaten_by for it in found), np.fmax(*(it.top_score for it in found))
 
 
 @given(lists, lists)

@@ -1,7 +1,6 @@
 from functools import cache
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from biofw import InputError
 from biofw.components.registry import Registry

@@ -54,7 +54,7 @@ def test_each_says_what_it_needs(tmp_path, name):
 
 def test_the_demo_is_synthetic_and_has_training_subjects():
     demo = load_protocol("demo")
-    assert (demo.synthetic, list(demo.samples.channels)) == (True, ["image", "range"])
+    assert (demo.spec.synthetic, list(demo.samples.channels)) == (True, ["image", "range"])
     assert len(demo.folds[0].train) > 0
 
 

@@ -183,7 +183,7 @@ def test_bobs_paths_get_their_extensions_from_the_data_folder(bob, tmp_path):
 
 def test_a_protocol_file_adds_settings_to_bobs_lists(bob, tmp_path):
     path = protocol_file(tmp_path, '[templates]\nrule = "mean_feature"', source='bob = "bob"')
-    assert load_protocol(path).template_rule == "mean_feature"
+    assert load_protocol(path).spec.templates.rule == "mean_feature"
 
 
 def test_bobs_eye_columns_get_the_names_that_align_reads(bob):

@@ -47,8 +47,8 @@ def test_what_a_file_declares_reaches_the_protocol(tmp_path):
     path = protocol_file(tmp_path, top=top)
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     protocol = load_protocol(str(path))
-    assert (protocol.name, protocol.description, protocol.notes) == ("mine", "d", ["n", "Data: c"])
-    assert (protocol.systems, protocol.allow) == (["dct"], {"enrolled_probes"})
+    assert (protocol.name, protocol.spec.description, protocol.notes) == ("mine", "d", ["n", "Data: c"])
+    assert (protocol.spec.systems, protocol.spec.allow) == (["dct"], ["enrolled_probes"])
 
 
 @pytest.mark.parametrize(

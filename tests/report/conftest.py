@@ -3,11 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from biofw.runs.assemble import assemble
-from biofw.runs.record import make_record
-from biofw.runs.run import Outcome
-from biofw.trials.list_tally import tally_list
+from biofw.metrics.summary import Outcome
+from biofw.runs.assemble import make_record
 from biofw.trials.tally import TrialIndex, Trials
+from tests.outcomes import run_of, tally_list
 
 PROBES_EACH = 6
 
@@ -85,7 +84,7 @@ def make_run():
             for protocol in protocols
         ]
         by = "light" if groups else None
-        return assemble(entries, infos, make_record(command, 0), fmrs=(0.01, 0.001, 0.0001), by=by, **studies)
+        return run_of(entries, infos, make_record(command, 0), fmrs=(0.01, 0.001, 0.0001), by=by, **studies)
 
     return make
 

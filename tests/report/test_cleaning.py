@@ -1,7 +1,7 @@
 import pytest
 
 from biofw.report.cleaning import printable_text, shareable
-from biofw.runs.run import Run
+from biofw.runs.document import Run
 
 
 def shared(*texts):

@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import astuple, replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,13 +16,12 @@ from typer.testing import CliRunner
 from biofw.api.result import Result
 from biofw.cli import app
 from biofw.errors import InputError
-from biofw.report import notebook
 from biofw.report.export import export, write_report
-from biofw.runs.assemble import assemble
+from biofw.report.page import notebook_html
 from biofw.trials.bins import Bins
 from biofw.trials.block_counts import count_block
-from biofw.trials.impostors import ImpostorCounts
-from biofw.trials.tally import Searches, Tally, TrialIndex, Trials
+from biofw.trials.tally import ImpostorCounts, Searches, Tally, TrialIndex, Trials
+from tests.outcomes import run_of
 
 
 def page(run, folder):
@@ -97,14 +96,14 @@ def test_nothing_shared_holds_an_absolute_path(full_run, tmp_path):
     system["failures"] = [{"sample": path, "reason": f"no face in {path}"}]
     system["misses"][0]["probe"] = path
     run = replace(full_run, document=document)
-    for text in (page(run, tmp_path), notebook.html(run)):
+    for text in (page(run, tmp_path), notebook_html(run)):
         assert "…/1.png" in text
         assert "secret" not in text
         assert "data:image/png" not in text
 
 
 def test_a_notebook_gets_tables_and_plots_without_scripts(make_run, awkward_names):
-    text = notebook.html(make_run(awkward_names))
+    text = notebook_html(make_run(awkward_names))
     assert "<script" not in text
     assert text.count("data:image/svg+xml") == 2
     assert all(name in html.unescape(text) for name in awkward_names)
@@ -119,7 +118,7 @@ def test_fifteen_systems_of_forty_million_scores_stay_under_five_megabytes(make_
         count_block(counts, rng.standard_normal((band, size), np.float32), rows, people, mates[rows])
         for rows in people.reshape(-1, band)
     ]
-    beaten_by, top, column = map(np.concatenate, zip(*found, strict=True))
+    beaten_by, top, column = map(np.concatenate, zip(*map(astuple, found), strict=True))
     none = np.zeros(size, bool)
     tally = Tally(
         TrialIndex(names, names, people, 0 * people, names, people),
@@ -132,7 +131,7 @@ def test_fifteen_systems_of_forty_million_scores_stay_under_five_megabytes(make_
     )
     small = make_run([f"system_{number}" for number in range(15)])
     entries = [replace(entry, tally=tally) for entry in small.entries]
-    run = assemble(entries, small.document["protocols"], small.document["record"], fmrs=(0.01, 0.001))
+    run = run_of(entries, small.document["protocols"], small.document["record"], fmrs=(0.01, 0.001))
     assert run.document["systems"][0]["counts"]["impostor"] > 40_000_000
     assert len(page(run, tmp_path).encode()) < 5_000_000
 

@@ -5,11 +5,11 @@ import pytest
 from scipy.spatial import KDTree
 from scipy.stats import norm
 
-from biofw.metrics.summary import summarise
 from biofw.report.benchmarks import benchmarks
+from biofw.report.page import plots_by_topic
 from biofw.report.plots import axes, curve_plots
 from biofw.report.plots.plot import NEUTRAL, styles
-from biofw.report.plots.topics import plots_by_topic
+from tests.outcomes import summarise
 from tests.tallies import tally_scores
 
 SCALES = {

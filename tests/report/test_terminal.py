@@ -7,7 +7,7 @@ import pytest
 from rich.console import Console
 
 from biofw.report.terminal import render
-from biofw.runs.assemble import assemble
+from tests.outcomes import run_of
 
 LONG_NAME = "resize(64, 64) | lbp(points=8, radius=2) | block_dct(keep=5) | l1"
 
@@ -98,7 +98,7 @@ def test_a_development_set_gives_a_chosen_candidate(make_run):
     development = make_run(["first", "second", "third"]).entries[1].tally
     candidates = [{"name": f"radius_{radius}", "values": {"radius": str(radius)}} for radius in (1, 2)]
     sweep = {"protocol": "faces", "name": "lbp", "candidates": candidates, "metric": "eer"}
-    document = assemble(
+    document = run_of(
         [replace(entry, development=development) for entry in plain.entries],
         plain.document["protocols"],
         plain.document["record"],

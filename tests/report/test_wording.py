@@ -1,7 +1,9 @@
+from functools import partial
+
 import pytest
 
 from biofw.metrics.catalogue import Catalogue
-from biofw.report.wording import percent_decimals
+from biofw.report.benchmarks import decimals_for
 
 
 @pytest.mark.parametrize(
@@ -24,5 +26,5 @@ def test_metric_labels(metric, label):
     [(0.851, 0.9, "85.1"), (0.9996, 1, "99.960"), (1e-7, 1e-6, "0.000010"), (0, 4e-4, "0.000")],
 )
 def test_no_rate_is_rounded_to_perfection(value, high, shown):
-    decimals = percent_decimals([{"value": value, "low": 0, "high": high}])
+    decimals = partial(decimals_for, unit="%")([{"value": value, "low": 0, "high": high}])
     assert f"{100 * value:.{decimals}f}" == shown

@@ -7,11 +7,10 @@ import numpy as np
 from PIL import Image
 
 from biofw import Result
-from biofw.runs.assemble import assemble
-from biofw.runs.record import make_record
-from biofw.runs.run import Outcome
-from biofw.trials.list_tally import tally_list
+from biofw.metrics.summary import Outcome
+from biofw.runs.assemble import make_record
 from biofw.trials.tally import TrialIndex, Trials
+from tests.outcomes import run_of, tally_list
 
 
 def entry(name, separation=2.0, *, protocol="tiny", subjects=None, pairs=False, direction="similarity"):
@@ -47,7 +46,7 @@ def result(*entries, fingerprints=None, **options):
         }
         for name in dict.fromkeys(it.info["protocol"] for it in entries)
     ]
-    return Result(assemble(entries, protocols, make_record([], 0), fmrs=[0.1], **options))
+    return Result(run_of(entries, protocols, make_record([], 0), fmrs=[0.1], **options))
 
 
 def full_result():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import biofw
-from biofw.runs.bob_export import export_bob
+from biofw.runs.score_export import export_scores
 from tests.runs.runs import entry, result
 
 AWKWARD = ["=1+1", "'=1+1", "@home", "-1", "-x", "007", "7", "NA", 'a,"b"', "#5", "Zoë"]
@@ -18,7 +18,7 @@ def figures(metrics):
 @pytest.mark.parametrize("options", [{}, {"pairs": True}, {"direction": "distance"}, {"subjects": AWKWARD}])
 def test_an_export_reads_back_to_the_same_figures(tmp_path, options):
     original = result(entry("a", **options), by="light")
-    again = biofw.measure(export_bob(original.run, tmp_path), fmr=0.1, by="light")[0].document
+    again = biofw.measure(export_scores(original.run, tmp_path), fmr=0.1, by="light")[0].document
     before = original[0].document
     assert again["counts"] == before["counts"]
     for part in ("metrics", "generalised"):
@@ -29,7 +29,7 @@ def test_an_export_reads_back_to_the_same_figures(tmp_path, options):
 
 def test_the_file_has_bobs_columns_exact_scores_and_no_formula(tmp_path):
     system = entry("../a", subjects=AWKWARD)
-    (path,) = export_bob(result(system).run, tmp_path)
+    (path,) = export_scores(result(system).run, tmp_path)
     assert (path.name, path.stat().st_mode & 0o077) == ("scores-1-tiny-a.csv", 0)
     with path.open(encoding="utf-8", newline="") as file:
         header, *rows = csv.reader(file)
@@ -47,7 +47,7 @@ def test_the_file_has_bobs_columns_exact_scores_and_no_formula(tmp_path):
 
 def test_only_kept_scores_are_written_and_ranks_only_is_in_the_name(tmp_path):
     run = result(replace(entry("a"), scores=None), replace(entry("b"), ranks_only="a reason")).run
-    assert [path.name for path in export_bob(run, tmp_path)] == ["scores-2-tiny-b-ranks-only.csv"]
+    assert [path.name for path in export_scores(run, tmp_path)] == ["scores-2-tiny-b-ranks-only.csv"]
 
 
 @pytest.mark.parametrize("trials", ["", "[trials]\nall_pairs = true\n"])
@@ -61,7 +61,7 @@ def test_an_export_has_the_runs_trials_and_intervals(tmp_path, trials, splits):
         f'format = 1\n[samples]\nmanifest = "m.csv"\n[channels.embedding]\nstack = "e.npy"\n{trials}{splits}'
     )
     run = biofw.evaluate(tmp_path / "p.toml", 'channel("embedding") | l1', save_scores=True, jobs=1)
-    again = biofw.measure(export_bob(run.run, tmp_path))
+    again = biofw.measure(export_scores(run.run, tmp_path))
     assert biofw.compare(run, again).comparisons
     for end in ("low", "high"):
         assert again[0].metrics["eer"][end] == pytest.approx(run[0].metrics["eer"][end], abs=0.002)

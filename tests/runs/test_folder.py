@@ -14,7 +14,7 @@ import pytest
 
 import biofw
 from biofw import InputError
-from biofw.runs.encoding import to_json
+from biofw.runs.document import to_json
 from biofw.runs.placement import check_writable
 from biofw.runs.run_folder import load_run, save_run
 from biofw.trials.tally_arrays import to_arrays

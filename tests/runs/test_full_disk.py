@@ -4,8 +4,8 @@ from contextlib import contextmanager
 import pytest
 
 from biofw import InputError
-from biofw.runs.bob_export import export_bob
 from biofw.runs.run_folder import load_run
+from biofw.runs.score_export import export_scores
 from tests.scorefiles import synthetic
 
 resource = pytest.importorskip("resource")
@@ -34,5 +34,5 @@ def test_a_report_that_does_not_fit_names_the_users_folder_and_leaves_nothing(tm
 def test_scores_that_do_not_fit_leave_nothing(tmp_path, request):
     run = load_run(request.path.parent / "format-1")
     with pytest.raises(InputError, match="Cannot write"), files_of_at_most(100):
-        export_bob(run, tmp_path)
+        export_scores(run, tmp_path)
     assert not list(tmp_path.iterdir())

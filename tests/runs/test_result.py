@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import biofw
-from biofw.runs.file_names import numbered
+from biofw.files import numbered
 from tests.runs.runs import entry, result
 
 

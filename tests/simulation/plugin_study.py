@@ -13,8 +13,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from biofw import RocCurve
-from biofw.components.steps import Step
-from biofw.metrics.differences import paired_difference
+from biofw.components.traits import Step
+from biofw.metrics.comparisons import paired_difference
 from biofw.metrics.intervals import ALPHA, estimate
 from biofw.metrics.plugin_metrics import measure_metrics
 from biofw.trials.tally import Trials

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biofw.metrics.differences import paired_difference
+from biofw.metrics.comparisons import paired_difference
 from biofw.metrics.identification import rank1
 from biofw.metrics.intervals import ALPHA, estimate
 from biofw.metrics.verification import Verification
 from biofw.trials.bins import Bins
 from biofw.trials.block_counts import count_block
-from biofw.trials.impostors import ImpostorCounts
-from biofw.trials.tally import Searches, Tally, Trials
+from biofw.trials.tally import ImpostorCounts, Searches, Tally, Trials
 from tests.simulation.populations import POPULATIONS
 from tests.simulation.resampling import resample_scores
 from tests.tallies import index_of
@@ -121,7 +120,8 @@ def lifted_tallies(scores, subject, lifts):
     pilot = scores[subject[:, None] != gallery][:: scores.size // PILOT + 1]
     on_the_roc = np.concatenate([mate for (metric, _), mate in mates.items() if metric != "rank1"])
     counts = ImpostorCounts.zeros(Bins.choose(on_the_roc, pilot), len(gallery), 1)
-    _, top, column = count_block(counts, scores, subject, gallery, np.zeros(len(rows)))
+    ranks = count_block(counts, scores, subject, gallery, np.zeros(len(rows)))
+    top, column = ranks.top_score, ranks.top_template
     others = scores.copy()
     others[rows, subject] = others[rows, column] = -np.inf
     second = others.max(axis=1)  # ranks past the third make no difference here

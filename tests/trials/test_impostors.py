@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -6,14 +7,14 @@ import pytest
 from biofw.errors import InputError
 from biofw.trials.bins import Bins
 from biofw.trials.block_counts import count_block
-from biofw.trials.impostors import MAX_GROUPS, ImpostorCounts
+from biofw.trials.tally import MAX_GROUPS, ImpostorCounts
 from tests.tallies import search, tally_matrix
 
 
 def count(bins, scores, subject, first_column=None):
     counts = ImpostorCounts.zeros(bins, scores.shape[1], 1)
     gallery = np.arange(scores.shape[1])
-    return counts, count_block(counts, scores, subject, gallery, np.zeros(len(scores)), first_column)
+    return counts, astuple(count_block(counts, scores, subject, gallery, np.zeros(len(scores)), first_column))
 
 
 def test_all_pairs_skips_the_columns_before_the_first():

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 
 from biofw.errors import InputError
-from biofw.metrics.summary import summarise
-from biofw.trials.list_tally import tally_list
 from biofw.trials.tally import Trials
 from biofw.trials.tally_arrays import from_arrays, to_arrays, trials_digest
+from tests.outcomes import summarise, tally_list
 from tests.tallies import index_of, search, tally_matrix, tally_scores
 
 

@@ -15,10 +15,10 @@ import xxhash
 
 from biofw.components.boundaries import Channel
 from biofw.components.parameters import values_of
-from biofw.components.plugin_errors import plugin_errors
 from biofw.components.plugin_files import IMPORTED_AT, plugin_modules
-from biofw.components.steps import Step
-from biofw.data.stores import array_digest
+from biofw.components.traits import Step
+from biofw.data.samples import array_digest
+from biofw.errors import plugin_errors
 from biofw.files import file_digest
 from biofw.systems.system_tree import Chain
 from biofw.versions import library_versions

@@ -117,11 +117,8 @@ class CacheWriter:
     def put(self, key: str | None, arrays: Mapping[str, Array]) -> None:
         """Store arrays under a key. Nothing happens without a key, or if they do not fit."""
         members: dict[str, Any] = {"contents": np.array([key or "", *arrays]), **arrays}
-        size, cap = (
-            sum(array.nbytes + _BYTES_FOR_AN_ARRAY for array in members.values()),
-            self.cache.max_bytes,
-        )
-        if key is None or size > cap:
+        size = sum(array.nbytes + _BYTES_FOR_AN_ARRAY for array in members.values())
+        if key is None or size > (cap := self.cache.max_bytes):
             return
         with self._lock, suppress(OSError):
             if size > self._allowance:

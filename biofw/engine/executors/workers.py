@@ -8,24 +8,22 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from biofw.arrays import Array
 from biofw.components.plugin_files import load_plugin_file, plugin_files
-from biofw.engine.executors.progress import Output, Progress
 from biofw.engine.features import Keep
 from biofw.errors import InputError, PluginError
 
 Item = TypeVar("Item")
-Item_co = TypeVar("Item_co", covariant=True)
 
 # Elsewhere fork is missing or unsafe, and each worker takes seconds to import and compile.
 CAN_FORK = sys.platform == "linux"
@@ -36,24 +34,48 @@ MAX_JOBS = 1024
 
 _in_pool = threading.local()
 _task_of_this_process: list[Callable[[Any], Any]] = []
+Output = TypeVar("Output")
+
+_SECONDS_BETWEEN_DRAWS = 0.1
 
 
-class Items(Protocol[Item_co]):
-    """The items of a task. They can be counted, though they may be made one by one."""
+class Progress:
+    """Draws a bar for the stage that is running, if it is `visible`."""
 
-    def __len__(self) -> int: ...
+    def __init__(self, visible: bool = False) -> None:
+        self.visible = visible
 
-    def __iter__(self) -> Iterator[Item_co]: ...
+    def track(self, outputs: Iterator[Output], total: int, label: str) -> Iterator[Output]:
+        """Yield the outputs of `total` tasks, and advance the bar with each."""
+        return self._with_bar(outputs, total, label) if self.visible else outputs
 
+    def _with_bar(self, outputs: Iterator[Output], total: int, label: str) -> Iterator[Output]:
+        from rich import progress
+        from rich.console import Console
 
-def _in_memory(array: Array) -> Array:
-    return array
+        title = progress.TextColumn("{task.description:.44}", markup=False)
+        parts = title, progress.BarColumn(20), progress.TaskProgressColumn(), progress.TimeRemainingColumn()
+        # No drawing thread and no redirection: a forked worker could inherit their locks, held.
+        off: dict[str, Any] = dict.fromkeys(("auto_refresh", "redirect_stdout", "redirect_stderr"), False)
+        bar = progress.Progress(*parts, console=Console(stderr=True), transient=True, **off)
+        task, drawn = bar.add_task(label, total=total), time.monotonic()
+        self.visible = False  # one bar at a time
+        try:
+            with bar:
+                for output in outputs:
+                    bar.advance(task)
+                    if time.monotonic() - drawn > _SECONDS_BETWEEN_DRAWS:
+                        bar.refresh()
+                        drawn = time.monotonic()
+                    yield output
+        finally:
+            self.visible = True
 
 
 class Workers:
     """Runs tasks on this machine: on threads if they release the GIL, and otherwise in processes."""
 
-    keep: Keep = staticmethod(_in_memory)
+    keep: Keep = staticmethod(np.asarray)
     """What a task does with features, so that later tasks can read them."""
 
     def __init__(
@@ -73,14 +95,13 @@ class Workers:
     @property
     def memory(self) -> float:
         """The bytes that there are to keep features in."""
-        return (
-            os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else math.inf
-        )
+        known = hasattr(os, "sysconf")
+        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if known else math.inf
 
     def map(
         self,
         task: Callable[[Item], Output],
-        items: Items[Item],
+        items: Sequence[Item],
         label: str,
         *,
         releases_gil: bool = False,
@@ -95,15 +116,14 @@ class Workers:
         return self.progress.track(self._spread(task, items, releases_gil, seconds), len(items), label)
 
     def map_here(
-        self, task: Callable[[Item], Output], items: Items[Item], label: str, *, releases_gil: bool
+        self, task: Callable[[Item], Output], items: Sequence[Item], label: str, *, releases_gil: bool
     ) -> Iterator[Output]:
         """Do the same within this process, for tasks that share its memory."""
-        return self.progress.track(
-            self._on_threads(task, items, self.jobs if releases_gil else 1), len(items), label
-        )
+        outputs = self._on_threads(task, items, self.jobs if releases_gil else 1)
+        return self.progress.track(outputs, len(items), label)
 
     def _spread(
-        self, task: Callable[[Item], Output], items: Items[Item], releases_gil: bool, seconds: float
+        self, task: Callable[[Item], Output], items: Sequence[Item], releases_gil: bool, seconds: float
     ) -> Iterator[Output]:
         if releases_gil or self.jobs == 1 or multiprocessing.current_process().daemon:
             yield from self._on_threads(task, items, self.jobs if releases_gil else 1)
@@ -122,7 +142,7 @@ class Workers:
                     yield from self._in_order(lambda item: pool.submit(_run_task, item), rest)
 
     def _on_threads(
-        self, task: Callable[[Item], Output], items: Items[Item], threads: int
+        self, task: Callable[[Item], Output], items: Sequence[Item], threads: int
     ) -> Iterator[Output]:
         with one_blas_thread():
             if threads == 1 or len(items) < 2:
@@ -188,10 +208,10 @@ def _processes(count: int, task: Callable[[Any], Any], fork: bool) -> Iterator[E
         )
     try:
         yield pool
-    except BrokenExecutor as error:
+    except BrokenExecutor:
         raise PluginError(
             "A worker process died: a plugin crashed, or memory ran out. Try --jobs 1."
-        ) from error
+        ) from None
     except BaseException:
         for process in list(pool._processes.values()):  # or Ctrl-C would wait for the running tasks
             process.kill()

@@ -14,7 +14,7 @@ from biofw.components.independence import BATCH, COARSE_ROUNDING, FLIPS, depends
 from biofw.components.interfaces import Context
 from biofw.components.plugin_files import no_bytecode, plugin_modules
 from biofw.components.seeding import generator_states, seed_generators
-from biofw.components.steps import Step
+from biofw.components.traits import Step
 from biofw.data.samples import Samples
 from biofw.engine.extract.shards import Shard
 from biofw.engine.extract.step_runner import Failed, StepRunner, Value
@@ -136,9 +136,8 @@ class DryRunner:
         return replace(before, value=value, seconds=seconds, drawing=drawing, unrepeatable=unrepeatable)
 
     def _check_batch(self, runner: StepRunner, earlier: Chain, first: DryRun, rows: Ints) -> None:
-        others = [
-            self._on_row(earlier, row, rows) for row in rows[evenly(len(rows), BATCH // 2)][1:].tolist()
-        ]
+        spread = rows[evenly(len(rows), BATCH // 2)][1:].tolist()
+        others = [self._on_row(earlier, row, rows) for row in spread]
         assert not isinstance(first.value, Failed)
         runs = [first, *others, replace(first, value=np.flip(first.value))]  # of its shape, in any case
 

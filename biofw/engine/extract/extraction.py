@@ -1,14 +1,14 @@
 """The stage that reads a protocol's samples and extracts their features, a channel at a time."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from biofw.arrays import Array, Bools, Ints
-from biofw.data.samples import Samples
-from biofw.data.stores import Arrays, Files
+from biofw.data.samples import Arrays, Files, Samples
 from biofw.engine.extract.dry_run import DryRun, DryRunner
 from biofw.engine.extract.shard_task import READING, ChainOutput, ShardExtractor, Task
 from biofw.engine.extract.shards import Shard, cut_shards
@@ -59,13 +59,15 @@ class Extraction:
         extractor = ShardExtractor(dry_runs, keys, reader_keys, settings.writer.cache, settings.workers.keep)
         as_read = self.dry_runner.run(Chain(channel), store.present())
         shards = cut_shards(self.samples.names, read, as_read.sample_bytes)
-        audited = [
-            _some_of(rows) if key else np.zeros_like(rows)
-            for rows, key in zip(wanted.values(), keys, strict=True)
-        ]
+        audited = [_some_of(rows) & bool(key) for rows, key in zip(wanted.values(), keys, strict=True)]
+
+        def task(rows: Ints) -> Task:
+            shard = Shard.of(self.samples, channel, rows, settings.seed)
+            return Task(shard, [marks[rows] for marks in wanted.values()], [marks[rows] for marks in audited])
+
         results = settings.workers.map(
             extractor,
-            _Tasks(self.samples, channel, settings.seed, shards, [*wanted.values()], audited),
+            _Tasks(shards, task),
             f"Extracting from {channel}",
             releases_gil=isinstance(store, Arrays) and store.is_features and not any(c.steps for c in wanted),
             seconds=sum(sum(dry_runs[chain].seconds[-1:]) * rows.sum() for chain, rows in wanted.items()),
@@ -108,20 +110,14 @@ def _some_of(rows: Bools) -> Bools:
 
 
 @dataclass(frozen=True)
-class _Tasks:
+class _Tasks(Sequence[Task]):
     """The tasks are made one by one, because a shard of a stack in memory may be a copy."""
 
-    samples: Samples
-    channel: str
-    seed: int
     shards: Sequence[Ints]
-    wanted: Sequence[Bools]
-    audited: Sequence[Bools]
+    make: Callable[[Ints], Task]
 
     def __len__(self) -> int:
         return len(self.shards)
 
-    def __iter__(self) -> Iterator[Task]:
-        for rows in self.shards:
-            shard = Shard.of(self.samples, self.channel, rows, self.seed)
-            yield Task(shard, [marks[rows] for marks in self.wanted], [marks[rows] for marks in self.audited])
+    def __getitem__(self, number: Any) -> Any:
+        return self.make(self.shards[number])

@@ -12,18 +12,24 @@ import numpy as np
 import xxhash
 
 from biofw.arrays import Array, Bools, Ints, Ragged, Stack, stack
+from biofw.components.calling import all_finite
 from biofw.components.independence import COARSE_ROUNDING, same
 from biofw.components.interfaces import Context
-from biofw.components.outputs import all_finite
 from biofw.data.conform import Sample, Scale
-from biofw.data.stores import Arrays, Fetched
+from biofw.data.samples import Arrays, Fetched
 from biofw.engine.cache.keys import digest
 from biofw.engine.cache.store import Cache, worth_storing
 from biofw.engine.extract.dry_run import DryRun
-from biofw.engine.extract.shapes import shape_error, varies_in_length
 from biofw.engine.extract.shards import Shard
-from biofw.engine.extract.step_runner import Failed, StepRunner, Value, holes_error
-from biofw.engine.extract.step_tree import StepTree
+from biofw.engine.extract.step_runner import (
+    Failed,
+    StepRunner,
+    StepTree,
+    Value,
+    holes_error,
+    shape_error,
+    varies_in_length,
+)
 from biofw.engine.features import Chunk, Keep
 from biofw.errors import AcquisitionError, InputError
 from biofw.systems.system_tree import Chain
@@ -98,9 +104,7 @@ class ShardExtractor:
     def _as_stored(self, task: Task) -> TaskResult | None:
         """A stack of embeddings that no step changes is its own features: it is not copied, nor cached."""
         store, rows = task.shard.store, task.shard.rows
-        if any(chain.steps for chain in self.dry_runs) or not (
-            isinstance(store, Arrays) and store.is_features
-        ):
+        if not (isinstance(store, Arrays) and store.is_features) or any(it.steps for it in self.dry_runs):
             return None
         values = np.ascontiguousarray(store.arrays)
         readings = np.zeros(len(rows), READING)
@@ -108,10 +112,8 @@ class ShardExtractor:
         blank = values.ndim == 2 and not values[values[:, 0] == 0].any(axis=1).all()
         if blank or not all_finite(values):
             return None
-        chunks = (
-            Chunk.of(rows[some], values if some.all() else values[some], self.keep) for some in task.wanted
-        )
-        return TaskResult(readings, [ChainOutput(chunk, {}) for chunk in chunks])
+        parts = ((rows[some], values if some.all() else values[some]) for some in task.wanted)
+        return TaskResult(readings, [ChainOutput(Chunk.of(*part, self.keep), {}) for part in parts])
 
 
 def _digests(samples: Array) -> Array:
@@ -141,14 +143,12 @@ class _Work:
     def result(self) -> TaskResult:
         keys = [self._key(number) for number in range(len(self.chains))]
         entries = [self.extractor.cache.get(key) for key in keys]
+        audited = (np.flatnonzero(marks).tolist() for marks in self.task.audited)
         needed = [
-            wanted if entry is None else np.flatnonzero(audited).tolist()
-            for wanted, entry, audited in zip(self.wanted, entries, self.task.audited, strict=True)
+            few if entry else all_ for all_, entry, few in zip(self.wanted, entries, audited, strict=True)
         ]
         outputs = [
-            self._computed(number, values, keys[number])
-            if entry is None
-            else self._cached(number, entry, values)
+            self._cached(number, entry, values) if entry else self._computed(number, values, keys[number])
             for number, (entry, values) in enumerate(zip(entries, self._compute(needed), strict=True))
         ]
         for index in np.flatnonzero(self.readings["digest"] == 0).tolist():
@@ -236,9 +236,7 @@ class _Work:
     def _repeats(self, previous: int, index: int) -> bool:
         """A subject's range image often stands in row after row, and is then taken through its steps once."""
         one, other = self.fetched[previous], self.fetched[index]
-        return bool(
-            previous >= 0 and one and other and one[::2] == other[::2] and self.readings[previous]["digest"]
-        )
+        return bool(previous >= 0 and one and other and one[::2] == other[::2] and self.readings[previous][0])
 
     def _computed(self, number: int, values: Mapping[int, Value], key: str | None) -> ChainOutput:
         arrays = {index: value for index, value in values.items() if not isinstance(value, Failed)}
@@ -275,9 +273,7 @@ class _Work:
         stale = not all(is_right(index, value) for index, value in audited.items())
         return ChainOutput(*self._split(number, features, entry), stale=stale)
 
-    def _split(
-        self, number: int, features: Stack, entry: Mapping[str, Array]
-    ) -> tuple[Chunk, dict[int, str]]:
+    def _split(self, number: int, features: Stack, entry: dict[str, Array]) -> tuple[Chunk, dict[int, str]]:
         rows: Ints = self.shard.rows[self.wanted[number]]
         failures = dict(zip(rows[entry["failed"]].tolist(), entry["reasons"].tolist(), strict=True))
         return Chunk.of(rows[~entry["failed"]], features, self.extractor.keep), failures

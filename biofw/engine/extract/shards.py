@@ -11,8 +11,7 @@ import xxhash
 from biofw.arrays import Bools, Ints
 from biofw.components.interfaces import Context
 from biofw.components.seeding import derive_seed
-from biofw.data.samples import Samples
-from biofw.data.stores import Store
+from biofw.data.samples import Samples, Store
 
 Item = TypeVar("Item")
 
@@ -40,14 +39,9 @@ class Shard:
         def pick(column: Sequence[Item]) -> list[Item]:
             return [column[row] for row in listed]
 
-        few = Samples(
-            names=pick(samples.names),
-            subjects=(),
-            channels={channel: samples.channels[channel].select(rows)},
-            metadata={name: pick(column) for name, column in samples.metadata.items()},
-            origin=samples.origin,
-            lines=None if samples.lines is None else pick(samples.lines),
-        )
+        metadata = {name: pick(column) for name, column in samples.metadata.items()}
+        store, lines = samples.channels[channel].select(rows), samples.lines and pick(samples.lines)
+        few = Samples(pick(samples.names), (), {channel: store}, metadata, samples.origin, lines)
         return cls(np.asarray(rows), few, channel, seed)
 
     @property

@@ -1,22 +1,22 @@
-"""Calls one preprocessor or extractor, and holds it to its interface."""
+"""Calls preprocessors and extractors, each shared one once, and holds them to their interface."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from biofw.arrays import Array, stack
 from biofw.components.boundaries import Channel
-from biofw.components.calling import SampleFunction, sample_function
+from biofw.components.calling import all_finite, as_numbers, not_finite_error
 from biofw.components.interfaces import Context
-from biofw.components.outputs import all_finite, as_numbers, not_finite_error
-from biofw.components.plugin_errors import plugin_error
 from biofw.components.seeding import seed_generators
-from biofw.components.steps import Step
-from biofw.errors import AcquisitionError, InputError, PluginError
+from biofw.components.traits import Step
+from biofw.data.samples import Samples
+from biofw.engine.features import Features, Shape
+from biofw.errors import AcquisitionError, InputError, PluginError, plugin_error
+from biofw.systems.system_tree import Chain
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ def empty_error(sample: str, step: str) -> InputError:
 class StepRunner:
     """One step, ready to be called many times. With `seeded`, each call seeds the global generators first."""
 
+    checks_values = True
+
     def __init__(self, step: Step, channel: Channel, seeded: bool = True) -> None:
         self.step, self.seeded = step, seeded
         self.seconds = 0.0
@@ -53,9 +55,15 @@ class StepRunner:
         self._refuses_holes = holes and not step.traits.accepts_holes
         self._passes_holes = holes and step.traits.accepts_holes and step.kind == "preprocessor"
 
-    @cached_property
-    def _function(self) -> SampleFunction:
-        return sample_function(self.step.component, self.step.traits)
+    def _function(self, image: Array, context: Context) -> Any:
+        plugin, traits = self.step.component, self.step.traits
+        if method := getattr(plugin, "preprocess", None) or getattr(plugin, "extract", None):
+            return method(image, context=context) if traits.takes else method(image)
+        return plugin.extract_batch(stack([image], traits.variable_length))[0]
+
+    def copy(self, given: Any) -> Any:
+        """Return a copy for the plugin, which may work in place, since other systems share the original."""
+        return given.copy()
 
     def one(self, value: Value, context: Context, sample: str) -> Value:
         """Return what the step makes of one sample's value. `sample` names the sample in messages."""
@@ -63,8 +71,7 @@ class StepRunner:
             return value
         self._check_input(value, sample)
         try:
-            # A copy, because other systems share the value, and a plugin may work in place.
-            output = self._call(self._function, context, value.copy(), context)
+            output = self._call(self._function, context, self.copy(value), context)
         except AcquisitionError as error:
             return Failed(f"{self.step.name}: {error}")
         except (Exception, SystemExit) as error:
@@ -96,7 +103,7 @@ class StepRunner:
         if not self.step.traits.batch:
             return None
         try:
-            given = stack(arrays, self.step.traits.variable_length)
+            given = self.copy(stack(arrays, self.step.traits.variable_length))
             batch = self._call(self.step.component.extract_batch, context, given)
             count = len(batch)
         except AcquisitionError:  # alone, each sample shows whether it is the one
@@ -105,9 +112,7 @@ class StepRunner:
             doing = f"on the batch of {len(arrays)} from {first}"
             raise plugin_error(self.step.name, error, doing) from error
         if count != len(arrays):
-            raise PluginError(
-                f"The plugin {self.step.name} returned {count} results for {len(arrays)} samples."
-            )
+            raise PluginError(f"The plugin {self.step.name} gave {count} results for {len(arrays)} samples.")
         return batch
 
     def _call(self, function: Any, context: Context, *arguments: object) -> Any:
@@ -128,6 +133,75 @@ class StepRunner:
     def _checked(self, output: Any, sample: str) -> Array:
         # Copied too: a plugin may fill one buffer again and again.
         array = np.array(as_numbers(output, self.step.name, f"for {sample}"), order="C", ndmin=1)
-        if not self._passes_holes and not all_finite(array):
+        if self.checks_values and not self._passes_holes and not all_finite(array):
             raise not_finite_error(self.step.name, f"for {sample}")
         return array
+
+
+def varies_in_length(shapes: Collection[Shape]) -> bool | None:
+    """Tell whether features of these shapes are ragged and not dense. Return None if they are neither."""
+    filled = {shape for shape in shapes if all(shape)}
+    if len({shape[1:] for shape in filled}) > 1:
+        return None
+    return len(filled) != len(shapes) or len(filled) > 1
+
+
+def check_shapes(features: Features, chain: Chain, consumer: Step, samples: Samples) -> None:
+    """Raise an error if `consumer`, the projector or matcher after a chain, cannot take its features."""
+    ragged = varies_in_length(features.shapes)
+    if ragged is False or (ragged and consumer.traits.variable_length):
+        return
+    for shape, row in features.shapes.items():
+        if ragged and not all(shape):
+            raise empty_error(samples.describe(row), consumer.name)
+    advice = f" For varying lengths, what follows must declare variable_length=True, unlike {consumer.name}."
+    raise shape_error(chain, samples, features.shapes, advice if ragged else "")
+
+
+def shape_error(chain: Chain, samples: Samples, shapes: Mapping[Shape, int], advice: str = "") -> Exception:
+    """Return the error for features that differ in shape. `shapes` gives a row that has each."""
+    two = list(shapes.items())[:2]
+    seen = " but ".join(f"{shape} for {samples.describe(row)}" for shape, row in two)
+    if len({samples.channels[chain.channel].fetch(row).decode().array.shape for _, row in two}) == 1:
+        last = chain.steps[-1].name
+        return PluginError(f"The plugin {last} returned features of varying shape: {seen}.{advice}")
+    through = f", and so does what {chain.steps[-1].name} makes of them" if chain.steps else ""
+    return InputError(
+        f"The samples differ in shape{through}: {seen}. If they are pictures, begin the system with "
+        f"resize(height, width).{advice}"
+    )
+
+
+class StepTree:
+    """The runners of some chains. Of the steps that declare `cache`, only those in `drawing` are seeded."""
+
+    def __init__(self, chains: Sequence[Chain], channel: Channel, drawing: Collection[Step]) -> None:
+        self.one_by_one: list[list[StepRunner]] = []
+        """For each chain, the steps before its first batch step. Chains that begin alike share these."""
+        self.in_batches: list[list[StepRunner]] = []
+        """For each chain, its first batch step and all that follow."""
+        shared: dict[tuple[Step, ...], StepRunner] = {}
+        for chain in chains:
+            steps = chain.steps
+            runners = [StepRunner(step, channel, step in drawing or not step.traits.cache) for step in steps]
+            first = next((index for index, step in enumerate(steps) if step.traits.batch), len(steps))
+            self.one_by_one.append([shared.setdefault(steps[: at + 1], runners[at]) for at in range(first)])
+            self.in_batches.append(runners[first:])
+
+    def runners(self, chain: int) -> list[StepRunner]:
+        """Return all the runners of a chain, which is given by its number."""
+        return [*self.one_by_one[chain], *self.in_batches[chain]]
+
+    def uses_context(self, chain: int) -> bool:
+        """Tell whether a chain's output may depend on a sample's name, metadata or seed."""
+        return any(runner.seeded or runner.step.traits.takes for runner in self.runners(chain))
+
+    def run(
+        self, chain: int, value: Value, done: dict[StepRunner, Value], context: Context, sample: str
+    ) -> Value:
+        """Take a sample through a chain's `one_by_one` steps. `done` keeps their outputs for others."""
+        for runner in self.one_by_one[chain]:
+            if runner not in done:
+                done[runner] = runner.one(value, context, sample)
+            value = done[runner]
+        return value

@@ -10,13 +10,12 @@ import numpy as np
 
 from biofw.arrays import Bools, Ints, Ragged
 from biofw.components.interfaces import Training
-from biofw.components.steps import Fitted, Step
-from biofw.data.samples import Samples
+from biofw.components.traits import Fitted, Step
 from biofw.engine.cache.keys import digest
 from biofw.engine.enrolment import ComparedSide, enrol, pool
-from biofw.engine.extract.shapes import check_shapes, varies_in_length
+from biofw.engine.extract.step_runner import check_shapes, varies_in_length
 from biofw.engine.features import Features
-from biofw.engine.fit.fuser_training import FuserTraining, cohort_statistics
+from biofw.engine.fit.fuser_training import FuserTraining, Steps, cohort_statistics
 from biofw.engine.fit.projection import FittedProjector, RefitDiffersError, SideName, fit_step
 from biofw.engine.plan import Job, Plan
 from biofw.engine.score.scorers import BranchScorer, FoldScorers, FusionScorer, Scorer
@@ -26,22 +25,18 @@ from biofw.protocols.protocol import Fold, Protocol, Templates
 from biofw.systems.system_tree import Branch, Chain, Fusion, System, branches, steps
 
 Made = TypeVar("Made")
+ByChain = Mapping[Chain, Features]
 BATCH_PROJECTIONS = 8
 """How many projections are fitted before any is scored. Their size is not known beforehand."""
 
 
 def fit_jobs(
-    jobs: Sequence[Job],
-    folds: Sequence[Fold],
-    features: Mapping[Chain, Features],
-    plan: Plan,
-    settings: Settings,
+    jobs: Sequence[Job], folds: Sequence[Fold], features: ByChain, plan: Plan, settings: Settings
 ) -> Iterator[tuple[Job, list[FoldScorers]]]:
     """Yield each job with its scorers for each fold, but for the baselines that are skipped."""
     for group in _by_projections([job for job in jobs if not plan.skips(job)]):
-        for job, scorers in zip(group, _fit_together(group, folds, features, plan, settings), strict=True):
-            if not plan.skips(job):
-                yield job, scorers
+        fitted = zip(group, _fit_together(group, folds, features, plan, settings, trust=True), strict=True)
+        yield from ((job, scorers) for job, scorers in fitted if not plan.skips(job))
 
 
 def _by_projections(jobs: Sequence[Job]) -> Iterator[list[Job]]:
@@ -59,12 +54,7 @@ def _by_projections(jobs: Sequence[Job]) -> Iterator[list[Job]]:
 
 
 def _fit_together(
-    jobs: Sequence[Job],
-    folds: Sequence[Fold],
-    features: Mapping[Chain, Features],
-    plan: Plan,
-    settings: Settings,
-    trust_cache: bool = True,
+    jobs: Sequence[Job], folds: Sequence[Fold], features: ByChain, plan: Plan, settings: Settings, trust: bool
 ) -> list[list[FoldScorers]]:
     protocol, workers = plan.needs.protocol, settings.workers
 
@@ -78,7 +68,7 @@ def _fit_together(
 
     def fitter(fold: Fold) -> Fitter:
         gallery = fold.gallery if protocol.kind == "search" else None
-        return Fitter(protocol, features, settings, protocol.training_rows(fold), gallery, trust_cache)
+        return Fitter(protocol, features, settings, protocol.training_rows(fold), gallery, trust)
 
     every_step = (step for job in jobs for step in steps(job.system))
     on_threads = all(it.traits.releases_gil or it.kind in ("preprocessor", "extractor") for it in every_step)
@@ -91,7 +81,7 @@ def _fit_together(
             for item, made in zip(items, outputs, strict=True):
                 scorers[item[0]] += made
     except RefitDiffersError:
-        return _fit_together(jobs, folds, features, plan, settings, trust_cache=False)
+        return _fit_together(jobs, folds, features, plan, settings, trust=False)
     return scorers
 
 
@@ -118,7 +108,7 @@ class Fitter:
     """Fits each part of each system once, on one training set."""
 
     protocol: Protocol
-    features: Mapping[Chain, Features]
+    features: ByChain
     settings: Settings
     train: Ints
     enrolled: Templates | None
@@ -127,31 +117,20 @@ class Fitter:
     _made: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _locks: dict[Hashable, threading.Lock] = field(default_factory=dict, init=False)
 
-    @property
-    def samples(self) -> Samples:
-        """The protocol's samples."""
-        return self.protocol.samples
-
-    @property
-    def seed(self) -> int:
-        """The run's seed."""
-        return self.settings.seed
+    def __post_init__(self) -> None:
+        self.samples, self.seed = self.protocol.samples, self.settings.seed
 
     def on(self, train: Ints, enrolled: Templates) -> "Fitter":
         """Return a fitter for another training set and gallery, which shares nothing that this one learnt."""
         return replace(self, train=train, enrolled=enrolled)
 
-    def scorer(
-        self, system: System, probes: Templates, gallery: Templates, degradation: tuple[Step, ...] = ()
-    ) -> Scorer:
-        """Fit a system if that is still to be done, and bind it to some probes and a gallery."""
+    def scorer(self, system: System, probes: Templates, gallery: Templates, first: Steps = ()) -> Scorer:
+        """Fit a system if need be, and bind it to a gallery and to probes that go through `first` steps."""
         if isinstance(system, Branch):
-            return self._branch_scorer(system, probes, gallery, degradation)
-        parts = [self.scorer(part, probes, gallery, degradation) for part in system.parts]
-        fuser = self._once(system, partial(self._fit_fuser, system))
-        return FusionScorer(
-            fuser, parts, cohort_statistics(self, system, fuser, probes, gallery, degradation)
-        )
+            return self._branch_scorer(system, probes, gallery, first)
+        parts = [self.scorer(part, probes, gallery, first) for part in system.parts]
+        fuser = self._once(system, partial(self._fit, system))
+        return FusionScorer(fuser, parts, cohort_statistics(self, system, fuser, probes, gallery, first))
 
     def training_rows(self, step: Step) -> Ints:
         """Return the rows that a step may learn from, or raise `InputError` if there are none."""
@@ -171,10 +150,10 @@ class Fitter:
             return made
 
     def _branch_scorer(
-        self, branch: Branch, probes: Templates, gallery: Templates, degradation: tuple[Step, ...]
+        self, branch: Branch, probes: Templates, gallery: Templates, first: Steps
     ) -> BranchScorer:
-        depth, step, rule = len(branch.projectors), branch.matcher, self.protocol.template_rule
-        left = self._projected(branch, depth, "probe", branch.probe.after(degradation), probes.rows)
+        depth, step, rule = len(branch.projectors), branch.matcher, self.protocol.spec.templates.rule
+        left = self._projected(branch, depth, "probe", branch.probe.after(first), probes.rows)
         right = self._projected(branch, depth, "gallery", branch.gallery, gallery.rows)
         ragged = step.traits.variable_length
         varies = varies_in_length({*left.shapes, *right.shapes})
@@ -183,18 +162,17 @@ class Fitter:
                 f"{step.name} cannot compare probes of shape {left.shape} with a gallery of shape "
                 f"{right.shape}. Resize both sides alike, or add a projector such as cca."
             )
-        matcher = self._once(branch, partial(self._fit_matcher, branch))
+        matcher = self._once(branch, partial(self._fit, branch))
 
         def side(features: Features, templates: Templates, enrols: bool) -> ComparedSide:
-            apart = ComparedSide.of(features, templates, self.samples.names, ragged)
+            acquired = templates.keeping(features.has(templates.rows))
+            apart = ComparedSide(features, acquired, self.samples.names, ragged)
             if enrols:
                 return enrol(apart, matcher, self.settings)
             if rule != "mean_feature" or (ragged and apart.templates.sizes.max(initial=0) <= 1):
                 return apart
             if varies_in_length(features.shapes):
-                raise InputError(
-                    'features of variable length have no mean, which the rule "mean_feature" asks for.'
-                )
+                raise InputError('the rule "mean_feature" is not for features of variable length.')
             return pool(apart, self.settings)
 
         with self._locks.setdefault("enrolment", threading.Lock()):
@@ -211,10 +189,8 @@ class Fitter:
         return features
 
     def _inputs(self, branch: Branch, depth: int, rows: TrainingRows) -> tuple[Features, Features]:
-        return (
-            self._projected(branch, depth, "gallery", branch.gallery, rows.gallery),
-            self._projected(branch, depth, "probe", branch.probe, rows.probe),
-        )
+        gallery = self._projected(branch, depth, "gallery", branch.gallery, rows.gallery)
+        return gallery, self._projected(branch, depth, "probe", branch.probe, rows.probe)
 
     def _projector(self, branch: Branch, depth: int) -> FittedProjector:
         step = branch.projectors[depth]
@@ -240,20 +216,16 @@ class Fitter:
         kept = np.flatnonzero(whole)[first]
         return TrainingRows(gallery[kept], probe[kept], np.unique(subjects[kept], return_inverse=True)[1])
 
-    def _fit_matcher(self, branch: Branch) -> Fitted:
-        step = branch.matcher
+    def _fit(self, system: System) -> Fitted:
+        step = system.matcher if isinstance(system, Branch) else system.fuser
         if not step.traits.learns:
             return Fitted(step, step.component)
-        rows = self._training_set(branch, step)
-        inputs = self._inputs(branch, len(branch.projectors), rows)
+        if isinstance(system, Fusion):
+            return Fitted(step, fit_step(step, FuserTraining(self, system), self.seed))
+        rows = self._training_set(system, step)
+        inputs = self._inputs(system, len(system.projectors), rows)
         training = rows.take(*inputs, step.traits.variable_length, self.seed)
-        return Fitted(step, fit_step(step, training, self.seed, "compare"))
-
-    def _fit_fuser(self, fusion: Fusion) -> Fitted:
-        step = fusion.fuser
-        if not step.traits.learns:
-            return Fitted(step, step.component)
-        return Fitted(step, fit_step(step, FuserTraining(self, fusion), self.seed, "fuse"))
+        return Fitted(step, fit_step(step, training, self.seed))
 
 
 def _first_of_subject(rows: Ints, subjects: Ints, eligible: Bools) -> Ints:

@@ -7,13 +7,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints, evenly
+from biofw.components.calling import as_numbers, not_finite_error
 from biofw.components.interfaces import Cohort
-from biofw.components.outputs import not_finite_error
-from biofw.components.plugin_errors import plugin_errors
-from biofw.components.steps import Fitted, Step
+from biofw.components.traits import Fitted, Step
 from biofw.data.samples import Samples
 from biofw.engine.score.scorers import Scorer, score_block, usable_in_all
-from biofw.errors import InputError, PluginError
+from biofw.errors import InputError, PluginError, plugin_errors
 from biofw.protocols.protocol import Templates
 from biofw.systems.system_tree import Fusion, System, learns
 
@@ -24,22 +23,20 @@ HELD_OUT_PARTS = 3
 
 _COHORT_BLOCK = 2048
 
+Steps = tuple[Step, ...]
+
 
 class SystemFitter(Protocol):
     """What a fuser's training needs of `fitting.Fitter`, which fits the fusion's parts."""
 
+    samples: Samples
+    seed: int
     enrolled: Templates | None
 
-    @property
-    def samples(self) -> Samples: ...
-    @property
-    def seed(self) -> int: ...
     def on(self, train: Ints, enrolled: Templates) -> "SystemFitter": ...
     def training_rows(self, step: Step) -> Ints: ...
     def enrollable(self, system: System, rows: Ints) -> Bools: ...
-    def scorer(
-        self, system: System, probes: Templates, gallery: Templates, degradation: tuple[Step, ...] = ()
-    ) -> Scorer: ...
+    def scorer(self, system: System, probes: Templates, gallery: Templates, first: Steps = ()) -> Scorer: ...
 
 
 @dataclass(frozen=True)
@@ -116,12 +113,7 @@ class FuserTraining:
 
 
 def cohort_statistics(
-    fitter: SystemFitter,
-    fusion: Fusion,
-    fuser: Fitted,
-    probes: Templates,
-    gallery: Templates,
-    degradation: tuple[Step, ...],
+    fitter: SystemFitter, fusion: Fusion, fuser: Fitted, probes: Templates, gallery: Templates, first: Steps
 ) -> Cohort | None:
     """Return a fuser's statistics of each template and probe against a cohort, if it asks for any."""
     if not (sides := fuser.traits.cohort_sides):
@@ -129,11 +121,8 @@ def cohort_statistics(
     rows = fitter.training_rows(fusion.fuser)
     cohort = Templates.single(rows[evenly(len(rows), MAX_COHORT)])
     subject = fitter.samples.subject_numbers
-    if (
-        "gallery" in sides
-        and len(only := np.unique(subject[cohort.rows])) == 1
-        and only in subject[gallery.rows]
-    ):
+    only = np.unique(subject[cohort.rows])
+    if "gallery" in sides and len(only) == 1 and only in subject[gallery.rows]:
         raise InputError(f"{fusion.fuser.name} needs a cohort: training samples of other subjects.")
     of_gallery = of_probes = None
     if "gallery" in sides:
@@ -145,47 +134,39 @@ def cohort_statistics(
             own = subject[gallery.first_rows[templates], np.newaxis] == subject[cohort.rows[members]]
             return np.where(own, np.nan, scores)
 
-        of_gallery = _statistics(
-            fusion.fuser.name, fuser.component.gallery_statistics, against_gallery, usable
-        )
+        of_gallery = _statistics(fuser, "gallery", against_gallery, usable)
     if "probe" in sides:
-        probing = [fitter.scorer(part, probes, cohort, degradation) for part in fusion.parts]
+        probing = [fitter.scorer(part, probes, cohort, first) for part in fusion.parts]
         usable, enrolled = usable_in_all(probing)
-        of_probes = _statistics(
-            fusion.fuser.name,
-            fuser.component.probe_statistics,
-            lambda templates: _stacked(probing, templates, np.flatnonzero(enrolled)),
-            usable,
-        )
+        cohort_rows = np.flatnonzero(enrolled)
+        of_probes = _statistics(fuser, "probe", lambda some: _stacked(probing, some, cohort_rows), usable)
     return Cohort(of_gallery, of_probes)
 
 
-def _statistics(
-    plugin: str, reduce: Callable[[Floats], Any], scores_of: Callable[[Ints], Floats], usable: Bools
-) -> Floats:
+def _statistics(fuser: Fitted, side: str, scores_of: Callable[[Ints], Floats], usable: Bools) -> Floats:
     """(statistics, branches, templates), with NaN for the templates that failed or have no cohort score."""
-    indices = np.flatnonzero(usable)
-    statistics = np.empty((0, 0, len(usable)))
+    name, indices, statistics = fuser.step.name, np.flatnonzero(usable), np.empty((0, 0, len(usable)))
     for start in range(0, len(indices), _COHORT_BLOCK):
         scores = scores_of(block := indices[start : start + _COHORT_BLOCK])
-        scored = ~np.isnan(scores).all(axis=-1).any(axis=0)
-        if not scored.any():
-            raise InputError(
-                f"{plugin} needs a cohort: single training samples of other subjects that score."
-            )
-        block, scores = block[scored], scores[:, scored]
-        with plugin_errors(plugin, "on the cohort"):
-            reduced = np.asarray(reduce(scores))
-        if reduced.shape[1:] != scores.shape[:2]:
-            raise PluginError(
-                f"The plugin {plugin} must return (statistics, branches, templates) for a cohort."
-            )
-        if np.isnan(reduced).all(axis=(0, 1)).any():
-            raise not_finite_error(plugin, "for a cohort, in which it must leave NaN out")
-        if not start:
-            statistics = np.full((*reduced.shape[:2], len(usable)), np.nan)
-        statistics[:, :, block] = reduced
+        if (scored := ~np.isnan(scores).all(axis=-1).any(axis=0)).any():
+            reduced = cohort_reduced(name, getattr(fuser.component, f"{side}_statistics"), scores[:, scored])
+            if not statistics.size:
+                statistics = np.full((*reduced.shape[:2], len(usable)), np.nan)
+            statistics[:, :, block[scored]] = reduced
+    if len(indices) and not statistics.size:
+        raise InputError(f"{name} needs a cohort: single training samples of other subjects that score.")
     return statistics
+
+
+def cohort_reduced(plugin: str, reduce: Callable[[Floats], Any], scores: Floats) -> Floats:
+    """Return the (statistics, branches, templates) that a fuser's method makes of scores against a cohort."""
+    with plugin_errors(plugin, "on the cohort"):
+        reduced = as_numbers(reduce(scores), plugin, "for a cohort")
+    if reduced.shape[1:] != scores.shape[:2]:
+        raise PluginError(f"The plugin {plugin} must return (statistics, branches, templates) for a cohort.")
+    if np.isnan(reduced).all(axis=(0, 1)).any():
+        raise not_finite_error(plugin, "for a cohort, in which it must leave NaN out")
+    return reduced
 
 
 def _stacked(scorers: Sequence[Scorer], probes: Ints, gallery: Ints) -> Floats:

@@ -10,19 +10,17 @@ from typing import Any, Literal
 import numpy as np
 
 from biofw.arrays import Array, Ints, Ragged, Stack, evenly
+from biofw.components.calling import all_finite, as_numbers, not_finite_error
 from biofw.components.independence import BATCH, COARSE_ROUNDING, FLIPS, depends_on_batch
 from biofw.components.interfaces import Training
-from biofw.components.outputs import all_finite, as_numbers, not_finite_error
-from biofw.components.plugin_errors import plugin_errors
 from biofw.components.seeding import seed_generators
-from biofw.components.steps import Step
-from biofw.data.samples import Samples
-from biofw.data.stores import array_digest
+from biofw.components.traits import Step
+from biofw.data.samples import Samples, array_digest
 from biofw.engine.cache.keys import digest
 from biofw.engine.cache.store import worth_storing
 from biofw.engine.features import Chunk, Features, Keep
 from biofw.engine.settings import Settings
-from biofw.errors import PluginError
+from biofw.errors import PluginError, plugin_errors
 
 SideName = Literal["gallery", "probe"]
 
@@ -36,17 +34,16 @@ class RefitDiffersError(Exception):
     """A new fit is not the one whose projections came from the cache, so the two must not meet."""
 
 
-def fit_step(step: Step, training: object, seed: int, *methods: str) -> Any:
-    """Fit a projector, matcher or fuser, and return the fitted object, which must have the `methods`."""
+def fit_step(step: Step, training: object, seed: int) -> Any:
+    """Fit a projector, matcher or fuser, and return the fitted object, which must have its kind's methods."""
     if not step.traits.releases_gil:
         seed_generators(seed, step.name)
     with plugin_errors(step.name, "in training"):
         fitted = step.component.fit(training)
+    methods = {"matcher": ["compare"], "fuser": ["fuse"]}.get(step.kind, ["project_gallery", "project_probe"])
     if not all(hasattr(fitted, method) for method in methods):
-        raise PluginError(
-            f"{step.name}.fit must return the fitted {step.kind}, an object with {' and '.join(methods)}, "
-            f"not {type(fitted).__name__}."
-        )
+        wanted = f"the fitted {step.kind}, an object with {' and '.join(methods)}"
+        raise PluginError(f"{step.name}.fit must return {wanted}, not {type(fitted).__name__}.")
     return fitted
 
 
@@ -89,30 +86,22 @@ class FittedProjector:
             key = digest(self.key, self._signature, side, features.key)
         blocks = [rows[start : start + size] for start in range(0, len(rows), size)]
         keys = [digest(key, block.tobytes()) for block in blocks]
-        chunks = {
-            number: Chunk.of(blocks[number], entry["values"], workers.keep)
-            for number, block_key in enumerate(keys)
-            if (entry := writer.cache.get(block_key)) is not None
-        }
+        stored = enumerate(map(writer.cache.get, keys))
+        chunks = {number: Chunk.of(blocks[number], it["values"], workers.keep) for number, it in stored if it}
         if missing := [number for number in range(len(blocks)) if number not in chunks]:
             if self._projection is None:
                 self._fit()
-            task = partial(
-                _project_block, _Projecting(self.step, self._projection, side), features, workers.keep
-            )
+            task = partial(Projecting(self.step, self._projection, side).block, features, workers.keep)
             named = [(blocks[n], [self.samples.names[row] for row in blocks[n]]) for n in missing]
             projected = workers.map(task, named, "Projecting", releases_gil=self.step.traits.releases_gil)
             chunks |= zip(missing, projected, strict=True)
         ordered = [chunks[number] for number in range(len(blocks))]
         found = Features(len(self.samples), ordered, bool(self.key), features.seconds + self._sample_seconds)
         if len(found.shapes) > 1:
-            shapes = set(found.shapes)
-            raise PluginError(f"The plugin {self.step.name} returned features of varying shape: {shapes}.")
-        if key and worth_storing(
-            self._fit_seconds + self._sample_seconds * len(rows), found.sample_bytes * len(rows)
-        ):
-            for number in missing:
-                writer.put(keys[number], chunks[number].arrays())
+            raise PluginError(f"{self.step.name} returned features of varying shape: {[*found.shapes]}.")
+        seconds = self._fit_seconds + self._sample_seconds * len(rows)
+        for number in missing if worth_storing(seconds, found.sample_bytes * len(rows)) else ():
+            writer.put(keys[number], chunks[number].arrays())
         return found
 
     def _fit(self) -> None:
@@ -120,11 +109,11 @@ class FittedProjector:
         chosen = evenly(len(training.subjects), BATCH)
         few = {"gallery": training.gallery[chosen], "probe": training.probe[chosen]}
         started = time.perf_counter()
-        projection = fit_step(self.step, training, self.settings.seed, "project_gallery", "project_probe")
+        projection = fit_step(self.step, training, self.settings.seed)
         fit_seconds = time.perf_counter() - started
         names, signature = ["a training sample"] * len(chosen), b""
         for side, features in few.items():
-            project = _Projecting(self.step, projection, side)
+            project = Projecting(self.step, projection, side)
             project.check_independence(features)
             started = time.perf_counter()
             signature += array_digest(project(features.copy(), names))
@@ -134,14 +123,12 @@ class FittedProjector:
         self._sample_seconds = (time.perf_counter() - started) / len(names)
         self._projection, self._signature = projection, signature
         if self._fit_seconds >= QUICK_FIT_SECONDS:
-            seconds = np.array([self._fit_seconds, self._sample_seconds])
-            self.settings.writer.put(
-                self.key, {"signature": np.frombuffer(signature, np.uint8), "seconds": seconds}
-            )
+            entry = {"seconds": np.array([self._fit_seconds, self._sample_seconds])}
+            self.settings.writer.put(self.key, entry | {"signature": np.frombuffer(signature, np.uint8)})
 
 
 @dataclass(frozen=True)
-class _Projecting:
+class Projecting:
     """One side of a fitted projection, held to its interface."""
 
     step: Step
@@ -149,18 +136,25 @@ class _Projecting:
     side: str
 
     def __call__(self, features: Stack, names: Sequence[str]) -> Array:
-        projected = self._unchecked(features, f"the block from {names[0]}")
+        projected = self.unchecked(features, f"the block from {names[0]}")
         if not all_finite(projected):
             name = next(name for name, row in zip(names, projected, strict=True) if not all_finite(row))
             raise not_finite_error(self.step.name, f"for {name}")
         return np.ascontiguousarray(projected)
+
+    def block(self, features: Features, keep: Keep, named: tuple[Ints, list[str]]) -> Chunk:
+        """Project some rows, which come with their names. This is the task that workers run."""
+        (rows, names), ragged = named, self.step.traits.variable_length
+        projected, few = self(features.take(rows, ragged), names), evenly(len(rows), 2)
+        self.check_independence(features.take(rows[few], ragged), projected[few])  # a large batch may differ
+        return Chunk.of(rows, projected, keep)
 
     def check_independence(self, features: Stack, projected: Array | None = None) -> None:
         """Compare some samples' projections alone with those in a batch, which may be `projected`."""
 
         def project(rows: Ints) -> Array:
             known = projected is not None and len(rows) == len(features)
-            return np.asarray(projected) if known else self._unchecked(features[rows], "a few samples")
+            return np.asarray(projected) if known else self.unchecked(features[rows], "a few samples")
 
         if depends_on_batch(project, len(features), COARSE_ROUNDING, FLIPS):
             raise PluginError(
@@ -168,7 +162,8 @@ class _Projecting:
                 "would learn from the probes. Take means and deviations from the training samples, in fit."
             )
 
-    def _unchecked(self, features: Stack, what: str) -> Array:
+    def unchecked(self, features: Stack, what: str) -> Array:
+        """Return the projections of some features, which need not be finite. `what` names them."""
         name, count = self.step.name, len(features)
         if not self.step.traits.releases_gil:
             seed_generators(name)
@@ -180,13 +175,3 @@ class _Projecting:
         if projected.ndim < 2 or len(projected) != count or not projected.size:
             raise PluginError(f"The plugin {name} returned shape {projected.shape} for {count} samples.")
         return projected
-
-
-def _project_block(
-    project: _Projecting, features: Features, keep: Keep, block: tuple[Ints, list[str]]
-) -> Chunk:
-    rows, names = block
-    ragged, few = project.step.traits.variable_length, evenly(len(rows), 2)
-    projected = project(features.take(rows, ragged), names)
-    project.check_independence(features.take(rows[few], ragged), projected[few])  # a large batch may differ
-    return Chunk.of(rows, projected, keep)

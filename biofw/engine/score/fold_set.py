@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from biofw.arrays import Bools, Ints
-from biofw.data.names import Names, shared_codes
 from biofw.data.samples import Samples
+from biofw.data.text import Names, renumbered, shared_codes
 from biofw.protocols.protocol import Fold, Protocol, Templates
-from biofw.trials.groups import group_values, subject_values
+from biofw.trials.groups import GroupRule, group_values, subject_values
 from biofw.trials.tally import TrialIndex
 from biofw.trials.trial_set import AttackTrials, TrialSet
 
@@ -36,9 +36,7 @@ class FoldSet:
             folds = [_by_subject(fold, samples.subject_numbers) for fold in folds]
         probes = np.concatenate([fold.probes.first_rows for fold in folds])
         templates = np.concatenate([fold.gallery.first_rows for fold in folds])
-        present, subject = np.unique(
-            samples.subject_numbers[np.append(probes, templates)], return_inverse=True
-        )
+        present, subject = renumbered(samples.subject_numbers[np.append(probes, templates)])
         index = TrialIndex(
             subjects=[samples.subject_names[number] for number in present.tolist()],
             probes=[name for fold in folds for name in template_names(samples, fold.probes)],
@@ -48,53 +46,32 @@ class FoldSet:
             template_subject=subject[len(probes) :],
         )
         if by == "subject":  # of all pairs, neither sample is more the claimed one than the other
-            index = index.with_subject_groups(
-                index.subjects, "either" if protocol.kind == "all_pairs" else "claimed"
-            )
+            rule: GroupRule = "either" if protocol.kind == "all_pairs" else "claimed"
+            index = index.with_subject_groups(index.subjects, rule)
         elif by is not None:
             rows = np.concatenate([side.rows for fold in folds for side in (fold.probes, fold.gallery)])
             owners = np.searchsorted(present, samples.subject_numbers[rows])
             index = _grouped(index, samples.metadata[by], probes, rows, owners)
-        probe_starts = np.cumsum([0, *(len(fold.probes) for fold in folds)])
-        return cls(
-            protocol.kind,
-            folds,
-            index,
-            probe_starts,
-            np.cumsum([0, *(len(fold.gallery) for fold in folds)]),
-            _attack_trials(folds, samples.subject_numbers),
-        )
+        starts = np.cumsum([(0, 0), *((len(fold.probes), len(fold.gallery)) for fold in folds)], axis=0)
+        attacks = _attacks(folds, samples.subject_numbers)
+        return cls(protocol.kind, folds, index, starts[:, 0], starts[:, 1], attacks)
 
     @cached_property
     def trial_set(self) -> TrialSet:
         """The trials of a pair list, one fold after another."""
         pairs = [fold.pairs for fold in self.folds if fold.pairs]
-        probe = np.concatenate(
-            [one.probes + start for one, start in zip(pairs, self.probe_starts, strict=False)]
-        )
-        template = np.concatenate(
-            [one.gallery + start for one, start in zip(pairs, self.template_starts, strict=False)]
-        )
+        probe = np.concatenate([one.probes + self.probe_starts[at] for at, one in enumerate(pairs)])
+        template = np.concatenate([one.gallery + self.template_starts[at] for at, one in enumerate(pairs)])
         fold = np.repeat(np.arange(len(pairs)), [len(one.probes) for one in pairs])
         genuine = self.index.probe_subject[probe] == self.index.template_subject[template]
         return TrialSet(self.index, probe, template, genuine, fold)
 
-    def probes_of(self, fold: int) -> slice:
-        """Return where a fold's probes stand in the index."""
-        return slice(self.probe_starts[fold], self.probe_starts[fold + 1])
-
-    def templates_of(self, fold: int) -> slice:
-        """Return where a fold's templates stand in the index."""
-        return slice(self.template_starts[fold], self.template_starts[fold + 1])
-
     @property
     def mated(self) -> Bools:
         """Marks the probes whose subject is enrolled in their own fold."""
-        subjects = self.index.probe_subject, self.index.template_subject
-        folds = range(len(self.folds))
-        return np.concatenate(
-            [np.isin(subjects[0][self.probes_of(n)], subjects[1][self.templates_of(n)]) for n in folds]
-        )
+        probed = np.split(self.index.probe_subject, self.probe_starts[1:-1])
+        enrolled = np.split(self.index.template_subject, self.template_starts[1:-1])
+        return np.concatenate([*map(np.isin, probed, enrolled)])
 
 
 class Sets(NamedTuple):
@@ -124,12 +101,7 @@ def template_names(samples: Samples, templates: Templates) -> list[str]:
     ]
 
 
-def group_columns(samples: Samples) -> dict[str, Sequence[str]]:
-    """Return the columns that `--by` may name."""
-    return {**samples.metadata, "subject": samples.subjects}
-
-
-def _attack_trials(folds: Sequence[Fold], subject: Ints) -> AttackTrials | None:
+def _attacks(folds: Sequence[Fold], subject: Ints) -> AttackTrials | None:
     attacked = [
         (one, one.pairs, one.species) for fold in folds if (one := fold.attacks) and one.pairs and one.species
     ]
@@ -142,11 +114,11 @@ def _attack_trials(folds: Sequence[Fold], subject: Ints) -> AttackTrials | None:
 
 def _grouped(index: TrialIndex, column: Sequence[str], probes: Ints, rows: Ints, owners: Ints) -> TrialIndex:
     """Groups the subjects if each has one value in all the `rows` that are compared, and else the probes."""
-    groups, group = group_values([column[row] for row in rows.tolist()])
-    if values := subject_values(len(index.subjects), owners, group, groups):
+    groups = group_values([column[row] for row in rows.tolist()])
+    if values := subject_values(len(index.subjects), owners, groups):
         return index.with_subject_groups(values, "within")
-    groups, group = group_values([column[row] for row in probes.tolist()])
-    return replace(index, groups=groups, probe_group=group)
+    groups = group_values([column[row] for row in probes.tolist()])
+    return replace(index, groups=groups.values, probe_group=groups.codes)
 
 
 def _by_subject(fold: Fold, subject: Ints) -> Fold:

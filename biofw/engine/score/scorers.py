@@ -11,16 +11,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints, evenly
-from biofw.components.calling import compare, compare_pairs, is_masked
+from biofw.components.calling import (
+    all_finite,
+    as_scores,
+    compare,
+    compare_pairs,
+    is_masked,
+    not_finite_error,
+)
 from biofw.components.independence import BATCH, COARSE_ROUNDING, other_trials_used, same
 from biofw.components.interfaces import Cohort
-from biofw.components.outputs import all_finite, as_scores, not_finite_error
-from biofw.components.plugin_errors import plugin_errors
 from biofw.components.seeding import seed_generators
-from biofw.components.steps import Fitted
+from biofw.components.traits import Fitted
 from biofw.engine.enrolment import ComparedSide
-from biofw.errors import PluginError
-from biofw.protocols.protocol import TemplateRule, Templates
+from biofw.errors import PluginError, plugin_errors
+from biofw.protocols.protocol import Templates
+from biofw.protocols.schema import TemplateRule
 
 
 @dataclass(frozen=True)
@@ -40,10 +46,8 @@ class BranchScorer:
 
     def matrix(self, probes: Ints, gallery: Ints) -> Floats:
         """Return the score of each of these usable probes against each of these usable templates."""
-        rows = [
-            [self._block(few, others) for others in self.gallery.blocks(gallery)]
-            for few in self.probes.blocks(probes)
-        ]
+        blocks = [*self.gallery.blocks(gallery)]
+        rows = [[self._block(few, others) for others in blocks] for few in self.probes.blocks(probes)]
         return rows[0][0] if len(rows) == len(rows[0]) == 1 else np.block(rows)
 
     def pairs(self, probes: Ints, gallery: Ints) -> Floats:
@@ -66,9 +70,8 @@ class BranchScorer:
 
         def score(rows: Ints, columns: Ints, paired: bool = False, seed: int = 0) -> Floats:
             shape = (len(rows),) if paired else (len(rows), len(columns))
-            return as_scores(
-                self._call(probes[rows], gallery[columns], paired, seed), self.plugin.step.name, shape
-            )
+            output = self._call(probes[rows], gallery[columns], paired, seed)
+            return as_scores(output, self.plugin.step.name, shape)
 
         rows, columns = np.arange(len(probes)), np.arange(len(gallery))
         with np.errstate(all="ignore"):

@@ -5,16 +5,16 @@ into the same tiles, whose shapes depend on the problem alone, so one trial has 
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from biofw.arrays import Bools, Floats, Ints, evenly
+from biofw.arrays import Bools, Floats, evenly
 from biofw.components.independence import BATCH, COARSE_ROUNDING, same
 from biofw.engine.score.fold_set import FoldSet
-from biofw.engine.score.layout import Matrix, Strip, bands, cells, dealt, mated_tiles
 from biofw.engine.score.scorers import (
     FoldScorers,
     Scorer,
@@ -23,11 +23,21 @@ from biofw.engine.score.scorers import (
     score_pairs,
     scorers_in,
 )
-from biofw.engine.score.tiles import CountImpostors, FindGenuine, ImpostorsCounted, RankState
+from biofw.engine.score.tiles import (
+    CountImpostors,
+    FindGenuine,
+    ImpostorsCounted,
+    Matrix,
+    Strip,
+    bands,
+    cells,
+    dealt,
+    mated_tiles,
+)
 from biofw.engine.settings import Settings
 from biofw.protocols.protocol import Fold
 from biofw.trials.bins import Bins
-from biofw.trials.tally import WORST_ERRORS, Searches, Tally, Trials
+from biofw.trials.tally import Tally, Trials
 
 MAX_SCORES_KEPT = 1_000_000
 """A system with no more trials than this keeps every score, unasked."""
@@ -40,13 +50,8 @@ _Known = dict[tuple[int, range], dict[range, Floats]]
 """The scores of the first pass, by fold and band, and then by tile."""
 
 
-@dataclass(frozen=True)
-class Scored:
-    """What scoring a set of folds gives."""
-
-    tally: Tally
-    scores: Trials | None
-    """Every trial with its score, if they are kept."""
+Scored = tuple[Tally, Trials | None]
+"""A tally, and every trial with its score if they are kept."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +72,7 @@ class Scoring:
         nodes, in_pairs = list(scorers_in(self._scorers[0])), self.fold_set.kind == "pairs"
         # This also compiles the kernels.
         judged = [all(map(np.any, it.usable)) and it.check_independence(in_pairs) for it in reversed(nodes)]
-        scored = self._listed_pairs() if in_pairs else self._whole_matrices()
-        tally, scores = scored.tally, scored.scores
+        tally, scores = self._listed_pairs() if in_pairs else self._whole_matrices()
         if all(judged):
             self._check_alone(_joined([tally.genuine, tally.false_matches]), nodes)
         # An attack meets no whole gallery, so it cannot get a score that depends on one.
@@ -78,7 +82,7 @@ class Scoring:
             tally = replace(tally, attacks=attacks.scored(self._score_listed(listed)))
         if scores is not None and self.settings.lists_trials:
             tally = tally.with_scored(scores)
-        return Scored(tally, scores if scores is not None and self._keeps(len(scores.score)) else None)
+        return tally, scores if scores is not None and self._keeps(len(scores.score)) else None
 
     def _check_alone(self, trials: Trials, nodes: Sequence[Scorer]) -> None:
         """Score a few trials again, each alone: a plugin may use its batch only where that is large."""
@@ -97,9 +101,10 @@ class Scoring:
     def _failed(self, side: int) -> Bools:
         return ~np.concatenate([scorer.usable[side] for scorer in self._scorers])
 
-    @property
-    def _releases_gil(self) -> bool:
-        return all(node.plugin.traits.releases_gil for node in scorers_in(self._scorers[0]))
+    def _map(self, task: Callable[[Any], Any], items: Sequence[Any], stage: str = "") -> Iterator[Any]:
+        known = all(isinstance(it, Strip) and len(it.known) == len(it.tiles) for it in items)
+        free = known or all(node.plugin.traits.releases_gil for node in scorers_in(self._scorers[0]))
+        return self.settings.workers.map(task, items, self.label + stage, releases_gil=free)
 
     def _keeps(self, trials: int) -> bool:
         return trials <= MAX_SCORES_KEPT if self.keep_scores is None else self.keep_scores
@@ -108,24 +113,18 @@ class Scoring:
         trials = self.fold_set.trial_set
         scores = self._score_listed(list(zip(self._scorers, self.fold_set.folds, strict=True)))
         tally = trials.tally(scores, self.pinned, (self._failed(0), self._failed(1)))
-        return Scored(tally, Trials(trials.probe, trials.template, scores))
+        return tally, Trials(trials.probe, trials.template, scores)
 
     def _score_listed(self, folds: Sequence[tuple[Scorer | None, Fold | None]]) -> Floats:
         """Return the score of each listed pair of these folds, one fold after another."""
         listed = [(scorer, fold.pairs) for scorer, fold in folds if scorer and fold and fold.pairs]
         items = [
-            (
-                number,
-                pairs.probes[start : start + _PAIRS_IN_A_TASK],
-                pairs.gallery[start : start + _PAIRS_IN_A_TASK],
-            )
+            (number, *(side[start : start + _PAIRS_IN_A_TASK] for side in (pairs.probes, pairs.gallery)))
             for number, (_, pairs) in enumerate(listed)
             for start in range(0, len(pairs.probes), _PAIRS_IN_A_TASK)
         ]
         task = partial(_score_pairs, [scorer for scorer, _ in listed])
-        return np.concatenate(
-            [*self.settings.workers.map(task, items, self.label, releases_gil=self._releases_gil)]
-        )
+        return np.concatenate([*self._map(task, items)])
 
     @cached_property
     def _matrices(self) -> list[Matrix]:
@@ -141,28 +140,21 @@ class Scoring:
         mate_score = np.full(len(index.probes), np.nan)
         np.fmax.at(mate_score, genuine.probe, genuine.score)
         counted = self._count_impostors(bins, mate_score, known)
-        ranks, scores = counted.ranks, _joined(counted.trials) if counted.trials else None
-        rank = np.where(np.isnan(mate_score), 0, ranks.beaten_by + 1)
-        searches = Searches(self.fold_set.mated, mate_score, rank, ranks.top_score, ranks.top_template)
-        failed = self._failed(0), self._failed(1)
-        tally = Tally(
-            index, genuine, counted.impostors, _false_matches(ranks), *failed, group_impostors=counted.groups
-        )
-        return Scored(replace(tally, searches=searches) if self.fold_set.kind == "search" else tally, scores)
+        searches = counted.ranks.searches(self.fold_set.mated, mate_score)
+        failed, worst = (self._failed(0), self._failed(1)), counted.ranks.false_matches()
+        tally = Tally(index, genuine, counted.impostors, worst, *failed, group_impostors=counted.groups)
+        scores = _joined(counted.trials) if counted.trials else None
+        return replace(tally, searches=searches) if self.fold_set.kind == "search" else tally, scores
 
     def _find_genuine(self) -> tuple[Trials, Bins, _Known]:
         mated = [mated_tiles(band, self._matrices[band.fold]) for band in self._bands]
         strips = dealt(mated, self.settings.workers.width)
-        task = FindGenuine(
-            self._matrices, _PILOT_SCORES / max(cells(mated), 1), cells(mated) <= _REUSED_SCORES
-        )
+        count = cells(mated)
+        task = FindGenuine(self._matrices, _PILOT_SCORES / max(count, 1), count <= _REUSED_SCORES)
         parts: list[Trials] = []
         pilot: list[Floats] = [np.empty(0, np.float32)]
         known: _Known = defaultdict(dict)
-        outputs = self.settings.workers.map(
-            task, strips, f"{self.label}: mates", releases_gil=self._releases_gil
-        )
-        for strip, found in zip(strips, outputs, strict=True):
+        for strip, found in zip(strips, self._map(task, strips, ": mates"), strict=True):
             parts += found.genuine
             pilot += found.pilot
             known[strip.fold, strip.rows] |= found.tiles
@@ -172,18 +164,12 @@ class Scoring:
     def _count_impostors(self, bins: Bins, mate_score: Floats, known: _Known) -> ImpostorsCounted:
         index, strips = self.fold_set.index, []
         for strip in dealt(self._bands, self.settings.workers.width):
-            scored = {
-                tile: scores for tile, scores in known[strip.fold, strip.rows].items() if tile in strip.tiles
-            }
+            scored = {tile: it for tile, it in known[strip.fold, strip.rows].items() if tile in strip.tiles}
             strips.append(replace(strip, known=scored, mate_score=mate_score[self._probes(strip)]))
         keep = self.settings.lists_trials or self._keeps(cells(strips))
         task = CountImpostors(self._matrices, bins, len(index.subjects), len(index.groups), keep)
         total = task.nothing_counted(len(index.probes))
-        no_plugin_runs = all(len(strip.known) == len(strip.tiles) for strip in strips)
-        outputs = self.settings.workers.map(
-            task, strips, self.label, releases_gil=no_plugin_runs or self._releases_gil
-        )
-        for strip, counted in zip(strips, outputs, strict=True):
+        for strip, counted in zip(strips, self._map(task, strips), strict=True):
             total.add(self._probes(strip), counted)
         return total
 
@@ -200,12 +186,6 @@ def _joined(parts: Sequence[Trials]) -> Trials:
     return Trials(probe, template, score).select(np.argsort(probe, kind="stable"))
 
 
-def _false_matches(ranks: RankState) -> Trials:
-    worst = np.argsort(-ranks.top_score, kind="stable")[:WORST_ERRORS]
-    worst = worst[~np.isnan(ranks.top_score[worst])]
-    return Trials(worst, ranks.top_template[worst], ranks.top_score[worst])
-
-
-def _score_pairs(scorers: Sequence[Scorer], item: tuple[int, Ints, Ints]) -> Floats:
+def _score_pairs(scorers: Sequence[Scorer], item: tuple[Any, ...]) -> Floats:
     fold, probes, gallery = item
     return score_pairs(scorers[fold], probes, gallery)

@@ -1,16 +1,125 @@
-"""The tasks that score tiles of the probes x gallery matrix, and fold them into counts."""
+"""Cuts a fold's probes x gallery matrix into bands and tiles, and holds the tasks that score and count them.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+The shapes depend on the problem alone.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from biofw.arrays import Floats, Ints
-from biofw.engine.score.layout import Matrix, Strip, indices
-from biofw.engine.score.scorers import score_block
+from biofw.arrays import Bools, Floats, Ints
+from biofw.engine.score.fold_set import FoldSet
+from biofw.engine.score.scorers import Scorer, score_block, scorers_in
 from biofw.trials.bins import Bins
-from biofw.trials.impostors import ImpostorCounts
-from biofw.trials.tally import Trials
+from biofw.trials.groups import NO_GROUP, GroupRule, impostor_groups
+from biofw.trials.tally import ImpostorCounts, RankState, Trials
+
+_BANDS = 16
+_BAND_PROBES = 16, 1024
+_TILE_TEMPLATES = 2048
+_TILES_IN_A_TASK = 32
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """One fold's trials, and where they stand in the index."""
+
+    scorer: Scorer
+    first_probe: int
+    first_template: int
+    probe_subject: Ints
+    template_subject: Ints
+    probe_group: Ints
+    template_group: Ints
+    group_rule: GroupRule
+    upper_half: bool
+    """All pairs of one list: only the cells right of the diagonal are trials."""
+
+    @classmethod
+    def of(cls, fold_set: FoldSet, fold: int, scorer: Scorer) -> "Matrix":
+        """Return the matrix of one fold."""
+        index, starts = fold_set.index, (fold_set.probe_starts, fold_set.template_starts)
+        probes, templates = (slice(*side[fold : fold + 2]) for side in starts)
+        subjects = index.probe_subject[probes], index.template_subject[templates]
+        groups = index.probe_group[probes], index.template_group[templates]
+        upper_half = fold_set.kind == "all_pairs"
+        return cls(scorer, probes.start, templates.start, *subjects, *groups, index.group_rule, upper_half)
+
+    def is_trial(self, rows: range, columns: range) -> Bools | bool:
+        """Mark the cells of a tile that are trials."""
+        return np.less.outer(indices(rows), indices(columns)) if self.upper_half else True
+
+    def is_genuine(self, rows: range, columns: range) -> Bools:
+        """Mark the cells of a tile whose two subjects are one."""
+        return np.equal.outer(self.probe_subject[indices(rows)], self.template_subject[indices(columns)])
+
+    def impostor_groups(self, rows: range, columns: range) -> list[Ints]:
+        """Return the group of each impostor trial of a tile, once for each time that it counts."""
+        impostor = ~self.is_genuine(rows, columns) & self.is_trial(rows, columns)
+        probe = self.probe_group[indices(rows), None].astype(np.int16)
+        template = self.template_group[indices(columns)].astype(np.int16)
+        return [np.where(impostor, it, NO_GROUP) for it in impostor_groups(self.group_rule, probe, template)]
+
+    def trials(self, rows: range, columns: range, scores: Floats, chosen: Bools | bool) -> Trials:
+        """Return the `chosen` cells of a tile as trials, numbered as in the index."""
+        row, column = np.divmod(np.flatnonzero(np.broadcast_to(chosen, scores.shape)), len(columns))
+        probes, templates = row + rows.start + self.first_probe, column + columns.start + self.first_template
+        return Trials(probes.astype(np.int32), templates.astype(np.int32), scores[row, column])
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Some tiles of one band of probes."""
+
+    fold: int
+    rows: range
+    tiles: Sequence[range]
+    known: Mapping[range, Floats] = field(default_factory=dict)
+    """Tiles that the first pass has scored."""
+    mate_score: Floats = field(default_factory=lambda: np.empty(0))
+
+
+def indices(span: range) -> Ints:
+    """Return a range as an array."""
+    return np.arange(span.start, span.stop)
+
+
+def cells(strips: Sequence[Strip]) -> int:
+    """Count the scores in some strips."""
+    return sum(len(strip.rows) * len(tile) for strip in strips for tile in strip.tiles)
+
+
+def bands(fold: int, matrix: Matrix) -> Iterator[Strip]:
+    """Cut a fold's matrix into bands of probes, each with all its tiles."""
+    probes, templates = len(matrix.probe_subject), len(matrix.template_subject)
+    # A large gallery has tiles enough for all cores. The height then balances two costs: each band reads the
+    # gallery once, and with few bands most tiles hold a mate, and are scored in both passes.
+    wanted = 7 * np.sqrt(probes) if templates > _BANDS * _TILE_TEMPLATES else -(-probes // _BANDS)
+    height, width = int(np.clip(wanted, *_BAND_PROBES)), _TILE_TEMPLATES
+    if any(node.plugin.traits.gallery_dependent for node in scorers_in(matrix.scorer)):
+        height, width = min(height, max(1, _BAND_PROBES[1] * width // templates)), templates
+    tiles = [range(left, min(left + width, templates)) for left in range(0, templates, width)]
+    for top in range(0, probes, height):
+        needed = [tile for tile in tiles if not matrix.upper_half or tile.stop > top + 1]
+        yield Strip(fold, range(top, min(top + height, probes)), needed)
+
+
+def mated_tiles(band: Strip, matrix: Matrix) -> Strip:
+    """Return a band with only those of its tiles that may hold a genuine trial."""
+    subjects = matrix.probe_subject[indices(band.rows)]
+    firsts, lasts = (matrix.template_subject[[tile[end] for tile in band.tiles]] for end in (0, -1))
+    # Both are in order of subject. A tile whose span holds no probe's subject holds no mate.
+    spanned = np.searchsorted(subjects, lasts, "right") > np.searchsorted(subjects, firsts, "left")
+    return replace(band, tiles=[tile for tile, holds in zip(band.tiles, spanned, strict=True) if holds])
+
+
+def dealt(whole_bands: Sequence[Strip], workers: int) -> list[Strip]:
+    """Cut bands into a strip for each task. Only this cut depends on the workers, and no score does."""
+    tiles = sum(len(band.tiles) for band in whole_bands)
+    size = int(np.clip(tiles // (16 * workers), 1, _TILES_IN_A_TASK))
+    cuts = ((band, start) for band in whole_bands for start in range(0, len(band.tiles), size))
+    return [replace(band, tiles=band.tiles[start : start + size]) for band, start in cuts]
 
 
 @dataclass
@@ -48,27 +157,6 @@ class FindGenuine:
 
 
 @dataclass
-class RankState:
-    """For each of some probes: how many impostors reach its mate's score, and the best of them."""
-
-    beaten_by: Ints
-    top_score: Floats
-    top_template: Ints
-
-    @classmethod
-    def empty(cls, probes: int) -> "RankState":
-        """Return the state of probes that have met no impostor yet."""
-        return cls(np.zeros(probes, np.int64), np.full(probes, np.nan), np.full(probes, -1))
-
-    def add(self, probes: slice, other: "RankState") -> None:
-        """Take in what some of the probes found in further tiles."""
-        self.beaten_by[probes] += other.beaten_by
-        better = ~(other.top_score <= self.top_score[probes]) & ~np.isnan(other.top_score)
-        self.top_score[probes][better] = other.top_score[better]
-        self.top_template[probes][better] = other.top_template[better]
-
-
-@dataclass
 class ImpostorsCounted:
     """What the second pass finds in one strip, or in several."""
 
@@ -99,9 +187,8 @@ class CountImpostors:
     def nothing_counted(self, probes: int) -> ImpostorsCounted:
         """Return the counts before any tile."""
         groups = ImpostorCounts.zeros(self.bins, self.subjects, self.groups) if self.groups else None
-        return ImpostorsCounted(
-            ImpostorCounts.zeros(self.bins, self.subjects), groups, RankState.empty(probes)
-        )
+        impostors = ImpostorCounts.zeros(self.bins, self.subjects)
+        return ImpostorsCounted(impostors, groups, RankState.empty(probes))
 
     def __call__(self, strip: Strip) -> ImpostorsCounted:
         from biofw.trials.block_counts import count_block, count_groups  # numba is slow to import
@@ -111,15 +198,10 @@ class CountImpostors:
         for columns in strip.tiles:
             scores = _tile(matrix, strip, columns)
             subjects = matrix.probe_subject[indices(rows)], matrix.template_subject[indices(columns)]
-            beaten_by, top_score, top_column = count_block(
-                counted.impostors,
-                scores,
-                *subjects,
-                strip.mate_score,
-                np.maximum(indices(rows) + 1 - columns.start, 0) * matrix.upper_half,
-            )
-            top_template = top_column + columns.start + matrix.first_template
-            counted.ranks.add(slice(None), RankState(beaten_by, top_score, top_template))
+            first = np.maximum(indices(rows) + 1 - columns.start, 0) * matrix.upper_half
+            ranks = count_block(counted.impostors, scores, *subjects, strip.mate_score, first)
+            ranks.top_template += columns.start + matrix.first_template
+            counted.ranks.add(slice(None), ranks)
             if counted.groups:
                 for group in matrix.impostor_groups(rows, columns):
                     count_groups(counted.groups, scores, *subjects, group)

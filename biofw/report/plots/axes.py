@@ -44,9 +44,8 @@ def linear(label: str, values: Iterable[float], percent: bool = False) -> Axis:
         low, high = max(low, 0), min(high, 100)
     power = 10.0 ** math.floor(math.log10((high - low) / (MOST_TICKS - 1)))
     step = next(power * size for size in (1, 2, 5, 10) if power * size * (MOST_TICKS - 1) >= high - low)
-    ticks = [
-        index * step for index in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
-    ]
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    ticks = [index * step for index in range(first, last + 1)]
     return Axis(label, ticks[0], ticks[-1], [(tick, f"{tick:.14g}") for tick in ticks])
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from biofw.arrays import Floats, Ints
+from biofw.arrays import Floats
 from biofw.metrics import curves
 from biofw.metrics.rates import Roc
 from biofw.report.plots import axes
@@ -31,78 +31,54 @@ class Plotted:
     def roc(self) -> Roc:
         return Roc.from_tally(self.tally)
 
+    @cached_property
+    def curve(self) -> tuple[Floats, Floats, Floats]:
+        """The FMR, the true match rate and the threshold, from the strictest point to the most lenient."""
+        fmr, fnmr, threshold = self.roc.curve()
+        return fmr[::-1].copy(), 1 - fnmr[::-1], threshold[::-1]
+
     @property
     def sign(self) -> int:
         """From a tally's scores to the matcher's own units."""
         return -1 if self.system["direction"] == "distance" else 1
 
 
-@dataclass(frozen=True)
-class _Roc:
-    """Operating points from the strictest threshold to the most lenient, joined by straight segments."""
-
-    source: Plotted
-    fmr: Floats
-    tmr: Floats
-    threshold: Floats
-
-
 def verification(systems: Sequence[Plotted]) -> Iterator[Plot]:
     """Yield the ROC and the DET, each with a curve for every system, or nothing if there is no system."""
-    rocs = [_roc(system) for system in systems]
-    if not rocs:
+    if not systems:
         return
-    rarest_match = min(1 / min(roc.source.system["counts"]["impostor"] for roc in rocs), 0.01)
-    rarest_miss = min(1 / min(roc.source.system["counts"]["genuine"] for roc in rocs), 0.01)
+    rarest_match = min(1 / min(roc.system["counts"]["impostor"] for roc in systems), 0.01)
+    rarest_miss = min(1 / min(roc.system["counts"]["genuine"] for roc in systems), 0.01)
     x = axes.log_rates("False match rate (%)", rarest_match)
-    worst = min(float(np.interp(x.rates[0], roc.fmr, roc.tmr)) for roc in rocs)
+    worst = min(float(np.interp(x.rates[0], *roc.curve[:2])) for roc in systems)
     y = axes.linear_rates("True match rate, 1 - FNMR (%)", worst)
-    yield Plot("roc", "ROC", x.axis, y.axis, [_trace(roc, x, y, misses=False) for roc in rocs])
+    yield Plot("roc", "ROC", x.axis, y.axis, [_trace(roc, x, y, misses=False) for roc in systems])
 
-    widest = max(float(np.interp(1 - rarest_miss, roc.tmr, roc.fmr)) for roc in rocs)
+    widest = max(float(np.interp(1 - rarest_miss, *roc.curve[1::-1])) for roc in systems)
     x = axes.deviate_rates("False match rate (%)", rarest_match, min(max(widest, 0.2), 0.95))
     y = axes.deviate_rates("False non-match rate (%)", rarest_miss, min(max(1 - worst, 0.2), 0.95))
-    yield Plot("det", "DET", x.axis, y.axis, [_trace(roc, x, y, misses=True) for roc in rocs])
+    yield Plot("det", "DET", x.axis, y.axis, [_trace(roc, x, y, misses=True) for roc in systems])
 
 
-def _roc(source: Plotted) -> _Roc:
-    fmr, fnmr, threshold = source.roc.curve()
-    return _Roc(source, fmr[::-1].copy(), 1 - fnmr[::-1], threshold[::-1])
-
-
-def _trace(roc: _Roc, x: axes.RateAxis, y: axes.RateAxis, misses: bool) -> Series:
+def _trace(roc: Plotted, x: axes.RateAxis, y: axes.RateAxis, misses: bool) -> Series:
     """The points where the curve crosses either axis's steps.
 
     This thins a long curve, and it bends a long segment (tied scores) as the axes demand.
     """
-    along = roc.fmr + roc.tmr  # rises along the curve
-    at_x = np.interp(x.rates, roc.fmr, along)
-    at_y = np.interp(1 - y.rates[::-1] if misses else y.rates, roc.tmr, along)
+    fmrs, tmrs, thresholds = roc.curve
+    along = fmrs + tmrs  # rises along the curve
+    at_x = np.interp(x.rates, fmrs, along)
+    at_y = np.interp(1 - y.rates[::-1] if misses else y.rates, tmrs, along)
     stops = np.sort(np.concatenate([at_x, at_y]))
     stops = stops[(stops >= max(at_x[0], at_y[0])) & (stops <= min(at_x[-1], at_y[-1]))]
-    fmr, tmr = np.interp(stops, along, roc.fmr), np.interp(stops, along, roc.tmr)
-    kept = _corners(fmr, tmr)
+    fmr, tmr = np.interp(stops, along, fmrs), np.interp(stops, along, tmrs)
+    kept = np.ones(len(fmr), bool)
+    kept[1:-1] = (fmr[:-2] != fmr[2:]) & (tmr[:-2] != tmr[2:])  # not within a straight run
     nearest = np.interp(stops[kept], along, np.arange(len(along))).round().astype(np.int64)
-    readings = {
-        "FMR (%)": 100 * roc.fmr[nearest],
-        "FNMR (%)": 100 * (1 - roc.tmr[nearest]),
-        "Threshold": roc.source.sign * roc.threshold[nearest],
-    }
-    return Series(
-        roc.source.system["name"],
-        roc.source.style,
-        "line",
-        x.positions(fmr[kept]).tolist(),
-        y.positions(1 - tmr[kept] if misses else tmr[kept]).tolist(),
-        {label: values.tolist() for label, values in readings.items()},
-    )
-
-
-def _corners(x: Floats, y: Floats) -> Ints:
-    """The points but for those inside a horizontal or vertical run."""
-    inside = np.zeros(len(x), bool)
-    inside[1:-1] = (x[:-2] == x[2:]) | (y[:-2] == y[2:])
-    return np.flatnonzero(~inside)
+    values = 100 * fmrs[nearest], 100 * (1 - tmrs[nearest]), roc.sign * thresholds[nearest]
+    readings = dict(zip(("FMR (%)", "FNMR (%)", "Threshold"), (it.tolist() for it in values), strict=True))
+    across, up = x.positions(fmr[kept]), y.positions(1 - tmr[kept] if misses else tmr[kept])
+    return Series(roc.system["name"], roc.style, "line", across.tolist(), up.tolist(), readings)
 
 
 def identification(systems: Sequence[Plotted]) -> Iterator[Plot]:
@@ -135,10 +111,8 @@ def distribution(source: Plotted) -> Plot:
     corners = bounds.repeat(2)[1:-1].tolist()  # both ends of each bar
     name, quantity = source.system["name"], source.system["direction"].capitalize()
     series = []
-    for label, style, shares in (
-        ("impostor", NEUTRAL, impostor),
-        ("genuine", Style(source.style.colour), genuine),
-    ):
+    own = Style(source.style.colour)
+    for label, style, shares in ("impostor", NEUTRAL, impostor), ("genuine", own, genuine):
         heights = (100 * shares).repeat(2).tolist()
         readings = {quantity: corners, "Trials (%)": heights}
         series.append(Series(label, style, "area", corners, heights, readings, is_system=False))

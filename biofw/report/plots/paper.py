@@ -82,18 +82,11 @@ def _add_legend(panel: Axes, handles: list[Artist], names: list[str]) -> None:
 def _draw_series(panel: Axes, series: Series) -> Artist:
     colour = series.style.colour
     if series.mark == "area":
-        return panel.fill_between(
-            series.x, series.y, facecolor=(colour, 0.35), edgecolor=colour, linewidth=0.8
-        )
+        return panel.fill_between(series.x, series.y, fc=(colour, 0.35), ec=colour, linewidth=0.8)
     if series.intervals:
         panel.vlines(series.x, *zip(*series.intervals, strict=True), color=colour, linewidth=0.7, alpha=0.7)
     dashes = (0, series.style.dash) if series.style.dash else "-"
-    return panel.plot(
-        series.x,
-        series.y,
-        color=colour,
-        linestyle="none" if series.mark == "points" else dashes,
-        marker="none" if series.mark == "line" else _MARKERS[series.style.marker],
-        clip_on=False,  # every point is within the axes, and a line along an edge keeps its width
-        zorder=3,
-    )[0]
+    line = "none" if series.mark == "points" else dashes
+    marker = "none" if series.mark == "line" else _MARKERS[series.style.marker]
+    # Every point is within the axes, and without clipping a line along an edge keeps its width.
+    return panel.plot(series.x, series.y, color=colour, ls=line, marker=marker, clip_on=False, zorder=3)[0]

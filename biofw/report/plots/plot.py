@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Literal
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
@@ -78,10 +77,9 @@ class Plot:
 
 def styles(names: Iterable[str]) -> dict[str, Style]:
     """Return a look for each name. Colours, dashes and markers all take turns, for the sake of greyscale."""
-    turns = (divmod(index, len(COLOURS)) for index in count())
-    return {
-        name: Style(
-            COLOURS[place], DASHES[(lap + place) % len(DASHES)], MARKERS[(lap + place) % len(MARKERS)]
-        )
-        for name, (lap, place) in zip(dict.fromkeys(names), turns, strict=False)
-    }
+    looks = {}
+    for index, name in enumerate(dict.fromkeys(names)):
+        lap, place = divmod(index, len(COLOURS))
+        turn = lap + place
+        looks[name] = Style(COLOURS[place], DASHES[turn % len(DASHES)], MARKERS[turn % len(MARKERS)])
+    return looks

@@ -9,13 +9,12 @@ from dataclasses import replace
 
 from biofw.metrics.catalogue import PERCENT, MetricInfo
 from biofw.metrics.estimates import Estimate, fair_metrics
-from biofw.report.benchmarks import ABSENT, Benchmark, measured
+from biofw.report.benchmarks import ABSENT, Benchmark, measured, significant, with_unit
 from biofw.report.plots import axes
 from biofw.report.plots.plot import NEUTRAL, Axis, Mark, Plot, Series, Style
 from biofw.report.tables.cells import estimate_column
 from biofw.report.tables.results import COSTS, cost_values
 from biofw.report.tables.studies import degraded, robustness_metric, strengths
-from biofw.report.wording import significant, with_unit
 
 Styles = Mapping[str, Style]
 Point = tuple[float, str, Estimate]
@@ -82,13 +81,8 @@ def cost(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
                 estimate = fair_metrics(benchmark.by_name[system]).get(metric, ABSENT)
                 point = (math.log10(value), significant(value), estimate)
                 series.append(_series(system, styles[system], "points", x, [point], info))
-            yield _plot(
-                f"cost-{name}",
-                f"against {name.replace('_seconds', ' time').replace('_', ' ')}",
-                x,
-                info,
-                series,
-            )
+            against = name.replace("_seconds", " time").replace("_", " ")
+            yield _plot(f"cost-{name}", f"against {against}", x, info, series)
 
 
 def _series(
@@ -112,16 +106,11 @@ def _series(
 def _side_by_side(series: Sequence[Series], width: float) -> list[Series]:
     """Shifted a little, so that no interval hides another."""
     step = min(width / len(series), width / 4)
-    return [
-        replace(one, x=[position + step * (index - (len(series) - 1) / 2) for position in one.x])
-        for index, one in enumerate(series)
-    ]
+    shifts = (step * (index - (len(series) - 1) / 2) for index in range(len(series)))
+    return [replace(one, x=[at + shift for at in one.x]) for one, shift in zip(series, shifts, strict=True)]
 
 
 def _plot(name: str, how: str, x: Axis, info: MetricInfo, series: Sequence[Series]) -> Plot:
-    y = axes.linear(
-        with_unit(info),
-        (end for one in series for ends in one.intervals for end in ends),
-        percent=info["unit"] == PERCENT,
-    )
+    ends = (end for one in series for ends in one.intervals for end in ends)
+    y = axes.linear(with_unit(info), ends, percent=info["unit"] == PERCENT)
     return Plot(name, f"{info['label']} {how}", x, y, [one for one in series if one.x])

@@ -76,24 +76,13 @@ def _draw(plot: Plot, width: int, height: int, legend: Sequence[Series], title: 
     x, drop = _x_scale(plot.x, LINE * len(y_label) + y_ticks + 12, width)
     x_label, x_label_top = _wrap(plot.x.label, x.end - x.start), y.start + drop + 2 * LINE + 2
     keys, bottom = _legend(legend, x.start, x_label_top + LINE * len(x_label) + 6, width)
-    return render(
-        "plot.svg",
-        plot=plot,
-        width=width,
-        height=bottom - 12,
-        line=LINE,
-        title=title_lines,
-        x=x,
-        y=y,
-        slanted=drop > 0,
-        x_label=x_label,
-        x_label_top=x_label_top,
-        y_label=y_label,
-        keys=keys,
-        points=lambda series: [*zip(x.pixels(series.x), y.pixels(series.y), strict=True)],
-        joined=lambda points: " ".join([f"{across},{down}" for across, down in points]),
-        readings=_readings,
-    )
+
+    def points(series: Series) -> list[tuple[float, float]]:
+        return [*zip(x.pixels(series.x), y.pixels(series.y), strict=True)]
+
+    sizes = {"width": width, "height": bottom - 12, "line": LINE, "x_label_top": x_label_top}
+    texts = {"title": title_lines, "x_label": x_label, "y_label": y_label, "keys": keys, "slanted": drop > 0}
+    return render("plot.svg", plot=plot, x=x, y=y, points=points, readings=_readings, **sizes, **texts)
 
 
 def _x_scale(axis: Axis, left: int, width: int) -> tuple[Scale, int]:

@@ -1,12 +1,11 @@
 """A table, in no particular format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from biofw.metrics.catalogue import PERCENT, Catalogue, is_fixed
 from biofw.metrics.estimates import Estimate, Metrics
-from biofw.report.benchmarks import ABSENT
-from biofw.report.wording import decimals_for, listed, sentence, with_unit
+from biofw.report.benchmarks import ABSENT, decimals_for, listed, sentence, with_unit
 
 MISSING = "n/a"
 MOST_NAMED = 3
@@ -68,8 +67,13 @@ class ReportTable:
         return list(zip(*(column.cells for column in self.columns), strict=True))
 
 
-def text_column(title: str, texts: Sequence[str]) -> Column:
-    """Return a column of names."""
+def text_columns(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> list[Column]:
+    """Return columns of names, from rows that have a name for each title."""
+    return list(map(text_column, titles, zip(*rows, strict=True)))
+
+
+def text_column(title: str, texts: Iterable[str]) -> Column:
+    """Return one column of names."""
     return Column(title, [Cell(text) for text in texts], numeric=False)
 
 
@@ -77,11 +81,8 @@ def number_column(title: str, numbers: Sequence[float | None], texts: Sequence[s
     """Return a column of plain numbers. `texts` is a text for each, or one format for all."""
     if isinstance(texts, str):
         texts = ["" if number is None else format(number, texts) for number in numbers]
-    cells = [
-        Cell(MISSING if number is None else text, numbers={"": number})
-        for number, text in zip(numbers, texts, strict=True)
-    ]
-    return Column(title, cells)
+    both = zip(numbers, texts, strict=True)
+    return Column(title, [Cell(MISSING if it is None else text, numbers={"": it}) for it, text in both])
 
 
 def estimate_column(
@@ -103,16 +104,13 @@ def metric_column(metric: str, rows: Sequence[Metrics], catalogue: Catalogue, pr
 def rates_note(catalogue: Catalogue) -> str:
     """Return the note that gives a table's units."""
     others = [info["label"] for info in catalogue.asked_for.values() if info["unit"] != PERCENT]
-    return RATES_NOTE + (
-        f" {listed(others)} {'is' if len(others) == 1 else 'are'} not in %." if others else ""
-    )
+    verb = "are" if others[1:] else "is"
+    return f"{RATES_NOTE} {listed(others)} {verb} not in %." if others else RATES_NOTE
 
 
 def _estimate_cell(estimate: Estimate, decimals: int, unit: str) -> Cell:
     given = estimate["value"], estimate["low"], estimate["high"]
-    value, low, high = (
-        None if it is None else round(100 * it, 12) if unit == PERCENT else it for it in given
-    )
+    value, low, high = (round(100 * it, 12) if it and unit == PERCENT else it for it in given)
     numbers = {"": value, "low": low, "high": high}
     if value is None:
         return Cell(MISSING, numbers=numbers)
@@ -134,16 +132,10 @@ def reasons(rows: Mapping[str, Metrics], catalogue: Catalogue) -> list[str]:
                 labels, names = hit.setdefault(estimate["reason"], ({}, {}))
                 label = catalogue.label(f"Rates@{metric.partition('@')[2]}" if is_fixed(metric) else metric)
                 labels[label] = names[row] = None
-    notes = [
-        sentence(f"{listed([*labels])}{_for_which([*names], len(rows))}: {reason}")
-        for reason, (labels, names) in hit.items()
-    ]
+    notes = []
+    for reason, (labels, names) in hit.items():
+        which = listed([*names]) if len(names) <= MOST_NAMED else f"{len(names)} of the {len(rows)}"
+        notes.append(sentence(f"{listed([*labels])}{f' for {which}' * (len(names) < len(rows))}: {reason}"))
     if len(notes) > MOST_REASONS:
         notes[MOST_REASONS - 1 :] = ["results.json gives the reasons for the other missing figures."]
     return notes
-
-
-def _for_which(names: Sequence[str], rows: int) -> str:
-    if len(names) == rows:
-        return ""
-    return f" for {listed(names)}" if len(names) <= MOST_NAMED else f" for {len(names)} of the {rows}"

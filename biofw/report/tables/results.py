@@ -1,8 +1,9 @@
 """The tables that set a protocol's systems side by side."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
+from typing import Any
 
 from biofw.errors import counted
 from biofw.metrics.catalogue import (
@@ -15,21 +16,20 @@ from biofw.metrics.catalogue import (
     threshold_text,
 )
 from biofw.metrics.estimates import Cost, Estimate, Metrics, fair_metrics
-from biofw.report.benchmarks import ABSENT, Benchmark, measured
+from biofw.report.benchmarks import ABSENT, Benchmark, measured, sentence, significant, size_sentence
 from biofw.report.tables.cells import (
     MISSING,
     RATES_NOTE,
     Cell,
     Column,
     ReportTable,
-    estimate_column,
     metric_column,
     number_column,
     rates_note,
     reasons,
     text_column,
+    text_columns,
 )
-from biofw.report.wording import sentence, significant, size_sentence
 from biofw.runs.document import SystemResult
 
 _NO_FAILURES: Estimate = {"value": 0.0, "low": None, "high": None}
@@ -54,6 +54,12 @@ def accuracy_columns(rows: Sequence[Metrics], catalogue: Catalogue) -> list[Colu
     return [metric_column(metric, rows, catalogue) for metric in shown]
 
 
+def count_columns(rows: Sequence[Any], keys: Iterable[str]) -> list[Column]:
+    """Return some of the counts of systems, or of groups."""
+    titles = {key: key.replace("_", " ").capitalize() for key in keys}
+    return [number_column(title, [row["counts"][key] for row in rows]) for key, title in titles.items()]
+
+
 def any_failed(systems: Sequence[SystemResult]) -> bool:
     """Tell whether any of the systems has a trial without a score."""
     return any("generalised" in system for system in systems)
@@ -69,68 +75,44 @@ def accuracy(benchmark: Benchmark) -> Iterator[ReportTable]:
             notes.append("FMR, FNMR and HTER are at the threshold of the development set's EER.")
         if any_failed(systems):
             notes.append("Verification rates leave failures out here.")
-        yield ReportTable(
-            "results", "Results", columns, [*notes, *reasons(rows, benchmark.catalogue)], counts=True
-        )
+        notes += reasons(rows, benchmark.catalogue)
+        yield ReportTable("results", "Results", columns, notes, counts=True)
 
 
 def failures(benchmark: Benchmark) -> Iterator[ReportTable]:
     """Yield the failure rates and the generalised figures, if anything failed."""
-    systems = benchmark.systems
-    if any_failed(systems):
-        rows = [fair_metrics(system) for system in systems]
-        kinds = [metric for metric in measured(rows) if metric in FAILURE_RATES]
-        rates = [
-            estimate_column(benchmark.catalogue.label(kind), [row.get(kind, _NO_FAILURES) for row in rows])
-            for kind in kinds
-        ]
-        notes = [
-            f"{rates_note(benchmark.catalogue)} {GENERALISED_NOTE} Systems are compared on these figures.",
-            *(["FTA is failure to acquire, and FTE failure to enrol."] if "fta" in kinds else []),
-            *(note for system in systems for note in _commonest_failure(system)),
-        ]
-        columns = [names_column(systems), *rates, *accuracy_columns(rows, benchmark.catalogue)]
-        yield ReportTable("generalised", "Failure rates and generalised figures", columns, notes, counts=True)
-
-
-def _commonest_failure(system: SystemResult) -> Iterator[str]:
-    failed = system.get("failures", [])
-    for reason, _ in Counter(failure["reason"] for failure in failed).most_common(1):
-        sample = next(failure["sample"] for failure in failed if failure["reason"] == reason)
-        yield sentence(
-            f"{system['name']} failed on {counted(len(failed), 'sample')}, such as {sample}: {reason}"
-        )
+    if not any_failed(systems := benchmark.systems):
+        return
+    rows, catalogue = [fair_metrics(system) for system in systems], benchmark.catalogue
+    kinds = [metric for metric in measured(rows) if metric in FAILURE_RATES]
+    rates = [metric_column(kind, [{kind: _NO_FAILURES} | row for row in rows], catalogue) for kind in kinds]
+    notes = [f"{rates_note(catalogue)} {GENERALISED_NOTE} Systems are compared on these figures."]
+    notes += ["FTA is failure to acquire, and FTE failure to enrol."] * ("fta" in kinds)
+    for name, failed in ((system["name"], system.get("failures", [])) for system in systems):
+        for reason, _ in Counter(failure["reason"] for failure in failed).most_common(1):
+            sample = next(failure["sample"] for failure in failed if failure["reason"] == reason)
+            count = counted(len(failed), "sample")
+            notes.append(sentence(f"{name} failed on {count}, such as {sample}: {reason}"))
+    columns = [names_column(systems), *rates, *accuracy_columns(rows, catalogue)]
+    yield ReportTable("generalised", "Failure rates and generalised figures", columns, notes, counts=True)
 
 
 def attacks(benchmark: Benchmark) -> Iterator[ReportTable]:
     """Yield the table with a row for each system and species of attack, if there are any attacks."""
-    rows = {
-        (it["name"], species): found
-        for it in benchmark.contenders
-        for species, found in it.get("attacks", {}).items()
-    }
+    systems = benchmark.contenders
+    rows = {(it["name"], kind): found for it in systems for kind, found in it.get("attacks", {}).items()}
     if shown := measured(rows.values()):
-        columns = [
-            text_column("System", [name for name, _ in rows]),
-            text_column("Species", [species for _, species in rows]),
-            *(metric_column(metric, [*rows.values()], benchmark.catalogue) for metric in shown),
-        ]
+        columns = text_columns(("System", "Species"), rows)
+        columns += [metric_column(metric, [*rows.values()], benchmark.catalogue) for metric in shown]
         note = "IAPAR is the share of attacks accepted, at the EER's threshold unless another is named."
         yield ReportTable("attacks", "Attacks", columns, [RATES_NOTE, note], counts=True)
 
 
 def sizes(benchmark: Benchmark) -> Iterator[ReportTable]:
     """Yield the counts of trials, if they are not the same for all systems."""
-    counts = [system["counts"] for system in benchmark.systems]
-    if counts and not same_size(benchmark):
-        columns = [
-            names_column(benchmark.systems),
-            number_column("Subjects", [count["subjects"] for count in counts]),
-            number_column("Genuine", [count["genuine"] for count in counts]),
-            number_column("Impostor", [count["impostor"] for count in counts]),
-            number_column("Failed genuine", [count["failed_genuine"] for count in counts]),
-            number_column("Failed impostor", [count["failed_impostor"] for count in counts]),
-        ]
+    if benchmark.systems and not same_size(benchmark):
+        keys = "subjects", "genuine", "impostor", "failed_genuine", "failed_impostor"
+        columns = [names_column(benchmark.systems), *count_columns(benchmark.systems, keys)]
         yield ReportTable("trials", "Trials", columns)
 
 
@@ -145,11 +127,8 @@ def thresholds(benchmark: Benchmark) -> Iterator[ReportTable]:
     columns: dict[str, Column] = {}
     for metric in measured(system["metrics"] for system in systems):
         values = [system["metrics"].get(metric, ABSENT).get("threshold") for system in systems]
-        title = (
-            condition_label(metric.partition("@")[2])
-            if is_built_in(metric) and "@" in metric
-            else benchmark.catalogue.label(metric)
-        )
+        condition = metric.partition("@")[2] if is_built_in(metric) else ""
+        title = condition_label(condition) if condition else benchmark.catalogue.label(metric)
         if any(value is not None for value in values) and "@threshold" not in metric:
             title = "EER in development" if metric in ("fmr", "fnmr", "hter") else title
             texts = [threshold_text(value or 0) for value in values]
@@ -157,9 +136,8 @@ def thresholds(benchmark: Benchmark) -> Iterator[ReportTable]:
     if columns:
         rules = ["distance <=" if system["direction"] == "distance" else "score >=" for system in systems]
         names = [names_column(systems), text_column("Accept if", rules)]
-        yield ReportTable(
-            "thresholds", "Thresholds, in each matcher's own units", [*names, *columns.values()]
-        )
+        title = "Thresholds, in each matcher's own units"
+        yield ReportTable("thresholds", title, [*names, *columns.values()])
 
 
 def fixed_thresholds(benchmark: Benchmark) -> Iterator[ReportTable]:
@@ -171,11 +149,8 @@ def fixed_thresholds(benchmark: Benchmark) -> Iterator[ReportTable]:
                 name, _, condition = metric.partition("@")
                 rows[system["name"], condition_label(condition)][name] = estimate
     if rows:
-        columns = [
-            text_column("System", [name for name, _ in rows]),
-            text_column("At", [condition for _, condition in rows]),
-            *accuracy_columns([*rows.values()], benchmark.catalogue),
-        ]
+        columns = text_columns(("System", "At"), rows)
+        columns += accuracy_columns([*rows.values()], benchmark.catalogue)
         yield ReportTable("fixed-thresholds", "Rates at fixed thresholds", columns, [RATES_NOTE], counts=True)
 
 
@@ -224,27 +199,24 @@ def overview(benchmarks: Sequence[Benchmark]) -> Iterator[ReportTable]:
 
 def comparisons(benchmark: Benchmark) -> Iterator[ReportTable]:
     """Yield the table of all paired tests, if there are any."""
-    if pairs := benchmark.comparisons:
-        differences = []
-        for pair in pairs:
-            factor, form = (
-                (100, "+.2f") if benchmark.catalogue[pair["metric"]]["unit"] == PERCENT else (1, "+.3g")
-            )
-            value, low, high = (factor * it for it in (pair["difference"], pair["low"], pair["high"]))
-            numbers = {"": value, "low": low, "high": high}
-            differences.append(Cell(f"{value:{form}}", f"{low:{form}} to {high:{form}}", numbers=numbers))
-        all_rates = all(info["unit"] == PERCENT for info in benchmark.catalogue.asked_for.values())
-        p_values = [pair["p_value"] for pair in pairs]
-        columns = [
-            text_column("A", [pair["a"] for pair in pairs]),
-            text_column("B", [pair["b"] for pair in pairs]),
-            text_column("Metric", [benchmark.catalogue.label(pair["metric"]) for pair in pairs]),
-            Column("A - B", differences, unit="points" if all_rates else ""),
-            number_column("p", p_values, ["< 0.001" if p < 0.001 else f"{p:.3f}" for p in p_values]),
-            text_column("Better", [pair["winner"] or "no evidence" for pair in pairs]),
-        ]
-        units = "in percentage points" + (
-            "" if all_rates else " for rates, and otherwise in the metric's unit"
-        )
-        note = f"Paired differences {units}; p is corrected for the number of comparisons."
-        yield ReportTable("comparisons", "All paired comparisons", columns, [note])
+    if not (pairs := benchmark.comparisons):
+        return
+    differences, catalogue = [], benchmark.catalogue
+    for pair in pairs:
+        factor, form = (100, "+.2f") if catalogue[pair["metric"]]["unit"] == PERCENT else (1, "+.3g")
+        value, low, high = (factor * it for it in (pair["difference"], pair["low"], pair["high"]))
+        numbers = {"": value, "low": low, "high": high}
+        differences.append(Cell(f"{value:{form}}", f"{low:{form}} to {high:{form}}", numbers=numbers))
+    all_rates = all(info["unit"] == PERCENT for info in catalogue.asked_for.values())
+    p_values = [pair["p_value"] for pair in pairs]
+    columns = [
+        *text_columns(
+            ("A", "B", "Metric"), [(it["a"], it["b"], catalogue.label(it["metric"])) for it in pairs]
+        ),
+        Column("A - B", differences, unit="points" if all_rates else ""),
+        number_column("p", p_values, ["< 0.001" if p < 0.001 else f"{p:.3f}" for p in p_values]),
+        text_column("Better", [pair["winner"] or "no evidence" for pair in pairs]),
+    ]
+    others = "" if all_rates else " for rates, and otherwise in the metric's unit"
+    note = f"Paired differences in percentage points{others}; p is corrected for the number of comparisons."
+    yield ReportTable("comparisons", "All paired comparisons", columns, [note])

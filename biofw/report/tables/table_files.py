@@ -34,11 +34,8 @@ WRAPPED_TEXT = 36
 
 def files(table: ReportTable, caption: str) -> dict[str, bytes]:
     """Return a table in each format, by the extension of its file."""
-    return {
-        "tex": latex(table, caption).encode(),
-        "md": markdown(table, caption).encode(),
-        "csv": spreadsheet(table).encode(),
-    }
+    texts = {"tex": latex(table, caption), "md": markdown(table, caption), "csv": spreadsheet(table)}
+    return {extension: text.encode() for extension, text in texts.items()}
 
 
 def latex(table: ReportTable, caption: str) -> str:
@@ -68,9 +65,7 @@ def _latex_column(column: Column) -> list[str]:
     """Its layout, its title and its cells. Intervals have a column of their own, so that figures line up."""
     title, *texts = (text.translate(_LATEX) for text in (column.title, *(cell.text for cell in column.cells)))
     if column.interval_width:
-        intervals = [
-            cell.interval and f"\\scriptsize({cell.interval.translate(_LATEX)})" for cell in column.cells
-        ]
+        intervals = [it.interval and f"\\scriptsize({it.interval.translate(_LATEX)})" for it in column.cells]
         cells = [f"{text} & {interval}" for text, interval in zip(texts, intervals, strict=True)]
         return [r"r@{\ }l", f"\\multicolumn{{2}}{{c}}{{{title}}}", *cells]
     if max(len(cell.text) for cell in column.cells) > WRAPPED_TEXT:
@@ -84,17 +79,11 @@ def markdown(table: ReportTable, caption: str) -> str:
     def row(texts: Iterable[str]) -> str:
         return f"| {' | '.join(map(_markdown_text, texts))} |"
 
-    lines = [
-        row(column.title for column in table.columns),
-        row("--:" if column.numeric else ":--" for column in table.columns),
-        *(
-            row(f"{cell.text} ({cell.interval})" if cell.interval else cell.text for cell in cells)
-            for cells in table.rows
-        ),
-        "",
-        _markdown_text(" ".join([caption, *table.notes])),
-    ]
-    return "\n".join(lines) + "\n"
+    lines = [row(column.title for column in table.columns)]
+    lines.append(row("--:" if column.numeric else ":--" for column in table.columns))
+    for cells in table.rows:
+        lines.append(row(f"{cell.text} ({cell.interval})" if cell.interval else cell.text for cell in cells))
+    return "\n".join([*lines, "", _markdown_text(" ".join([caption, *table.notes])), ""])
 
 
 def _markdown_text(text: str) -> str:

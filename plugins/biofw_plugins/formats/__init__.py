@@ -3,6 +3,11 @@
 from biofw import Reference
 
 FORMATS = {
+    "folder": Reference(
+        f"{__name__}.folder:Folder",
+        "format",
+        "A folder of samples: a subfolder for each subject, or file names that a pattern reads.",
+    ),
     "stack": Reference(
         f"{__name__}.stacks:Stack", "format", "Many samples in one NumPy or MATLAB file, with their labels."
     ),

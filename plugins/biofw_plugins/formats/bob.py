@@ -1,8 +1,12 @@
 """The list format of bob.bio's protocols."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import BinaryIO, ClassVar
+
+import numpy as np
 
 from biofw import InputError, Table
 
@@ -12,6 +16,14 @@ _ROLES = {"for_enrolling.csv": "gallery", "for_probing.csv": "probe"}
 _RENAMED = {"subject_id": "subject", "template_id": "template", "path": "image"} | {
     f"{side[0]}eye_{axis}": f"{side}_eye_{axis}" for side in ("left", "right") for axis in "xy"
 }
+_SCORE_COLUMNS = {
+    "probe": "probe_template_id",
+    "probe_subject": "probe_subject_id",
+    "gallery": "bio_ref_template_id",
+    "gallery_subject": "bio_ref_subject_id",
+}
+# What a spreadsheet takes for a formula, and bob's data frames for a missing value.
+_MISREAD = re.compile(r"['=+\-@#\s]|(na|n/a|nan|null|none|<na>)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -19,10 +31,11 @@ class Bob:
     """The protocol folders of bob.bio's CSVDatabase.
 
     The folder holds `dev/`, and perhaps `eval/` and `train/`. With `for_matching.csv`, the protocol is a pair
-    list of templates.
+    list of templates. `biofw report` exports a run's scores in the columns of bob's score files.
     """
 
     scores: ClassVar[bool] = False
+    writes: ClassVar[str] = ".csv"
 
     @staticmethod
     def recognises(path: Path) -> bool:
@@ -44,6 +57,24 @@ class Bob:
         if not any((path / one / "for_matching.csv").exists() for one in sets):
             return (samples,)
         return samples, Table.join([_pairs(path, one) for one in sets], f"the pairs of {path.name}")
+
+    def write_list(self, tables: Iterable[Table], file: BinaryIO) -> None:
+        import polars as pl  # slow to import
+
+        for number, table in enumerate(tables):
+            columns = {
+                _SCORE_COLUMNS.get(name, name.replace("gallery_", "bio_ref_", 1)): cells
+                if isinstance(cells, np.ndarray)
+                else pl.Series([*map(_as_text, cells.values)], dtype=pl.String)[cells.codes]
+                for name, cells in table.columns.items()
+            }
+            pl.DataFrame(columns).write_csv(file, include_header=number == 0)
+
+
+def _as_text(name: str) -> str | None:
+    """Return a name with an apostrophe in front, if it would be misread. A plain number needs none."""
+    name = name.encode(errors="backslashreplace").decode()
+    return f"'{name}" if _MISREAD.match(name) and not re.fullmatch(r"[-+][\d.]+", name) else name or None
 
 
 def _sets_in(folder: Path) -> list[str]:

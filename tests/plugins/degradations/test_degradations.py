@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.ndimage import center_of_mass, gaussian_filter
 
-from biofw import Context
-from biofw.components.calling import sample_function
-from biofw.components.steps import Step
+from biofw import Channel, Context
+from biofw.components.traits import Step
+from biofw.engine.extract.step_runner import StepRunner
 from biofw_plugins.degradations import COMPONENTS
 
 CLASSES = {name: resolve_name(reference.target) for name, reference in COMPONENTS.items()}
@@ -21,7 +21,9 @@ every_degradation = pytest.mark.parametrize("name", CLASSES)
 
 def degrade(name, image, *strength, seed=1):
     step = Step(name, "preprocessor", CLASSES[name](*strength))
-    return sample_function(step.component, step.traits)(image.copy(), Context(seed=seed))
+    return StepRunner(step, Channel("range", "range") if step.traits.accepts_holes else Channel()).one(
+        image, Context(seed=seed), "a"
+    )
 
 
 @every_degradation

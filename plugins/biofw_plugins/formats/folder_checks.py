@@ -5,10 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from biofw.data.reading import UNREADABLE, Readers
-from biofw.data.text import encode, tidy
-from biofw.errors import InputError, bullets, counted, some
-from biofw.protocols.patterns import Pattern
+from biofw import InputError, Pattern, Readers, bullets, counted, some, tidy
 
 HANDFUL = 10
 """Fewer subfolders than this may be sessions, and one with more samples than this may hold many people."""
@@ -72,12 +69,14 @@ def _readings(names: Sequence[str]) -> Iterator[str]:
             rows = {name: row for name in names if (row := pattern.read(tidy(name)))}
         except InputError:  # it fits some name in two ways
             continue
-        subjects, groups = encode([tidy(row[0]) for row in rows.values()])
-        grouping = (tuple(rows), groups.tobytes())
+        subjects: dict[str, int] = {}
+        grouping = tuple(
+            (name, subjects.setdefault(tidy(row[0]), len(subjects))) for name, row in rows.items()
+        )
         if 1 < len(subjects) < len(rows) + (text in of_folders) and grouping not in seen:
             seen.add(grouping)
             skips = f", and skips {counted(len(names) - len(rows), 'file')}" if len(rows) < len(names) else ""
-            yield f"--pattern '{text}' gives {describe_subjects(subjects)}{skips}"
+            yield f"--pattern '{text}' gives {describe_subjects([*subjects])}{skips}"
 
 
 def describe_subjects(subjects: Sequence[str]) -> str:
@@ -101,7 +100,7 @@ def check_one_kind(
     folder: Path, rows: Rows, readers: Mapping[str, str], pattern: str, known: Readers
 ) -> None:
     """Refuse files that need different readers, and one capture that is there in two formats."""
-    examples = {readers[name]: name for name in reversed(list(rows)) if readers[name] != UNREADABLE}
+    examples = {readers[name]: name for name in reversed(list(rows)) if readers[name] != Readers.UNREADABLE}
     if len(examples) > 1:
         commonest = Counter(readers[name] for name in rows if readers[name] in examples).most_common(1)[0][0]
         kinds = " and ".join(f"{reader} ({name})" for reader, name in sorted(examples.items()))

@@ -3,19 +3,39 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
-from biofw.data.reading import Readers
-from biofw.data.tables import Table
-from biofw.data.text import natural_key, tidy
-from biofw.errors import InputError, counted, some
-from biofw.protocols.folder_checks import check_bare_folder, check_one_kind, describe_subjects, find_sidecars
-from biofw.protocols.patterns import Pattern
+from biofw import InputError, Pattern, Readers, Table, counted, natural_key, some, tidy
+from biofw_plugins.formats.folder_checks import (
+    check_bare_folder,
+    check_one_kind,
+    describe_subjects,
+    find_sidecars,
+)
 
 MAX_DEPTH = 32
 
 # A .thm file is a camera's thumbnail.
 _HIDDEN = re.compile(r"/(?:\.|(?:__MACOSX|@eaDir|\$RECYCLE\.BIN)/)|\.(?i:thm)$")
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A folder of samples: a subfolder for each subject, or file names that a pattern reads.
+
+    pattern: how a path gives the subject and other columns. Without one, the folder must be subject/file.
+    channel: the channel that the files are. By default `image`.
+    """
+
+    pattern: str | None = None
+    channel: str | None = None
+
+    scores: ClassVar[bool] = False
+
+    def read_list(self, path: Path, readers: Readers) -> Table:
+        return list_folder(path, self.pattern, self.channel, readers)
 
 
 def list_folder(folder: Path, pattern: str | None, channel: str | None, known: Readers) -> Table:

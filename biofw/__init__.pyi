@@ -1,0 +1,69 @@
+from . import testing as testing
+from .api.evaluation import evaluate as evaluate
+from .api.inspection import inspect as inspect
+from .api.measurement import measure as measure
+from .api.result import Result as Result, compare as compare, load as load
+from .arrays import Array as Array, Ragged as Ragged
+from .components.boundaries import (
+    Channel as Channel,
+    ListFormat as ListFormat,
+    Metric as Metric,
+    Picture as Picture,
+    RangeImage as RangeImage,
+    Reader as Reader,
+    RocCurve as RocCurve,
+    ScoredTrials as ScoredTrials,
+    TrialMetric as TrialMetric,
+)
+from .components.decorators import (
+    extractor as extractor,
+    fuser as fuser,
+    list_format as list_format,
+    matcher as matcher,
+    metric as metric,
+    preprocessor as preprocessor,
+    projector as projector,
+    protocol as protocol,
+    reader as reader,
+    system as system,
+)
+from .components.hooks import (
+    NamedProtocol as NamedProtocol,
+    NamedSystem as NamedSystem,
+    Reference as Reference,
+    hookimpl as hookimpl,
+)
+from .components.interfaces import (
+    Cohort as Cohort,
+    Context as Context,
+    Extractor as Extractor,
+    Fuser as Fuser,
+    Matcher as Matcher,
+    Preprocessor as Preprocessor,
+    Projection as Projection,
+    Projector as Projector,
+    ScoreTraining as ScoreTraining,
+    Training as Training,
+)
+from .components.traits import Traits as Traits
+from .data.bulk import is_score as is_score
+from .data.columns import Columns as Columns, class_of as class_of
+from .data.reading import Readers as Readers, read_file as read_file
+from .data.sheets import Row as Row, Sheet as Sheet, read_sheet as read_sheet
+from .data.tables import Table as Table
+from .data.text import natural_key as natural_key, tidy as tidy
+from .errors import (
+    AcquisitionError as AcquisitionError,
+    BiofwError as BiofwError,
+    InputError as InputError,
+    PluginError as PluginError,
+    bullets as bullets,
+    check_limit as check_limit,
+    counted as counted,
+    some as some,
+    unknown as unknown,
+)
+from .jit import kernel as kernel
+from .protocols.patterns import Pattern as Pattern
+
+__version__: str
