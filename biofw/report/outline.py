@@ -1,6 +1,10 @@
-"""What is said of each protocol, and in which order, for all outputs."""
+"""What is said of each protocol, and in which order, for all outputs.
 
-from collections.abc import Iterator
+To add a table, list its function under a topic in `_TABLES`. A plot goes in `plots_by_topic` of page.py, a
+new topic in `SECTIONS`, and a sentence among the verdicts in `_VERDICTS`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from biofw.report.benchmarks import Benchmark, benchmarks, listed, sentence, size_sentence
@@ -8,6 +12,21 @@ from biofw.report.tables import results, studies
 from biofw.report.tables.cells import ReportTable
 from biofw.report.verdicts import headlines, verdicts
 from biofw.runs.document import Document
+
+SECTIONS = {
+    "curves": "Curves",
+    "scores": "Score distributions",
+    "groups": "Groups",
+    "sweeps": "Sweeps",
+    "robustness": "Robustness",
+    "thresholds": "Thresholds",
+    "cost": "Cost",
+}
+"""The heading of each topic that follows the results on the page. A topic has tables, plots or both."""
+
+_VERDICTS: list[Callable[[Benchmark], Iterable[str]]] = [
+    verdicts,
+]
 
 _TABLES = {
     "results": [results.accuracy, results.fixed_thresholds, results.attacks, results.failures, results.sizes],
@@ -59,7 +78,8 @@ def _chapter(benchmark: Benchmark) -> Chapter:
     tables = {topic: [it for make in makers for it in make(benchmark)] for topic, makers in _TABLES.items()}
     scope = [size_sentence(benchmark.systems[0]["counts"])] if results.same_size(benchmark) else []
     scope.append(sentence(f"A trial is {benchmark.protocol['unit']}"))
-    return Chapter(benchmark, scope, headlines(benchmark), verdicts(benchmark), tables, [*_notes(benchmark)])
+    said = [text for say in _VERDICTS for text in say(benchmark)]
+    return Chapter(benchmark, scope, headlines(benchmark), said, tables, [*_notes(benchmark)])
 
 
 def _notes(benchmark: Benchmark) -> Iterator[str]:

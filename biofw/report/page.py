@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from biofw.report.benchmarks import ABSENT, Benchmark
 from biofw.report.cleaning import shareable
-from biofw.report.outline import Outline, outline
+from biofw.report.outline import SECTIONS, Outline, outline
 from biofw.report.plots import curve_plots, study_plots, svg
 from biofw.report.plots.plot import Plot, Style, styles
 from biofw.report.tables.studies import mistakes
@@ -57,7 +57,7 @@ def html(run: Run, content: Outline, plots: Sequence[Plots]) -> str:
     lines = dict.fromkeys((system["name"], system["system"]) for system in run.document["systems"])
     values = {"record": record, "command": shlex.join(record["command"]), "lines": lines}
     parts = {"styles": system_styles(run), "draw": svg.inline, "mistakes": mistakes, "pictures": run.pictures}
-    return render("report.html", content=content, chapters=chapters, **values, **parts)
+    return render("report.html", content=content, chapters=chapters, sections=SECTIONS, **values, **parts)
 
 
 def notebook_html(run: Run) -> str:

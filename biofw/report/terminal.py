@@ -30,9 +30,7 @@ def render(document: Document) -> RenderableType:
 
 def _chapter(chapter: Chapter) -> Iterator[RenderableType]:
     yield Group(Text(chapter.benchmark.label, "bold underline"), *map(Text, chapter.facts))
-    for topic, tables in chapter.tables.items():
-        if topic != "comparisons":
-            yield from map(_FittedTable, tables)
+    yield from (_FittedTable(it) for tables in chapter.tables.values() for it in tables if not it.detail)
     if chapter.notes:
         yield _bulleted("Notes", chapter.notes)
     if chapter.verdicts:

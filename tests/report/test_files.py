@@ -74,7 +74,8 @@ def test_the_page_opens_with_the_verdicts_and_ends_with_the_record(full_run, tmp
         "Groups",
         "Sweeps",
         "Robustness",
-        "Accuracy against cost",
+        "Thresholds",
+        "Cost",
         "Worst errors",
         "Record",
     ]

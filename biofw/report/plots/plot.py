@@ -68,6 +68,8 @@ class Plot:
     series: Sequence[Series]
     system: str | None = None
     """Set if the plot is about one system."""
+    note: str = ""
+    """What the page says below it."""
 
     @property
     def wide(self) -> bool:

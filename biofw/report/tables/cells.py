@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from biofw.components.traits import Better
 from biofw.metrics.catalogue import PERCENT, Catalogue, is_fixed
 from biofw.metrics.estimates import Estimate, Metrics
 from biofw.report.benchmarks import ABSENT, decimals_for, listed, sentence, with_unit
@@ -35,6 +36,8 @@ class Column:
     numeric: bool = True
     unit: str = ""
     """Left out of the title wherever the table's notes are shown, since they state it."""
+    better: Better | None = None
+    """If set, the page marks the column's best value."""
 
     @property
     def interval_width(self) -> int:
@@ -55,6 +58,8 @@ class ReportTable:
     """Whether the counts behind its rates are worth their room on a screen, if it is short."""
     trend: bool = False
     """Whether each row is a curve, which reads better without its intervals than cut in two."""
+    detail: bool = False
+    """Whether it is only for looking things up: the page folds it away, and the terminal leaves it out."""
 
     @property
     def shows_counts(self) -> bool:
@@ -98,7 +103,7 @@ def metric_column(metric: str, rows: Sequence[Metrics], catalogue: Catalogue, pr
     info = catalogue[metric]
     title = prefix + (info["label"] if info["unit"] == PERCENT else with_unit(info))
     column = estimate_column(title, [metrics.get(metric, ABSENT) for metrics in rows], info["unit"])
-    return column if info["unit"] == PERCENT else replace(column, unit="")
+    return replace(column, unit=PERCENT if info["unit"] == PERCENT else "", better=info["better"])
 
 
 def rates_note(catalogue: Catalogue) -> str:

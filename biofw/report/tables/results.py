@@ -219,4 +219,4 @@ def comparisons(benchmark: Benchmark) -> Iterator[ReportTable]:
     ]
     others = "" if all_rates else " for rates, and otherwise in the metric's unit"
     note = f"Paired differences in percentage points{others}; p is corrected for the number of comparisons."
-    yield ReportTable("comparisons", "All paired comparisons", columns, [note])
+    yield ReportTable("comparisons", "All paired comparisons", columns, [note], detail=True)
