@@ -64,6 +64,7 @@ from .errors import (
     unknown as unknown,
 )
 from .jit import kernel as kernel
+from .metrics.rates import eer as eer
 from .protocols.patterns import Pattern as Pattern
 
 __version__: str

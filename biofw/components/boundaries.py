@@ -141,6 +141,8 @@ class ScoredTrials:
     """A number for each subject."""
     gallery_subject: Ints
     """The claimed subject, numbered in the same way."""
+    unordered: bool = False
+    """One value for all: the trials are pairs from one list, so either subject is as much the claimed one."""
 
 
 class Metric(Protocol):

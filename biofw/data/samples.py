@@ -118,11 +118,13 @@ class Samples:
     subjects: Sequence[str]
     channels: Mapping[str, Store]
     metadata: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """The other columns, by normalised name, without subject, role and attack."""
+    """The other columns, by normalised name, without subject, person, role and attack."""
     origin: str = ""
     """The list that names the samples, for messages."""
     lines: Sequence[int | str] | None = None
     """Each sample's line in `origin`, with its file where there are several."""
+    people: Sequence[str] | None = None
+    """Each sample's person, where one person may be several subjects, such as two eyes."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -137,6 +139,13 @@ class Samples:
         """Each sample's index into `subject_names`."""
         number = {name: index for index, name in enumerate(self.subject_names)}
         return np.fromiter(map(number.__getitem__, self.subjects), np.int64, len(self))
+
+    @cached_property
+    def person_numbers(self) -> Ints:
+        """Each sample's person, numbered from 0. Without a column `person`, each subject is one."""
+        if self.people is None:
+            return self.subject_numbers
+        return np.unique(np.array(self.people), return_inverse=True)[1]
 
     def describe(self, row: int) -> str:
         """Return what a message calls a sample: its name, and its row in the list if there is one."""

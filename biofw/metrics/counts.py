@@ -7,7 +7,7 @@ import numpy as np
 from biofw.metrics.estimates import Counts
 from biofw.metrics.variance import Statistic, Statistics, by_cluster, count_subjects, proportion
 from biofw.metrics.verification import BinnedSide
-from biofw.trials.tally import Tally, cluster_of
+from biofw.trials.tally import Tally
 
 
 def has_failures(tally: Tally) -> bool:
@@ -61,7 +61,7 @@ def failure_rates(tally: Tally) -> Statistics:
 
 def _failed_trials(tally: Tally) -> Statistic:
     index, others = tally.index, BinnedSide(tally, None, generalised=True)
-    cluster, failed = cluster_of(index.probe_subject)[tally.genuine.probe], np.isnan(tally.genuine.score)
+    cluster, failed = index.cluster(index.probe_subject)[tally.genuine.probe], np.isnan(tally.genuine.score)
     people = others.population
     everyone = replace(people, sizes=people.sizes + by_cluster(cluster), total=people.total + len(failed))
     sums = others.lowest(tally.impostors.failed) + by_cluster(cluster[failed])

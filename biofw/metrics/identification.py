@@ -8,7 +8,7 @@ import numpy as np
 from biofw.arrays import Bools, Ints
 from biofw.metrics.variance import JackknifeVariance, Statistic, Statistics, by_dyad, proportion
 from biofw.metrics.verification import ListedSide, Verification
-from biofw.trials.tally import Searches, TrialIndex, cluster_of
+from biofw.trials.tally import Searches, TrialIndex
 
 FPIRS = (0.1, 0.01)
 
@@ -61,7 +61,7 @@ def _with_gallery(
     jackknife: JackknifeVariance, index: TrialIndex, searches: Searches, probes: Ints, spoilt: Bools
 ) -> JackknifeVariance:
     """The gallery is a draw of subjects too, and some spoil more than their share of the searches."""
-    probe, gallery = cluster_of(index.probe_subject[probes]), cluster_of(index.template_subject)
+    probe, gallery = index.cluster(index.probe_subject[probes]), index.cluster(index.template_subject)
     blame = by_dyad(index, probe[spoilt], gallery[searches.top_template[probes[spoilt]]])
     share = np.bincount(gallery, minlength=len(blame)) / len(gallery)
     pulls = (np.outer(blame.sum(axis=1), share) - blame) / len(probes)

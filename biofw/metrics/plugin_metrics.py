@@ -12,7 +12,7 @@ and Wu 1992). All systems get the same replicates, so their differences pair up.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isfinite, sqrt
 
 import numpy as np
@@ -140,7 +140,7 @@ def _of_trials(metric: Step, tally: Tally, generalised: bool) -> Statistic | str
     assert tally.scored is not None
     every = tally.scored
     counted = ~np.isnan(every.score) | generalised
-    trials = ScoredTrials(**{name: column[counted] for name, column in vars(every).items()})
+    trials = replace(every, **{name: it[counted] for name, it in vars(every).items() if np.ndim(it)})
     trials.score[np.isnan(trials.score)] = -np.inf  # which every threshold rejects
     genuine, first, second = trials.genuine.copy(), trials.probe_subject.copy(), trials.gallery_subject.copy()
     values = call_trial_metric(metric, trials)

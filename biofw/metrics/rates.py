@@ -173,9 +173,14 @@ def fnmr_at_fmr(genuine: ArrayLike, impostor: ArrayLike, fmr: float) -> float:
 
 
 def why_too_rare(target: float, trials: int, what: str) -> str | None:
-    """Return the reason why `trials` cannot support a target rate of false matches, if they cannot."""
-    if not 0 < target <= 1:
-        raise InputError(f"A target rate is a fraction above 0 and at most 1, such as 0.01, not {target}.")
+    """Return the reason why `trials` cannot support a target rate of false matches, if they cannot.
+
+    A target of 0 asks for no false match among these trials (ZeroFMR), which needs only that there are some.
+    """
+    if not 0 <= target <= 1:
+        raise InputError(f"A target rate is a fraction from 0 to 1, such as 0.01, not {target}.")
+    if not target:
+        return None if trials else f"there are no {what}"
     if allowed(target, trials) >= FEWEST_ERRORS:
         return None
     needed = np.ceil(FEWEST_ERRORS / target * (1 - 1e-14))

@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from biofw.arrays import Ints
 from biofw.components.traits import Step
 from biofw.metrics.accuracy import accuracy
 from biofw.metrics.counts import count_trials, failure_rates, has_failures
@@ -77,7 +78,7 @@ def summarise(
     )
     if tally.attacks is not None:
         summary["counts"]["attack"] = len(tally.attacks.score)
-        rates = attack_rates(tally.attacks, figures)
+        rates = attack_rates(tally.attacks, figures, tally.index.subject_person)
         summary["attacks"] = {species: estimates(it, distance=distance) for species, it in rates.items()}
     if has_failures(tally):
         figures = built_in_statistics(outcome, fmrs, chosen, generalised=True)
@@ -163,7 +164,9 @@ def _notes(tally: Tally, figures: Statistics) -> list[str]:
     return notes
 
 
-def attack_rates(attacks: Attacks, bona_fide: Statistics) -> dict[str, Statistics]:
+def attack_rates(
+    attacks: Attacks, bona_fide: Statistics, person: Ints | None = None
+) -> dict[str, Statistics]:
     """Return for each species its IAPAR at each threshold of `bona_fide`. A failed attack is a rejected one.
 
     Plain `iapar` is at the threshold of the EER: the development set's, if there is one.
@@ -176,6 +179,7 @@ def attack_rates(attacks: Attacks, bona_fide: Statistics) -> dict[str, Statistic
     }
     nobody = np.empty(0, np.int64)
     index = TrialIndex((), (), nobody, nobody, (), nobody, anonymous=attacks.subject is None)
+    index = replace(index, subject_person=person)
     subject = np.arange(len(attacks.score)) if attacks.subject is None else attacks.subject
     rates: dict[str, Statistics] = {species: {} for species in attacks.names}
     for (number, species), (name, threshold) in product(enumerate(attacks.names), thresholds.items()):

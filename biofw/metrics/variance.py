@@ -1,7 +1,7 @@
 """How far a statistic would move with another draw of subjects: the jackknife over subjects, in closed form.
 
-Subjects are dealt into at most 256 clusters. Take a mean m of a value x over N trials. Cluster c takes part
-in n[c] of them, whose values sum to s[c]. Its shift is
+Subjects are dealt into at most 256 clusters, and all of one person's into the same. Take a mean m of a value
+x over N trials. Cluster c takes part in n[c] of them, whose values sum to s[c]. Its shift is
 
     d[c] = (s[c] - m n[c]) / sqrt(N (N - n[c])).
 
@@ -27,7 +27,7 @@ from typing import NamedTuple
 import numpy as np
 
 from biofw.arrays import Array, Bools, Floats, Ints
-from biofw.trials.tally import MAX_CLUSTERS, TrialIndex, cluster_of
+from biofw.trials.tally import MAX_CLUSTERS, TrialIndex
 
 
 @dataclass(frozen=True)
@@ -186,10 +186,15 @@ def count_subjects(*subjects: Ints) -> int:
     return int(np.count_nonzero(np.bincount(np.concatenate(subjects))))
 
 
+def count_people(index: TrialIndex, *subjects: Ints) -> int:
+    """Count the distinct people behind the subjects in some arrays."""
+    return count_subjects(*map(index.person, subjects))
+
+
 def proportion(index: TrialIndex, hit: Bools, subject: Ints) -> Statistic:
     """Return the share of hits among trials that each have one subject."""
-    cluster = cluster_of(subject)
-    people = Population(index, by_cluster(cluster), len(hit), count_subjects(subject))
+    cluster = index.cluster(subject)
+    people = Population(index, by_cluster(cluster), len(hit), count_people(index, subject))
     return people.rate(int(np.count_nonzero(hit)), by_cluster(cluster[hit]))
 
 
@@ -197,10 +202,10 @@ def mean_over_pairs(
     index: TrialIndex, values: Array, subject: Ints, partner: Ints
 ) -> tuple[Statistic, Population]:
     """Return the mean of a value over trials that each have two subjects, or one twice, and those trials."""
-    first, second = cluster_of(subject), cluster_of(partner)
+    first, second = index.cluster(subject), index.cluster(partner)
     apart, mean = first != second, float(values.sum()) / len(values)
     sizes = by_cluster(first) + by_cluster(second[apart])
-    people = Population(index, sizes, len(values), count_subjects(subject, partner))
+    people = Population(index, sizes, len(values), count_people(index, subject, partner))
     sums = by_cluster(first, values) + by_cluster(second[apart], values[apart])
     pulls = by_dyad(index, first, second, values - mean) / len(values)
     return Statistic(mean, people.jackknife(sums, mean, float(values.var())).with_dyads(pulls)), people

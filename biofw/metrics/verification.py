@@ -15,10 +15,10 @@ from biofw.metrics.variance import (
     Statistic,
     Statistics,
     by_cluster,
-    count_subjects,
+    count_people,
 )
 from biofw.trials.bins import FAILED, count_cells, distinct
-from biofw.trials.tally import MAX_CLUSTERS, Tally, TrialIndex, cluster_of
+from biofw.trials.tally import MAX_CLUSTERS, Tally, TrialIndex
 
 _NOT_COUNTED = "the impostor scores were not counted at this threshold"
 
@@ -50,8 +50,9 @@ class ListedSide:
             order = np.concatenate([np.flatnonzero(failed), order])
         self.failed = len(order) - len(scored)
         self.order, subject = order, subject[order]
-        self._cluster = cluster_of(subject)
-        self.population = Population(index, by_cluster(self._cluster), len(order), count_subjects(subject))
+        self._cluster = index.cluster(subject)
+        people = count_people(index, subject)
+        self.population = Population(index, by_cluster(self._cluster), len(order), people)
 
     def rejection_jackknife(self, rate: float) -> JackknifeVariance:
         """Return the variance of the share below a threshold. Trials that tie there share what is left."""
@@ -87,7 +88,7 @@ class BinnedSide:
             self.cells[FAILED] = self._slots[:, FAILED] = 0
         self._starts = counts.bins.slot_bounds[:-1]
         self._totals = np.add.reduceat(self.cells, self._starts)
-        subjects = count_subjects(index.probe_subject if group is None else index.members(group))
+        subjects = count_people(index, index.probe_subject if group is None else index.members(group))
         sizes = self._slots.sum(axis=1).astype(np.int64)
         self.population = Population(index, sizes, int(self._totals.sum()), subjects)
 
@@ -162,6 +163,7 @@ class Verification:
         point = roc.point_for(fmr)
         misses = roc.misses(point)
         value = misses / roc.genuine
+        fmr = fmr or 1 / (roc.impostors + 1)  # what new impostors would have above the highest one seen
         slope = self._slope(point) * value * (1 - value) / (fmr * (1 - fmr)) if fmr < 1 else 0
         jackknife = self._fnmr(value).plus(1, self._fmr(fmr), slope)
         return Statistic(value, jackknife, misses, roc.genuine, roc.threshold(point))

@@ -12,11 +12,17 @@ from biofw.data.samples import Samples
 from biofw.data.tables import Table
 from biofw.data.text import Names
 from biofw.errors import InputError
-from biofw.protocols.channels import Channels, has_one_source, make_samples
+from biofw.protocols.channels import Channels, has_one_source, make_samples, name_within_people
 from biofw.protocols.folds import FoldRows, column_folds, split_folds
 from biofw.protocols.pair_folds import Nameable, pair_folds
 from biofw.protocols.protocol import Fold, Kind, Protocol
-from biofw.protocols.role_counts import check_counts, describe_chosen_roles, note_strangers, note_unused
+from biofw.protocols.role_counts import (
+    check_counts,
+    describe_chosen_roles,
+    note_people,
+    note_strangers,
+    note_unused,
+)
 from biofw.protocols.roles import (
     Roles,
     add_columns,
@@ -35,6 +41,7 @@ def build_protocol(
 ) -> Protocol:
     """Return the protocol that `spec` describes, on a table of samples and any pair lists that name them."""
     add_columns(table, spec.columns)
+    name_within_people(table)
     kind: Kind = "pairs" if pair_lists else "all_pairs" if spec.trials.all_pairs else "search"
     with table.refusing_at_once():
         samples = make_samples(table, channels)
@@ -49,7 +56,7 @@ def build_protocol(
     notes = [*spec.notes, *(note for each in (table, *pair_lists) for note in each.notes)]
     if builder.chooses_roles:
         notes.append(describe_chosen_roles(roles, folds))
-    notes += note_unused(samples, [*folds, *development])
+    notes += note_people(samples) + note_unused(samples, [*folds, *development])
     if kind == "search" and spec.splits is None:
         notes += note_strangers(samples, folds)
     # With several sources, which copies are left out would depend on the channels that a run reads.

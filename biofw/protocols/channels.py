@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from biofw.components.boundaries import Channel
 from biofw.data.columns import CHANNELS, attack_column
 from biofw.data.paths import locate, relative_names
@@ -73,10 +75,29 @@ def make_samples(table: Table, channels: Channels) -> Samples:
     table.refuse("the subject is empty", [row for row, subject in enumerate(subjects) if not subject])
     for name in channels.declared.keys() - table.arrays.keys():
         table.text(name)
-    hidden = {"subject", "role", attack_column(table.columns), *channels}
+    hidden = {"subject", "person", "role", attack_column(table.columns), *channels}
     metadata = {name: table.text(name) for name in table.columns if name not in hidden}
     names = _names(table, subjects, list(channels))
-    return Samples(names, subjects, channels, metadata, table.origin, table.lines)
+    return Samples(names, subjects, channels, metadata, table.origin, table.lines, _people(table))
+
+
+def name_within_people(table: Table) -> None:
+    """Where several people have a subject of one name, such as `left`, call each subject `person/subject`.
+
+    The name as it was given stays in the column `instance`.
+    """
+    if (people := _people(table)) is not None:
+        subjects = table.names("subject")
+        if len(set(both := list(zip(people, subjects, strict=True)))) > len(subjects.values):
+            table.columns.setdefault("instance", subjects)
+            table.columns["subject"] = [subject and f"{person}/{subject}" for person, subject in both]
+
+
+def _people(table: Table) -> Sequence[str] | None:
+    if "person" not in table or not any((people := table.names("person")).values):
+        return None
+    table.refuse("the person is empty", np.flatnonzero(people.equal_to("")))
+    return people
 
 
 def has_one_source(table: Table, samples: Samples) -> bool:

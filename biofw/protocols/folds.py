@@ -77,8 +77,11 @@ def _refuse_parted_mates(table: Table, samples: Samples, roles: Roles, fold: Int
 
 
 def split_folds(samples: Samples, roles: Roles, splits: Splits, seed: int) -> Iterator[FoldRows]:
-    """Yield random splits, each of which tests some subjects and trains on all rows of the others."""
-    subject = samples.subject_numbers
+    """Yield random splits, each of which tests some subjects and trains on all rows of the others.
+
+    Where a person is several subjects, it is people who are drawn and counted.
+    """
+    subject, names = samples.person_numbers, sorted(set(samples.people or samples.subject_names))
     testable = np.intersect1d(subject[roles.gallery], subject[roles.probe]).tolist()
     if splits.test_subjects > len(testable):
         raise InputError(
@@ -88,7 +91,7 @@ def split_folds(samples: Samples, roles: Roles, splits: Splits, seed: int) -> It
     lent = roles.train if roles.train.any() else roles.tested | roles.spare
     for repeat in range(1, splits.repeats + 1):
         # Ordered by a hash of the name, so that a seed means one split on every machine and numpy version.
-        keys = (f"{seed} {repeat} {samples.subject_names[number]}" for number in testable)
+        keys = (f"{seed} {repeat} {names[number]}" for number in testable)
         lots = [xxhash.xxh3_64_intdigest(key.encode(errors="replace")) for key in keys]
         order = np.argsort(np.array(lots, np.uint64), kind="stable")
         drawn = np.array(testable)[order[: splits.test_subjects]]

@@ -104,6 +104,13 @@ def note_unused(samples: Samples, folds: Sequence[Fold]) -> list[str]:
     return [note] if used < len(samples) else []
 
 
+def note_people(samples: Samples) -> list[str]:
+    """Say how many people stand behind the subjects, if they are fewer."""
+    subjects, people = len(samples.subject_names), int(samples.person_numbers.max()) + 1
+    note = f"The {subjects:,} subjects belong to {people:,} people, who are the units of intervals and tests."
+    return [note] if people < subjects else []
+
+
 def note_strangers(samples: Samples, folds: Sequence[Fold]) -> list[str]:
     """Name the subjects who are probed but not enrolled, if there are any."""
     subject = samples.subject_numbers

@@ -37,25 +37,28 @@ def count_block(
     template_subject: Ints,
     mate_score: Floats,
     first_column: Ints | None = None,
+    people: tuple[Ints, Ints] | None = None,
 ) -> RankState:
     """Count a probes x templates block in place, but for genuine cells and those before `first_column`.
 
-    Return how each probe stands against its `mate_score`, with the block's columns for its templates.
+    `people` are those behind the probes and the templates, if they are not the subjects. Return how each
+    probe stands against its `mate_score`, with the block's columns for its templates.
     """
     ranks = RankState.empty(len(scores))
     first = np.zeros(len(scores), np.int64) if first_column is None else _plain(first_column, np.int64)
-    rows = _Rows(_plain(probe_subject, np.int64), cluster_of(probe_subject), first, _plain(mate_score, float))
-    columns = _plain(template_subject, np.int64), cluster_of(template_subject)
+    probe_cluster, template_cluster = map(cluster_of, people or (probe_subject, template_subject))
+    rows = _Rows(_plain(probe_subject, np.int64), probe_cluster, first, _plain(mate_score, float))
+    columns = _plain(template_subject, np.int64), template_cluster
     filled = counts.by_cell[0], counts.by_cluster[0], ranks.beaten_by, ranks.top_score, ranks.top_template
     _count(_plain_scores(scores), rows, *columns, *_tables_for(counts.bins), *filled)
     return ranks
 
 
 def count_groups(
-    counts: ImpostorCounts, scores: Floats, probe_subject: Ints, template_subject: Ints, group: Ints
+    counts: ImpostorCounts, scores: Floats, probe_person: Ints, template_person: Ints, group: Ints
 ) -> None:
     """Count each score of a block in place, in the `group` given for it, unless that is `NO_GROUP`."""
-    clusters, tables = (cluster_of(probe_subject), cluster_of(template_subject)), _tables_for(counts.bins)
+    clusters, tables = (cluster_of(probe_person), cluster_of(template_person)), _tables_for(counts.bins)
     filled = counts.by_cell, counts.by_cluster
     _count_groups(_plain_scores(scores), _plain(group, np.int16), *clusters, *tables, *filled)
 

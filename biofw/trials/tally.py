@@ -20,9 +20,9 @@ WORST_ERRORS = 20
 """How many false matches, and how many misses, are kept to be shown."""
 
 
-def cluster_of(subject: Ints) -> Ints:
-    """Deal subjects into clusters in turn, so that every system and every run has the same ones."""
-    return subject.astype(np.uint8)  # the remainder by MAX_CLUSTERS
+def cluster_of(person: Ints) -> Ints:
+    """Deal people into clusters in turn, so that every system and every run has the same ones."""
+    return person.astype(np.uint8)  # the remainder by MAX_CLUSTERS
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,18 @@ class TrialIndex:
     group_rule: GroupRule = "probe"
     subject_group: Ints | None = None
     """Indices into `groups`, if these are groups of subjects."""
+    subject_person: Ints | None = None
+    """A number from 0 for each subject's person, where one person is several subjects, such as two eyes."""
+    unordered: bool = False
+    """The trials are pairs from one list, in which neither sample is more the claimed one than the other."""
+
+    def person(self, subject: Ints) -> Ints:
+        """Return the person behind each of these subjects. People are the units of every interval."""
+        return subject if self.subject_person is None else self.subject_person[subject]
+
+    def cluster(self, subject: Ints) -> Ints:
+        """Return the cluster of each of these subjects."""
+        return cluster_of(self.person(subject))
 
     def with_subject_groups(self, values: Sequence[str], rule: GroupRule) -> "TrialIndex":
         """Return the same index, with each subject in the group of their value."""
@@ -199,7 +211,7 @@ class Attacks:
     """Indices into `names`."""
     score: Floats
     subject: Ints | None = None
-    """The claimed subject, as a number; None if that is not known."""
+    """The claimed subject, as a number; None if that is not known. It is the index's, where that has it."""
 
 
 @dataclass(frozen=True)
@@ -236,7 +248,8 @@ class Tally:
         probed, claimed = self.index.probe_subject[trials.probe], self.index.template_subject[trials.template]
         genuine = probed == claimed if genuine is None else genuine
         scores = trials.score.astype(np.float64)
-        return replace(self, scored=ScoredTrials(scores, genuine, trials.probe, probed, claimed))
+        scored = ScoredTrials(scores, genuine, trials.probe, probed, claimed, self.index.unordered)
+        return replace(self, scored=scored)
 
     def impostors_of(self, group: int | None) -> ImpostorCounts:
         """Return the counts of one group's impostor trials, or of all."""

@@ -124,7 +124,7 @@ def _add(counts: ImpostorCounts, group: int, index: TrialIndex, others: Trials, 
     bins, flat = counts.bins, counts.by_cluster[group].reshape(-1)
     counts.by_cell[group] += count_cells(bins.edges, rising, len(others.score) - len(rising))
     lookup, slots = Lookup.of(bins.edges[bins.grid], _BUCKETS), np.int64(bins.slots)
-    probe_cluster, template_cluster = cluster_of(index.probe_subject), cluster_of(index.template_subject)
+    probe_cluster, template_cluster = map(index.cluster, (index.probe_subject, index.template_subject))
     for start in range(0, len(others.score), _CACHED_TRIALS):
         some = others.select(slice(start, start + _CACHED_TRIALS))
         slot = np.where(np.isnan(some.score), FAILED, FAILED + 1 + lookup.edges_reached(some.score))

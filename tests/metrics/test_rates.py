@@ -59,7 +59,7 @@ def test_rounding_does_not_lower_a_target():
     assert rates.fnmr_at_fmr([70.5], np.arange(100), 0.29) == 0
 
 
-@pytest.mark.parametrize("target", [0, -0.1, 5, float("nan")])
+@pytest.mark.parametrize("target", [-0.1, 5, float("nan")])
 def test_a_target_is_a_fraction(target):
     with pytest.raises(InputError, match="fraction"):
         summarise(tally_scores([1], [0]), fmrs=[target])

@@ -36,24 +36,30 @@ class FoldSet:
             folds = [_by_subject(fold, samples.subject_numbers) for fold in folds]
         probes = np.concatenate([fold.probes.first_rows for fold in folds])
         templates = np.concatenate([fold.gallery.first_rows for fold in folds])
-        present, subject = renumbered(samples.subject_numbers[np.append(probes, templates)])
+        attacked = [fold.attacks.gallery.first_rows for fold in folds if fold.attacks]
+        taking_part = np.concatenate([probes, templates, *attacked])
+        present, subject = renumbered(samples.subject_numbers[taking_part])
+        person = np.empty(len(present), np.int64)
+        person[subject] = renumbered(samples.person_numbers[taking_part])[1]
         index = TrialIndex(
             subjects=[samples.subject_names[number] for number in present.tolist()],
             probes=[name for fold in folds for name in template_names(samples, fold.probes)],
             probe_subject=subject[: len(probes)],
             probe_group=np.zeros(len(probes), np.int64),
             templates=[name for fold in folds for name in template_names(samples, fold.gallery)],
-            template_subject=subject[len(probes) :],
+            template_subject=subject[len(probes) :][: len(templates)],
+            subject_person=None if samples.people is None else person,
+            unordered=protocol.spec.trials.all_pairs,
         )
         if by == "subject":  # of all pairs, neither sample is more the claimed one than the other
-            rule: GroupRule = "either" if protocol.kind == "all_pairs" else "claimed"
+            rule: GroupRule = "either" if index.unordered else "claimed"
             index = index.with_subject_groups(index.subjects, rule)
         elif by is not None:
             rows = np.concatenate([side.rows for fold in folds for side in (fold.probes, fold.gallery)])
             owners = np.searchsorted(present, samples.subject_numbers[rows])
             index = _grouped(index, samples.metadata[by], probes, rows, owners)
         starts = np.cumsum([(0, 0), *((len(fold.probes), len(fold.gallery)) for fold in folds)], axis=0)
-        attacks = _attacks(folds, samples.subject_numbers)
+        attacks = _attacks(folds, np.searchsorted(present, samples.subject_numbers))
         return cls(protocol.kind, folds, index, starts[:, 0], starts[:, 1], attacks)
 
     @cached_property

@@ -30,6 +30,8 @@ class Matrix:
     first_template: int
     probe_subject: Ints
     template_subject: Ints
+    probe_person: Ints
+    template_person: Ints
     probe_group: Ints
     template_group: Ints
     group_rule: GroupRule
@@ -43,8 +45,9 @@ class Matrix:
         probes, templates = (slice(*side[fold : fold + 2]) for side in starts)
         subjects = index.probe_subject[probes], index.template_subject[templates]
         groups = index.probe_group[probes], index.template_group[templates]
+        sides = *subjects, index.person(subjects[0]), index.person(subjects[1]), *groups
         upper_half = fold_set.kind == "all_pairs"
-        return cls(scorer, probes.start, templates.start, *subjects, *groups, index.group_rule, upper_half)
+        return cls(scorer, probes.start, templates.start, *sides, index.group_rule, upper_half)
 
     def is_trial(self, rows: range, columns: range) -> Bools | bool:
         """Mark the cells of a tile that are trials."""
@@ -198,13 +201,14 @@ class CountImpostors:
         for columns in strip.tiles:
             scores = _tile(matrix, strip, columns)
             subjects = matrix.probe_subject[indices(rows)], matrix.template_subject[indices(columns)]
+            people = matrix.probe_person[indices(rows)], matrix.template_person[indices(columns)]
             first = np.maximum(indices(rows) + 1 - columns.start, 0) * matrix.upper_half
-            ranks = count_block(counted.impostors, scores, *subjects, strip.mate_score, first)
+            ranks = count_block(counted.impostors, scores, *subjects, strip.mate_score, first, people)
             ranks.top_template += columns.start + matrix.first_template
             counted.ranks.add(slice(None), ranks)
             if counted.groups:
                 for group in matrix.impostor_groups(rows, columns):
-                    count_groups(counted.groups, scores, *subjects, group)
+                    count_groups(counted.groups, scores, *people, group)
             if self.keep_scores:
                 counted.trials.append(matrix.trials(rows, columns, scores, matrix.is_trial(rows, columns)))
         return counted

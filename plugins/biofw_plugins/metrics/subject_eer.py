@@ -1,0 +1,35 @@
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+import biofw
+
+
+@dataclass(frozen=True)
+class SubjectEer:
+    """The mean of the subjects' own equal error rates.
+
+    A subject's EER is that of the trials that claim them, so each subject has a threshold of their own, which
+    is chosen with hindsight. It is the usual figure for keystrokes and signatures, and is lower than the EER
+    of one shared threshold. Of all pairs, an impostor trial counts for both of its subjects. A subject who
+    lacks genuine or impostor trials is left out. Killourhy and Maxion, "Comparing anomaly-detection
+    algorithms for keystroke dynamics", 2009.
+    """
+
+    better: ClassVar = "lower"
+    label: ClassVar = "EER per subject"
+    unit: ClassVar = "%"
+
+    def measure_trials(self, trials: biofw.ScoredTrials) -> biofw.Array:
+        rows, claimed = np.arange(len(trials.score)), trials.gallery_subject
+        if trials.unordered:
+            twice = np.flatnonzero(trials.probe_subject != claimed)
+            rows, claimed = np.append(rows, twice), np.append(claimed, trials.probe_subject[twice])
+        order = np.argsort(claimed, kind="stable")
+        values = np.full(len(trials.score), np.nan)
+        for own in np.split(rows[order], np.flatnonzero(np.diff(claimed[order])) + 1):
+            mates, others = own[trials.genuine[own]], own[~trials.genuine[own]]
+            if len(mates) and len(others):
+                values[mates[0]] = biofw.eer(trials.score[mates], trials.score[others])
+        return values
