@@ -57,23 +57,28 @@ def inspect(
     except AcquisitionError as error:
         raise InputError(f"{name} is a failure to acquire. {error}") from None
     known = {**sample.facts, **{key: str(value) for key, value in metadata.items()}}
-    context, outputs = Context(name, channel, known, derive_seed(0, name)), {Chain(channel): sample.array}
+    context = Context(name, channel, known, derive_seed(0, name))
+    outputs: dict[Chain, Array] = {}
     for chain in chains:
-        for end, step in enumerate(chain.steps):
+        outputs[chain.start(0)] = sample.first_value(chain.reads_colour)
+        for index in range(len(chain.steps)):
             with generators_restored():
-                before = outputs[Chain(channel, chain.steps[:end])]
-                value = StepRunner(step, options).one(before, context, name)
+                runner = StepRunner.in_chain(chain, index, options)
+                value = runner.one(outputs[chain.start(index)], context, name)
             if isinstance(value, Failed):
                 raise InputError(f"{name} is a failure to acquire. {value.reason}")
-            outputs[Chain(channel, chain.steps[: end + 1])] = value
+            outputs[chain.start(index + 1)] = value
     panels, previous = [], Chain(channel)
     for chain, array in outputs.items():
         title = str(chain.steps[-1]) if chain.steps else name
-        if chain.steps[:-1] != previous.steps:  # another branch
+        if chain.steps and chain.steps[:-1] != previous.steps:  # another branch
             title = f"after {chain.steps[-2].name if chain.steps[1:] else name}: {title}"
         panels.append((title, array))
         previous = chain
-    figure = draw_steps(panels)
+    in_colour = [
+        chain.reads_colour and all(step.kind == "preprocessor" for step in chain.steps) for chain in outputs
+    ]
+    figure = draw_steps(panels, in_colour)
     if out is not None:
         try:
             figure.savefig(out)

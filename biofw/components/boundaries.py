@@ -16,7 +16,7 @@ from biofw.errors import InputError
 
 
 class Picture(NamedTuple):
-    """What a reader returns for a picture, which steps then get as grey float32 from 0 to 255."""
+    """What a reader returns for a picture, which steps then get as float32 from 0 to 255."""
 
     pixels: Array
     """The stored values, as (height, width) or (height, width, bands)."""
@@ -25,6 +25,16 @@ class Picture(NamedTuple):
 
     def grey(self) -> Array:
         """Return it as grey float32 from 0 to 255, so that files of different depths compare."""
+        return _luma(self._bands())
+
+    def rgb(self) -> Array:
+        """Return it as (height, width, 3) float32 on that scale. A grey picture has three equal bands."""
+        bands = self._bands()
+        if self.white in (None, 255) and self.pixels.shape[2:] == (3,):  # a photograph, in one pass
+            return self.pixels.astype(np.float32, order="C")
+        return np.stack(bands * (3 // len(bands)), axis=2, dtype=np.float32)
+
+    def _bands(self) -> list[Array]:
         bands = bands_of(self.pixels)
         if self.white == 65535 and not any((band % 257).any() for band in bands):  # 8 bits, saved in 16
             bands = [band // 257 for band in bands]
@@ -33,7 +43,7 @@ class Picture(NamedTuple):
             fraction, exponent = math.frexp(255 / self.white)
             factor = math.ldexp(int(256 * fraction), exponent - 8)
             bands = [np.multiply(band, factor, dtype=np.float32) for band in bands]
-        return _luma(bands)
+        return bands
 
 
 def bands_of(array: Array) -> list[Array]:

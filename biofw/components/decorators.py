@@ -42,7 +42,7 @@ def _with_or_without_keywords(decorator: Callable[..., Any]) -> Declaration:
 def preprocessor(target: Any = None, /, **traits: Any) -> Any:
     """Register `f(image, **parameters)`, which returns another array, or a class with `preprocess`.
 
-    Keywords: `name`, `cache`, `accepts_holes`, `needs_white`, `variable_length` and `strengths`.
+    Keywords: `name`, `cache`, `accepts_holes`, `needs_white`, `rgb`, `variable_length` and `strengths`.
     """
     return _decorate(target, "preprocessor", traits)
 
@@ -52,7 +52,7 @@ def extractor(target: Any = None, /, **traits: Any) -> Any:
     """Register `f(image, **parameters)`, which returns features, or a class with `extract`.
 
     With `batch=True`, the function takes a stack of samples and returns a stack of features. Other keywords:
-    `name`, `cache`, `accepts_holes`, `needs_white` and `variable_length`.
+    `name`, `cache`, `accepts_holes`, `needs_white`, `rgb` and `variable_length`.
     """
     return _decorate(target, "extractor", traits)
 

@@ -28,7 +28,8 @@ class Preprocessor(Protocol):
     """Turns one sample's array into another.
 
     The first step gets a picture as grey float32 from 0 to 255, and any other array with its own shape and
-    type. Holes in a range image are NaN, and reach only steps that set `accepts_holes = True`.
+    type. Holes in a range image are NaN, and reach only steps that set `accepts_holes = True`. A step that
+    sets `rgb = True` gets a picture as (height, width, 3).
     """
 
     def preprocess(self, image: Array, /) -> Array:

@@ -27,6 +27,8 @@ class Traits:
     """The step takes range images with NaN holes."""
     needs_white: bool = False
     """The step takes grey levels to run from 0 to 255, as a fixed threshold does."""
+    rgb: bool | Literal["either"] = False
+    """The step takes (height, width, 3). With "either", it gets colour only for a next step that does."""
     variable_length: bool = False
     """The first axis of what it gets varies from sample to sample, and may be 0."""
     strengths: Sequence[float] = ()
@@ -72,7 +74,7 @@ class Traits:
     """Its method `companions`, which lists the further files that a sample's file refers to."""
 
 
-_OF_A_STEP = ("cache", "accepts_holes", "needs_white", "variable_length")
+_OF_A_STEP = ("cache", "accepts_holes", "needs_white", "rgb", "variable_length")
 
 DECLARABLE: dict[Kind, tuple[str, ...]] = {
     "preprocessor": (*_OF_A_STEP, "strengths"),
@@ -101,7 +103,7 @@ def traits_of(plugin: object, kind: Kind) -> Traits:
 
     # These are likely names for a parameter too, and a field is a parameter.
     own_fields = {field.name for field in fields(plugin)} if is_dataclass(plugin) else set()
-    parameters = own_fields & {"cache", "label", "unit", "strengths"}
+    parameters = own_fields & {"cache", "label", "unit", "strengths", "rgb"}
     declarable = [name for name in DECLARABLE[kind] if name not in parameters]
     declared = {name: getattr(plugin, name) for name in declarable if hasattr(plugin, name)}
     names = ["preprocess", "extract", "read", "read_list"]

@@ -31,6 +31,12 @@ class Sample(NamedTuple):
     scale: Scale = Scale.NONE
     facts: Mapping[str, str] = {}
     """What its reader said of it."""
+    picture: Picture | None = None
+    """The stored pixels, if it is a picture. `array` is then its grey."""
+
+    def first_value(self, colour: bool) -> Array:
+        """Return what a chain's first step gets: in colour if that is asked for, and it is a picture."""
+        return self.picture.rgb() if colour and self.picture else self.array
 
 
 def conform(reading: Reading, channel: Channel) -> Sample:
@@ -76,10 +82,11 @@ def _picture(pixels: Array, white: float | None, declared: float | None) -> Samp
         white, scale = declared, Scale.KNOWN
         if (brightest := max(band.max() for band in bands_of(pixels))) > 1.5 * white:  # resampling overshoots
             raise InputError(f"It holds the value {brightest:g}, but white is declared to be {white:g}.")
+    picture = Picture(pixels, white)
     if pixels.dtype.kind != "f":
-        return Sample(Picture(pixels, white).grey(), scale)
+        return Sample(picture.grey(), scale, picture=picture)
     with np.errstate(over="ignore", invalid="ignore"):
-        return Sample(_finite(Picture(pixels, white).grey()), scale)
+        return Sample(_finite(picture.grey()), scale, picture=picture)
 
 
 def _finite(array: Array) -> Array:

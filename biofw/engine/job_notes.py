@@ -47,6 +47,8 @@ def _notes(job: Job, plan: Plan, extraction: Extraction) -> Iterator[str]:
     for chain, _ in plan.needs.of(job.system, job.degradation):
         if random := plan.dry_runner.run(chain, plan.wanted[chain]).unrepeatable:
             yield f"{random} is random, so these figures will not repeat. It can draw from context.seed."
+        if lost := plan.dry_runner.colour_lost(chain, plan.wanted[chain]):
+            yield f"{lost[1].name} takes colour, but gets grey, because {lost[0].name} takes only grey."
         if chain in extraction.stale:
             names = " | ".join(step.name for step in chain.steps) or chain.channel
             yield (

@@ -24,8 +24,11 @@ MOST_REGIONS = 24
 HOLE_COLOUR = COLOURS[3]
 
 
-def draw_steps(panels: Sequence[tuple[str, Array]]) -> Figure:
-    """Return a matplotlib figure with a panel for each (step, output), headed by shape, type and range."""
+def draw_steps(panels: Sequence[tuple[str, Array]], in_colour: Sequence[bool] = ()) -> Figure:
+    """Return a matplotlib figure with a panel for each (step, output), headed by shape, type and range.
+
+    `in_colour` marks the outputs whose three planes, if they have three, are red, green and blue.
+    """
     rows = math.ceil(len(panels) / PANELS_IN_A_ROW)
     columns = math.ceil(len(panels) / rows)
     with mpl.rc_context(SETTINGS):
@@ -33,7 +36,10 @@ def draw_steps(panels: Sequence[tuple[str, Array]]) -> Figure:
         for place, (step, array) in enumerate(panels, 1):
             panel = figure.add_subplot(rows, columns, place)
             panel.set_title(f"{textwrap.fill(printable_text(step), TITLE_CHARACTERS)}\n{_summary(array)}")
-            _draw(panel, np.squeeze(array).astype(np.float64))
+            if in_colour and in_colour[place - 1] and array.shape[2:] == (3,) and array.size:
+                _draw_colour(panel, np.nan_to_num(array.astype(np.float32), posinf=0, neginf=0))
+            else:
+                _draw(panel, np.squeeze(array).astype(np.float64))
     return figure
 
 
@@ -65,6 +71,14 @@ def _draw_image(panel: Axes, image: Array) -> None:
     aspect: Literal["auto", "equal"] = "auto" if max(image.shape) > 4 * min(image.shape) else "equal"
     drawn = panel.imshow(image, cmap=colours, interpolation="nearest", aspect=aspect)
     panel.figure.colorbar(drawn, cax=panel.inset_axes((1.03, 0, 0.04, 1)))
+
+
+def _draw_colour(panel: Axes, image: Array) -> None:
+    """From 0 to 255, unless a step has put it on a scale of its own."""
+    low, high = float(image.min()), float(image.max())
+    if low >= 0 and 1 < high <= 255:
+        low, high = 0, 255
+    panel.imshow(((image - low) * (255 / (high - low or 1))).round().astype(np.uint8))
 
 
 def _draw_regions(panel: Axes, features: Array) -> None:

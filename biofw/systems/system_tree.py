@@ -13,6 +13,22 @@ class Chain:
 
     channel: str
     steps: tuple[Step, ...] = ()
+    to_colour: bool = False
+    """It is the start of a longer chain, whose next step gets colour."""
+
+    @property
+    def reads_colour(self) -> bool:
+        """Whether its first step gets colour. One that takes either gets what the next one does."""
+        declared = (step.traits.rgb for step in self.steps)
+        return next((bool(rgb) for rgb in declared if rgb != "either"), self.to_colour)
+
+    def start(self, count: int) -> "Chain":
+        """Return its first steps, as a chain in which each gets colour or grey as it does in this one."""
+        return Chain(self.channel, self.steps[:count], replace(self, steps=self.steps[count:]).reads_colour)
+
+    def gets_colour(self, index: int) -> bool:
+        """Tell whether the step at this place gets colour."""
+        return self.start(index).to_colour
 
     def after(self, first_steps: tuple[Step, ...]) -> "Chain":
         """Return the chain with further steps in front."""

@@ -56,14 +56,20 @@ def harnesses_for(
 def _step_harness(
     component: object, images: list[Array] | None, context: Context | Sequence[Context] | None
 ) -> StepHarness:
+    traits = traits_of(component, kind_of(type(component)))
+    colour = traits.rgb is True
     if images is None:
-        images = made_up_images(holes=traits_of(component, kind_of(type(component))).accepts_holes)
+        images = made_up_images(holes=traits.accepts_holes and not colour)
+        images = [np.dstack([image, image.T, image[::-1]]) if colour else image for image in images]
     if context is None:
         context = [Context(f"{row}.png", metadata=LANDMARKS, seed=row) for row in range(len(images))]
     contexts = [context] * len(images) if isinstance(context, Context) else context
     if not images or len(contexts) != len(images):
         raise InputError(f"Got {len(images)} samples and {len(contexts)} contexts; give one for each.")
-    as_read = [conform(image, Channel()).array if image.dtype == np.uint8 else image for image in images]
+    as_read = [
+        conform(image, Channel()).first_value(colour) if image.dtype == np.uint8 else image
+        for image in images
+    ]
     return StepHarness(component, as_read, contexts)
 
 

@@ -1,5 +1,6 @@
 """Divides an image into equal regions, and counts the codes in each."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Annotated, NamedTuple
 
@@ -42,6 +43,19 @@ def as_plane(image: Array) -> Array:
     if image.dtype.kind in "iu" and image.itemsize > 2 and image.min() >= -(2**24) and image.max() <= 2**24:
         return np.ascontiguousarray(image, np.float32)
     return np.ascontiguousarray(image, np.float32 if np.can_cast(image.dtype, np.float32) else np.float64)
+
+
+def size_of(image: Array) -> tuple[int, int]:
+    """The height and width of a grey or colour image."""
+    height, width = (image if image.shape[2:] == (3,) and image.size else as_plane(image)).shape[:2]
+    return height, width
+
+
+def each_band(change: Callable[[Array], Array], image: Array) -> Array:
+    """Apply a function of a grey image to one, or to each band of a colour image."""
+    if image.shape[2:] != (3,):
+        return change(as_plane(image))
+    return np.stack([change(as_plane(image[..., band])) for band in range(3)], axis=2)
 
 
 @lru_cache(maxsize=256)

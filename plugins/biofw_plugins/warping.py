@@ -1,4 +1,4 @@
-"""Smoothing and similarity transforms that give holes no weight.
+"""Smoothing and similarity transforms of grey and colour images, which give holes no weight.
 
 A point is the complex number x + iy in pixels, from the centre of the top left pixel, with y downwards.
 The work is in float64, whose rounding vanishes in float32, so that flat areas stay exactly flat.
@@ -13,11 +13,12 @@ import numpy as np
 import biofw
 from biofw import Array
 from biofw_plugins.filters import gaussian
+from biofw_plugins.regions import each_band
 
 
 def smooth(image: Array, sigma: float) -> Array:
     """Gaussian, with the edge replicated."""
-    return _around_holes(partial(gaussian, sigma=sigma, dtype=np.float64), image)
+    return each_band(partial(_around_holes, partial(gaussian, sigma=sigma, dtype=np.float64)), image)
 
 
 def warp(image: Array, shape: tuple[int, int], turn: complex, shift: complex) -> Array:
@@ -33,7 +34,7 @@ def warp(image: Array, shape: tuple[int, int], turn: complex, shift: complex) ->
         _interpolate(gaussian(plane, sigma, np.float64), complex(turn), origin, resampled)
         return resampled
 
-    return _around_holes(resample, image[rows, columns])
+    return each_band(partial(_around_holes, resample), image[rows, columns])
 
 
 @biofw.kernel()

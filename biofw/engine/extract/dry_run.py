@@ -50,9 +50,12 @@ class DryRun:
         """Tell whether the chain gives the same output again, for its own sample or for `other_sample`."""
         if self.shard is None:
             return True
-        value = self.shard.store.fetch(0).decode().array if other_sample is None else other_sample
-        for step in chain.steps:
-            value = StepRunner(step, self.shard.store.channel).one(value, self.context, self.context.name)
+        store, context = self.shard.store, self.context
+        value = (
+            store.fetch(0).decode().first_value(chain.reads_colour) if other_sample is None else other_sample
+        )
+        for index in range(len(chain.steps)):
+            value = StepRunner.in_chain(chain, index, store.channel).one(value, context, context.name)
         return agree(value, self.value)
 
 
@@ -82,11 +85,20 @@ class DryRunner:
         run, rows = self.run(chain, wanted), self._rows(wanted)
         if not asking or run.shard is None:
             return None
-        own = self._on_row(Chain(chain.channel), int(run.shard.rows[0]), rows).value
+        own = self._on_row(chain.start(0), int(run.shard.rows[0]), rows).value
         assert not isinstance(own, Failed)
         # Only geometry and tone change, so that a step that reads the sample can still use it.
         changed = np.flip(np.roll(own, own.size // 3)) * np.linspace(0.5, 1, own.size).reshape(own.shape)
         return asking[-1] if run.agrees(chain, changed.astype(own.dtype)) else None
+
+    def colour_lost(self, chain: Chain, wanted: Bools) -> tuple[Step, Step] | None:
+        """Return the step that makes a colour picture grey, and a later one that would take its colour."""
+        greying = next((at for at, step in enumerate(chain.steps) if not step.traits.rgb), len(chain.steps))
+        if not (later := [step for step in chain.steps[greying:] if step.traits.rgb is True]):
+            return None
+        read = self.run(Chain(chain.channel, to_colour=True), wanted).value
+        has_colour = not isinstance(read, Failed) and read.shape[2:] == (3,) and np.ptp(read, axis=2).any()
+        return (chain.steps[greying], later[0]) if has_colour else None
 
     def _rows(self, wanted: Bools) -> Ints:
         """Probes if possible: every run has them, so every run tries and times the same sample."""
@@ -103,14 +115,14 @@ class DryRunner:
             sample = shard.store.fetch(0).decode()
         except (InputError, AcquisitionError) as error:  # reported later, with all others of its kind
             return DryRun(Failed(str(error)))
-        return DryRun(sample.array, shard, shard.context(0, sample.facts))
+        return DryRun(sample.first_value(chain.reads_colour), shard, shard.context(0, sample.facts))
 
     def _try(self, chain: Chain, row: int, rows: Ints) -> DryRun:
-        step, earlier = chain.steps[-1], Chain(chain.channel, chain.steps[:-1])
+        step, earlier = chain.steps[-1], chain.start(-1)
         before = self._on_row(earlier, row, rows)
         if before.shard is None or isinstance(before.value, Failed):
             return before
-        runner = StepRunner(step, before.shard.store.channel)
+        runner = StepRunner.in_chain(chain, len(earlier.steps), before.shard.store.channel)
         call = partial(runner.one, before.value, before.context, before.shard.samples.describe(0))
         # A plugin file may import the modules beside it only now.
         with no_bytecode() if type(step.component).__module__ in plugin_modules() else nullcontext():

@@ -211,20 +211,26 @@ class _Work:
         members = [set(indices) for indices in needed]
         values: list[dict[int, Value]] = [{} for _ in needed]
         contexts: dict[int, Context] = {}
-        first: Value = Failed("")
+        colours = {number: self.chains[number].reads_colour for number in numbers}
+        first: dict[bool, Value] = {}
         previous, done = -1, dict[StepRunner, Value]()
         for index in sorted(set().union(*members)):
             if not with_context and self._repeats(previous, index):
                 self.readings[index], contexts[index] = self.readings[previous], _NO_CONTEXT
             else:
                 sample = self._decode(index)
-                first, facts = (sample, {}) if isinstance(sample, Failed) else (sample.array, sample.facts)
+                facts = {} if isinstance(sample, Failed) else sample.facts
+                first = {
+                    colour: sample if isinstance(sample, Failed) else sample.first_value(colour)
+                    for colour in {*colours.values()}
+                }
                 contexts[index] = self.shard.context(index, facts) if with_context else _NO_CONTEXT
                 done = {}
             previous, name = index, self.shard.samples.describe(index)
             for number in numbers:
                 if index in members[number]:
-                    values[number][index] = self.tree.run(number, first, done, contexts[index], name)
+                    value = first[colours[number]]
+                    values[number][index] = self.tree.run(number, value, done, contexts[index], name)
         for number in numbers:
             indices, outputs = needed[number], list(values[number].values())
             for runner in self.tree.in_batches[number]:

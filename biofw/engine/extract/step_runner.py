@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from biofw.arrays import Array, stack
-from biofw.components.boundaries import Channel
+from biofw.components.boundaries import Channel, Picture
 from biofw.components.calling import all_finite, as_numbers, not_finite_error
 from biofw.components.interfaces import Context
 from biofw.components.seeding import seed_generators
@@ -54,6 +54,17 @@ class StepRunner:
         holes = channel.kind == "range"
         self._refuses_holes = holes and not step.traits.accepts_holes
         self._passes_holes = holes and step.traits.accepts_holes and step.kind == "preprocessor"
+        self._greys = False
+
+    @classmethod
+    def in_chain(cls, chain: Chain, index: int, channel: Channel, seeded: bool = True) -> "StepRunner":
+        """Return the runner of one of a chain's steps, which gets grey where colour ends before it."""
+        runner = cls(chain.steps[index], channel, seeded)
+        after_colour = (
+            index > 0 and chain.steps[index - 1].kind == "preprocessor" and chain.gets_colour(index - 1)
+        )
+        runner._greys = after_colour and not chain.gets_colour(index)
+        return runner
 
     def _function(self, image: Array, context: Context) -> Any:
         plugin, traits = self.step.component, self.step.traits
@@ -69,7 +80,7 @@ class StepRunner:
         """Return what the step makes of one sample's value. `sample` names the sample in messages."""
         if isinstance(value, Failed):
             return value
-        self._check_input(value, sample)
+        value = self._input(value, sample)
         try:
             output = self._call(self._function, context, self.copy(value), context)
         except AcquisitionError as error:
@@ -86,7 +97,7 @@ class StepRunner:
         by_shape: dict[tuple[int, ...], dict[int, Array]] = {}
         for index, value in enumerate(values):
             if not isinstance(value, Failed):
-                self._check_input(value, samples[index])
+                value = self._input(value, samples[index])
                 by_shape.setdefault(value.shape[self.step.traits.variable_length :], {})[index] = value
         for alike in by_shape.values():
             first = next(iter(alike))
@@ -124,11 +135,16 @@ class StepRunner:
         finally:
             self.seconds += time.perf_counter() - started
 
-    def _check_input(self, value: Array, sample: str) -> None:
+    def _input(self, value: Array, sample: str) -> Array:
         if self._refuses_holes and not all_finite(value):
             raise holes_error(sample, self.step.name)
         if not value.size and not self.step.traits.variable_length:
             raise empty_error(sample, self.step.name)
+        if self._greys and value.shape[2:] == (3,):
+            return Picture(value).grey()
+        if value.ndim == 2 and self.step.traits.rgb and self.step.traits.rgb != "either":
+            return np.stack([value] * 3, axis=2)
+        return value
 
     def _checked(self, output: Any, sample: str) -> Array:
         # Copied too: a plugin may fill one buffer again and again.
@@ -180,12 +196,16 @@ class StepTree:
         """For each chain, the steps before its first batch step. Chains that begin alike share these."""
         self.in_batches: list[list[StepRunner]] = []
         """For each chain, its first batch step and all that follow."""
-        shared: dict[tuple[Step, ...], StepRunner] = {}
+        shared: dict[tuple[Chain, Step], StepRunner] = {}
         for chain in chains:
             steps = chain.steps
-            runners = [StepRunner(step, channel, step in drawing or not step.traits.cache) for step in steps]
+            runners = [
+                StepRunner.in_chain(chain, at, channel, step in drawing or not step.traits.cache)
+                for at, step in enumerate(steps)
+            ]
             first = next((index for index, step in enumerate(steps) if step.traits.batch), len(steps))
-            self.one_by_one.append([shared.setdefault(steps[: at + 1], runners[at]) for at in range(first)])
+            places = ((chain.start(at), steps[at]) for at in range(first))
+            self.one_by_one.append(list(map(shared.setdefault, places, runners)))
             self.in_batches.append(runners[first:])
 
     def runners(self, chain: int) -> list[StepRunner]:

@@ -11,7 +11,7 @@ import numpy as np
 import biofw
 from biofw import Array
 from biofw_plugins.degradations.scale import Fraction, grey_scale
-from biofw_plugins.regions import as_plane
+from biofw_plugins.regions import size_of
 from biofw_plugins.warping import warp
 
 
@@ -28,12 +28,13 @@ class Shift:
 
     strengths: ClassVar = (0.01, 0.02, 0.04, 0.08, 0.16)
     accepts_holes: ClassVar[bool] = True
+    rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array, context: biofw.Context) -> Array:
-        plane = as_plane(image)
+        size = size_of(image)
         direction = np.random.default_rng(context.seed).uniform(0, math.tau)
-        return warp(plane, plane.shape, 1, cmath.rect(self.distance * min(plane.shape), direction))
+        return warp(image, size, 1, cmath.rect(self.distance * min(size), direction))
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,15 @@ class Rotation:
 
     strengths: ClassVar = (2, 5, 10, 15, 25)
     accepts_holes: ClassVar[bool] = True
+    rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array, context: biofw.Context) -> Array:
-        plane = as_plane(image)
+        size = size_of(image)
         sign = 1 if np.random.default_rng(context.seed).random() < 0.5 else -1
         turn = cmath.rect(1, sign * math.radians(self.degrees))
-        centre = complex(plane.shape[1] - 1, plane.shape[0] - 1) / 2
-        return warp(plane, plane.shape, turn, centre - turn * centre)
+        centre = complex(size[1] - 1, size[0] - 1) / 2
+        return warp(image, size, turn, centre - turn * centre)
 
 
 @dataclass(frozen=True)
@@ -73,14 +75,15 @@ class Occlusion:
 
     strengths: ClassVar = (0.05, 0.1, 0.2, 0.3, 0.5)
     accepts_holes: ClassVar[bool] = True
+    rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array, context: biofw.Context) -> Array:
-        plane = as_plane(image).astype(np.float32)
-        pixels = self.area * plane.size
-        side = max(math.sqrt(pixels), pixels / min(plane.shape))
-        height, width = np.minimum(round(side), plane.shape)
+        size, hidden = size_of(image), image.astype(np.float32)
+        pixels = self.area * math.prod(size)
+        side = max(math.sqrt(pixels), pixels / min(size))
+        height, width = np.minimum(round(side), size)
         down, across = np.random.default_rng(context.seed).random(2)
-        top, left = int(down * (plane.shape[0] - height + 1)), int(across * (plane.shape[1] - width + 1))
-        plane[top : top + height, left : left + width] = grey_scale(plane)[0]
-        return plane
+        top, left = int(down * (size[0] - height + 1)), int(across * (size[1] - width + 1))
+        hidden[top : top + height, left : left + width] = grey_scale(hidden)[0]
+        return hidden

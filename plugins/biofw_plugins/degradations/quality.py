@@ -12,7 +12,7 @@ import biofw
 from biofw import Array
 from biofw_plugins.degradations.scale import Fraction, grey_scale
 from biofw_plugins.preprocessors.resize import Resize
-from biofw_plugins.regions import as_plane
+from biofw_plugins.regions import as_plane, each_band, size_of
 from biofw_plugins.warping import smooth
 
 
@@ -29,6 +29,7 @@ class Noise:
 
     strengths: ClassVar = (0.01, 0.02, 0.04, 0.08, 0.16)
     accepts_holes: ClassVar[bool] = True
+    rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array, context: biofw.Context) -> Array:
@@ -49,11 +50,11 @@ class Blur:
 
     strengths: ClassVar = (0.005, 0.01, 0.02, 0.04, 0.08)
     accepts_holes: ClassVar[bool] = True
+    rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array) -> Array:
-        plane = as_plane(image)
-        return smooth(plane, self.sigma * min(plane.shape))
+        return smooth(image, self.sigma * min(size_of(image)))
 
 
 @dataclass(frozen=True)
@@ -67,13 +68,13 @@ class LowResolution:
 
     strengths: ClassVar = (0.02, 0.03, 0.05, 0.08, 0.125)
     accepts_holes: ClassVar[bool] = True
+    rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array) -> Array:
-        plane = as_plane(image)
-        factor = max(self.pixel * min(plane.shape), 1)
-        height, width = plane.shape
-        small = Resize(round(height / factor), round(width / factor)).preprocess(plane)
+        height, width = size_of(image)
+        factor = max(self.pixel * min(height, width), 1)
+        small = Resize(round(height / factor), round(width / factor)).preprocess(image)
         return Resize(height, width).preprocess(small)
 
 
@@ -90,14 +91,15 @@ class Jpeg:
 
     strengths: ClassVar = (50, 70, 80, 90, 95)
     accepts_holes: ClassVar[bool] = True
+    rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array) -> Array:
-        plane = as_plane(image)
-        black, white = grey_scale(plane)
+        image = each_band(as_plane, image)
+        black, white = grey_scale(image)
         level = (white - black) / 255
         file = BytesIO()
-        levels = np.rint(np.nan_to_num((plane - black) / level)).astype(np.uint8)
+        levels = np.rint(np.nan_to_num((image - black) / level)).astype(np.uint8)
         Image.fromarray(levels).save(file, "JPEG", quality=round(100 - self.compression))
         restored = black + level * np.asarray(Image.open(file, formats=["JPEG"]), np.float32)
-        return np.where(np.isnan(plane), np.nan, restored)
+        return np.where(np.isnan(image), np.nan, restored)

@@ -9,7 +9,7 @@ import numpy as np
 import biofw
 from biofw import Array
 from biofw_plugins.degradations.scale import grey_scale
-from biofw_plugins.regions import as_plane
+from biofw_plugins.regions import each_band, size_of
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Gamma:
 
     strengths: ClassVar = (1.5, 2, 3, 4, 6)
     accepts_holes: ClassVar[bool] = True
+    rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array) -> Array:
@@ -46,13 +47,12 @@ class SideLight:
 
     strengths: ClassVar = (1, 2, 3, 5, 8)
     accepts_holes: ClassVar[bool] = True
+    rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array, context: biofw.Context) -> Array:
-        plane = as_plane(image)
-        black, _ = grey_scale(plane)
-        light = np.exp2(np.linspace(0, -self.stops, plane.shape[1]))
+        light = np.exp2(np.linspace(0, -self.stops, size_of(image)[1]))
+        black, _ = grey_scale(image)
         if np.random.default_rng(context.seed).random() < 0.5:
             light = light[::-1]
-        lit: Array = black + (plane - black) * light
-        return lit.astype(np.float32)
+        return each_band(lambda band: black + (band - black) * light, image).astype(np.float32)

@@ -22,7 +22,7 @@ class Onnx:
     """Embeddings from your own ONNX model.
 
     As in `resize(112, 112) | onnx("face.onnx", mean=127.5, scale=127.5) | normalized_correlation`. The model
-    has one input: images as NCHW or NHWC, with one channel or three (each gets the grey image), or arrays of
+    has one input: images as NCHW or NHWC, with one channel (grey) or three (RGB colour), or arrays of
     the samples' own shape. Its batch size may be fixed or free. It runs on the CPU, and is fed
     (sample - mean) / scale. Each sample's output is flattened.
 
@@ -30,12 +30,14 @@ class Onnx:
     mean: one number, or one for each channel, in the image's own scale (0 to 255 for 8 bits).
     scale: the divisor, likewise.
     output: the name of the output to use; the first by default.
+    bgr: give the channels as blue, green, red, which is then the order of mean and scale too.
     """
 
     model: Path
     mean: float | tuple[float, ...] = 0.0
     scale: float | tuple[float, ...] = 1.0
     output: str | None = None
+    bgr: bool = False
 
     cache: ClassVar[bool] = True
 
@@ -43,15 +45,18 @@ class Onnx:
         if not np.all(self.scale):
             raise biofw.InputError("scale is a divisor, and cannot be 0.")
 
+    @property
+    def rgb(self) -> bool:
+        """Whether the model takes pictures of three channels."""
+        return self._channels(_sizes(_session(self.model, *self.cache_key()))) == 3
+
     def cache_key(self) -> list[Path]:
         """Return the files beside the model that hold its weights."""
         return [path for ending in (".data", "_data") if (path := Path(f"{self.model}{ending}")).is_file()]
 
     def extract_batch(self, images: biofw.Array) -> biofw.Array:
         session = _session(self.model, *self.cache_key())
-        sizes = [
-            size if isinstance(size, int) and size > 0 else None for size in session.get_inputs()[0].shape
-        ]
+        sizes = _sizes(session)
         fixed = sizes[0] if sizes else None
         outputs = []
         for start in range(0, len(images), fixed or BATCH):
@@ -62,10 +67,11 @@ class Onnx:
 
     def _arrange(self, images: biofw.Array, sizes: list[int | None]) -> biofw.Array:
         """The samples scaled, and laid out for an input of the given sizes, of which None is free."""
-        if images.ndim == 3 and len(sizes) == 4:
-            last = sizes[3] in (1, 3) and sizes[1] not in (1, 3)
-            channels = sizes[3 if last else 1] or np.broadcast(self.mean, self.scale).size
-            batch = self._scaled(np.repeat(images[..., None], channels, axis=3), channels)
+        channels = self._channels(sizes)
+        if channels and images.shape[3:] in ((), (channels,)) and images.ndim > 2:
+            last = _channels_last(sizes)
+            bands = images if images.ndim == 4 else np.repeat(images[..., None], channels, axis=3)
+            batch = self._scaled(bands[..., ::-1] if self.bgr else bands, channels)
             batch = batch if last else np.moveaxis(batch, 3, 1)
             height, width = sizes[1:3] if last else sizes[2:]
             hint = f" Put resize({height}, {width}) before it." if height and width else ""
@@ -77,6 +83,12 @@ class Onnx:
                 f"{self.model} takes shape ({wanted}), but the samples have shape {images.shape[1:]}.{hint}"
             )
         return batch
+
+    def _channels(self, sizes: list[int | None]) -> int | None:
+        """How many channels the model's pictures have, or None if it takes other arrays."""
+        if len(sizes) != 4:
+            return None
+        return sizes[3 if _channels_last(sizes) else 1] or np.broadcast(self.mean, self.scale).size
 
     def _scaled(self, batch: biofw.Array, channels: int) -> biofw.Array:
         if {np.size(self.mean), np.size(self.scale)} - {1, channels}:
@@ -105,6 +117,14 @@ class Onnx:
                 f"The output {name!r} of {self.model} does not have a row for each sample."
             )
         return np.reshape(embeddings, (len(batch), -1))
+
+
+def _sizes(session: Any) -> list[int | None]:
+    return [size if isinstance(size, int) and size > 0 else None for size in session.get_inputs()[0].shape]
+
+
+def _channels_last(sizes: list[int | None]) -> bool:
+    return sizes[3] in (1, 3) and sizes[1] not in (1, 3)
 
 
 def _differs(wanted: int | None, size: int) -> bool:

@@ -13,7 +13,7 @@ from skimage.transform import estimate_transform
 import biofw
 from biofw import Array
 from biofw_plugins.preprocessors.resize import Side
-from biofw_plugins.regions import as_plane
+from biofw_plugins.regions import size_of
 from biofw_plugins.warping import warp
 
 _EYES = ("left_eye", "right_eye")
@@ -52,17 +52,17 @@ class Align:
     eyes_only: bool = False
 
     accepts_holes: ClassVar[bool] = True
+    rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array, context: biofw.Context) -> Array:
-        plane = as_plane(image)
         points = self._landmarks(context.metadata)
-        _check_places(points, plane.shape)
+        _check_places(points, size_of(image))
         middle = complex((self.width - 1) / 2, self.eye_level * self.height - 0.5)
         places = middle + self.eye_distance * self.width * _MEAN_FACE[: len(points)]
         readings = [_upright(points)] if len(points) == 2 else points[list(_LEFT_RIGHT_READINGS)]
         _, turn, shift = min((_fit(places, reading) for reading in readings), key=lambda fit: fit[0])
-        return warp(plane, (self.height, self.width), turn, shift)
+        return warp(image, (self.height, self.width), turn, shift)
 
     def _landmarks(self, metadata: Mapping[str, str]) -> Array:
         if absent := [f"{eye}_{axis}" for eye in _EYES for axis in "xy" if f"{eye}_{axis}" not in metadata]:

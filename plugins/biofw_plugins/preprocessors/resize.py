@@ -7,7 +7,7 @@ import numpy as np
 
 import biofw
 from biofw import Array
-from biofw_plugins.regions import as_plane
+from biofw_plugins.regions import as_plane, each_band
 
 MAX_SIDE = 8192
 
@@ -18,9 +18,10 @@ Side = Annotated[int, msgspec.Meta(ge=1, le=MAX_SIDE)]
 class Resize:
     """Anti-aliased resize to a fixed height and width.
 
-    Any grey image to (height, width) float32, without rounding to whole grey levels. The filter is a triangle
-    that widens with the reduction, as in Pillow's bilinear resize. Flat areas stay exactly flat, and an image
-    of the right size passes unchanged. Holes carry no weight: a pixel is a hole only if all under it are.
+    Any grey or colour image to (height, width) float32, without rounding to whole levels. The filter is a
+    triangle that widens with the reduction, as in Pillow's bilinear resize. Flat areas stay exactly flat, and
+    an image of the right size passes unchanged. Holes carry no weight: a pixel is a hole only if all under it
+    are.
 
     height, width: of the result, in pixels. Without a width, it is square.
     """
@@ -29,10 +30,14 @@ class Resize:
     width: Side | None = None
 
     accepts_holes: ClassVar[bool] = True
+    rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
 
     def preprocess(self, image: Array) -> Array:
-        plane, width = as_plane(image), self.width or self.height
+        return each_band(self._resize, image)
+
+    def _resize(self, plane: Array) -> Array:
+        width = self.width or self.height
         if plane.shape == (self.height, width):
             return plane.astype(np.float32)
         filters = *_taps(plane.shape[0], self.height), *_taps(plane.shape[1], width)

@@ -106,3 +106,22 @@ def test_bad_files_are_refused(path):
     path.write_text("not a model")
     with pytest.raises(biofw.InputError, match="not an ONNX model"):
         Onnx(path).extract_batch(IMAGES)
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((3, 5, 4), 1), ((5, 4, 3), 3)])
+def test_colour_in_either_order(path, shape, axis):
+    save_model(path, ("N", *shape), 60)
+    colour = np.stack([IMAGES, IMAGES + 1, IMAGES + 2], 3)
+    expected = np.stack([IMAGES + 2 - 10, IMAGES + 1 - 20, IMAGES - 30], axis).reshape(21, 60)
+    extractor = Onnx(path, mean=(10, 20, 30), output="flat", bgr=True)
+    np.testing.assert_array_equal(extractor.extract_batch(colour), expected)
+
+
+def test_a_model_of_three_channels_tells_colours_of_one_brightness_apart(path):
+    save_model(path, ("N", 3, 2, 2), 12)
+    colours = np.array([(196, 0, 0), (0, 100, 0), (99, 0, 255)], np.uint8).repeat(2, axis=0)
+    images = np.tile(colours[:, None, None], (1, 4, 4, 1))
+    images[1::2, 0, 0] = 255
+    line = f'resize(2, 2) | onnx("{path.as_posix()}", output="flat") | l1'
+    metrics = biofw.evaluate({"subject": list("rrggbb"), "image": images}, line)[0].metrics
+    assert (metrics["rank1"]["value"], metrics["eer"]["value"]) == (1, 0)

@@ -49,7 +49,7 @@ def test_only_the_inside_of_a_large_hole_stays_a_hole():
     np.testing.assert_array_equal(Resize(8, 8).preprocess(image), expected)
 
 
-@pytest.mark.parametrize("shape", [(512,), (8, 8, 3), (0, 4)])
+@pytest.mark.parametrize("shape", [(512,), (8, 8, 5), (0, 4)])
 def test_refuses_what_is_not_an_image(shape):
     with pytest.raises(biofw.InputError, match="grey image"):
         Resize().preprocess(np.zeros(shape))
