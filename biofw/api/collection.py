@@ -47,6 +47,8 @@ class Collection:
                 points[job.name, *job.degradation] = fair_metrics(summarise(entry, settings.fmrs))
             else:
                 entries.append(entry)
+            if (named := self.registry.entries["system"].get(job.name)) and named.package == "biofw":
+                entry.info["bundled"] = True
         entries = [entry for entry in entries if entry.info["name"] not in facts.skipped]
         if not entries:
             reasons = [f"{name}: {reason}" for name, reason in facts.skipped.items()]
@@ -79,7 +81,8 @@ class Collection:
 def _robustness(on: str, system: str, series: Degradation, curve: list[tuple[float, Metrics]]) -> Robustness:
     name, parameter = series.name, series.parameter
     points = [RobustnessPoint(strength=strength, metrics=metrics) for strength, metrics in curve]
-    return Robustness(protocol=on, system=system, degradation=name, parameter=parameter, points=points)
+    found = Robustness(protocol=on, system=system, degradation=name, parameter=parameter, points=points)
+    return found | {"unit": series.unit} if series.unit else found
 
 
 def _protocol_info(protocol: Protocol, facts: ProtocolFacts) -> ProtocolInfo:

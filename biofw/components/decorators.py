@@ -43,6 +43,7 @@ def preprocessor(target: Any = None, /, **traits: Any) -> Any:
     """Register `f(image, **parameters)`, which returns another array, or a class with `preprocess`.
 
     Keywords: `name`, `cache`, `accepts_holes`, `needs_white`, `rgb`, `variable_length` and `strengths`.
+    `strength_unit` names the unit of the strengths.
     """
     return _decorate(target, "preprocessor", traits)
 

@@ -33,6 +33,8 @@ class Traits:
     """The first axis of what it gets varies from sample to sample, and may be 0."""
     strengths: Sequence[float] = ()
     """The preprocessor is a degradation, and `--degrade` gives its first parameter these values."""
+    strength_unit: str = ""
+    """The unit of that parameter, for tables and plots."""
     releases_gil: bool = False
     """Several threads may call it at once. It draws nothing from the global random generators."""
     direction: Direction = "similarity"
@@ -77,7 +79,7 @@ class Traits:
 _OF_A_STEP = ("cache", "accepts_holes", "needs_white", "rgb", "variable_length")
 
 DECLARABLE: dict[Kind, tuple[str, ...]] = {
-    "preprocessor": (*_OF_A_STEP, "strengths"),
+    "preprocessor": (*_OF_A_STEP, "strengths", "strength_unit"),
     "extractor": (*_OF_A_STEP, "batch"),
     "projector": ("cache", "variable_length", "releases_gil"),
     "matcher": ("direction", "batch", "variable_length", "releases_gil"),

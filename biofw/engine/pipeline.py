@@ -15,6 +15,7 @@ from biofw.engine.file_checks import check_files, check_grey_levels, check_subje
 from biofw.engine.fit.fitting import fit_jobs
 from biofw.engine.job_notes import describe_job, notes_on
 from biofw.engine.plan import Job, Plan
+from biofw.engine.score.compared_samples import compared_samples
 from biofw.engine.score.fold_set import Sets
 from biofw.engine.score.scorers import FoldScorers
 from biofw.engine.score.scoring import Scored, Scoring
@@ -71,8 +72,10 @@ def run_protocol(
                 tally, scores = _score(job, scorers, sets, settings, developments)
                 info = describe_job(job, plan, extraction, scorers[: len(protocol.folds)])
                 ranks_only, notes = plan.needs.ranks_only(job.system), notes_on(job, plan, extraction)
+                behind = {} if job.degradation else compared_samples(job.system, tally, sets[0], scorers)
             if not plan.skips(job):
-                yield job, Outcome(info, tally, developments.get(job.name), ranks_only, scores, notes)
+                development = developments.get(job.name)
+                yield job, Outcome(info, tally, development, ranks_only, scores, notes, compared=behind)
 
 
 def _score(

@@ -128,7 +128,7 @@ def _comparison(
     metric: str, first: Outcome, second: Outcome, found: Difference, catalogue: Catalogue, generalised: bool
 ) -> Comparison:
     what, unit = catalogue.in_a_sentence(metric, generalised), catalogue[metric]["unit"]
-    amount, units = partial(_amount, unit=unit), " points" if unit == PERCENT else f" {unit}".rstrip()
+    amount, units = partial(amount_text, unit=unit), " points" if unit == PERCENT else f" {unit}".rstrip()
     a, b, (low, high) = first.info["name"], second.info["name"], found.interval
     winner, caution = None, ""
     if low > 0 or high < 0:
@@ -152,7 +152,7 @@ def _comparison(
     return cast(Comparison, {**names, **figures, "winner": winner, **words})
 
 
-def _amount(difference: float, unit: str) -> str:
+def amount_text(difference: float, unit: str) -> str:
     """Return a difference of rates in points, and any other to three digits, never rounded to zero."""
     if unit != PERCENT:
         return f"{difference:z.3g}"

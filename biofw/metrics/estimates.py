@@ -67,8 +67,17 @@ class Groups(TypedDict):
     disparity: dict[str, Disparity]
 
 
+class Compared(TypedDict):
+    """The two samples that gave a score. A template that counts only as a whole keeps its own name."""
+
+    probe: str
+    probe_channel: str
+    template: str
+    template_channel: str
+
+
 class Mistake(TypedDict):
-    """One of the worst false matches, or of the worst misses."""
+    """One of the highest-scoring impostor trials, or of the lowest-scoring genuine ones."""
 
     probe: str
     probe_subject: str
@@ -76,6 +85,8 @@ class Mistake(TypedDict):
     template_subject: str
     score: float
     """In the matcher's own units."""
+    compared: NotRequired[list[Compared]]
+    """Present where biofw ran the system. A fusion's branches may have compared different samples."""
 
 
 class Summary(TypedDict):
@@ -137,6 +148,8 @@ class SystemInfo(TypedDict):
     direction: Literal["distance", "similarity"]
     baseline: NotRequired[bool]
     """It ran as one of `-s baselines`."""
+    bundled: NotRequired[bool]
+    """It is one of biofw's own named systems, and so not the user's."""
     cost: NotRequired[Cost]
     failures: NotRequired[list[Failure]]
 

@@ -10,7 +10,7 @@ from biofw.arrays import Ints
 from biofw.components.traits import Step
 from biofw.metrics.accuracy import accuracy
 from biofw.metrics.counts import count_trials, failure_rates, has_failures
-from biofw.metrics.estimates import Mistake, Summary, SystemInfo
+from biofw.metrics.estimates import Compared, Mistake, Summary, SystemInfo
 from biofw.metrics.group_rates import group_rates, shared_threshold
 from biofw.metrics.identification import open_set, rank1
 from biofw.metrics.intervals import FEW_SUBJECTS, estimates, own_units
@@ -38,6 +38,8 @@ class Outcome:
     measured: Measured = field(default_factory=Measured)
     """The plugins' metrics on `tally`. A saved run keeps what paired tests need of them."""
     measured_development: Measured = field(default_factory=Measured)
+    compared: Mapping[tuple[int, int], list[Compared]] = field(default_factory=dict)
+    """The samples behind the worst trials, by probe and template."""
 
     @property
     def distance(self) -> bool:
@@ -72,8 +74,8 @@ def summarise(
     summary = Summary(
         metrics=estimates(figures | measured.plain | failure_rates(tally), distance=distance),
         counts=count_trials(tally),
-        false_matches=_mistakes(tally.index, tally.false_matches, distance),
-        misses=_mistakes(tally.index, tally.misses, distance),
+        false_matches=_mistakes(outcome, tally.false_matches),
+        misses=_mistakes(outcome, tally.misses),
         notes=[*outcome.notes, *_notes(tally, figures)],
     )
     if tally.attacks is not None:
@@ -131,20 +133,23 @@ def _fixed_on(development: Tally, fmrs: Sequence[float]) -> dict[str, float | st
     return fixed
 
 
-def _mistakes(index: TrialIndex, trials: Trials, distance: bool) -> list[Mistake]:
-    if index.anonymous:
+def _mistakes(outcome: Outcome, trials: Trials) -> list[Mistake]:
+    if (index := outcome.tally.index).anonymous:
         return []
+    mistakes = []
     shown = (column.tolist() for column in (trials.probe, trials.template, trials.score))
-    return [
-        Mistake(
+    for probe, template, score in zip(*shown, strict=True):
+        mistake = Mistake(
             probe=index.probes[probe],
             probe_subject=index.subjects[index.probe_subject[probe]],
             template=index.templates[template],
             template_subject=index.subjects[index.template_subject[template]],
-            score=own_units(score, distance),
+            score=own_units(score, outcome.distance),
         )
-        for probe, template, score in zip(*shown, strict=True)
-    ]
+        if compared := outcome.compared.get((probe, template)):
+            mistake["compared"] = compared
+        mistakes.append(mistake)
+    return mistakes
 
 
 def _notes(tally: Tally, figures: Statistics) -> list[str]:

@@ -69,6 +69,8 @@ class Robustness(TypedDict):
     system: str
     degradation: str
     parameter: str
+    unit: NotRequired[str]
+    """The parameter's, if the degradation declares one."""
     points: list[RobustnessPoint]
     """From the mildest to the strongest. The undegraded figures are the system's own."""
 

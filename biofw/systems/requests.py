@@ -84,6 +84,7 @@ class Degradation:
     parameter: str
     steps: Mapping[Step, float]
     """Each step, and its strength."""
+    unit: str
 
 
 def parse_degradations(lines: Iterable[str], registry: Registry) -> list[Degradation]:
@@ -111,7 +112,8 @@ def _degradation(text: str, registry: Registry) -> Degradation:
     strengths_of: dict[Step, Any] = {step: values_of(step.component)[parameter] for step in steps}
     for value in (value for value in strengths_of.values() if not isinstance(value, int | float)):
         raise InputError(f"The strength of {call.name}, {parameter}, must be a number, not {value!r}.")
-    return Degradation(call.name, parameter, strengths_of)
+    unit = steps[0].traits.strength_unit if parameter == parameters(cls)[0].name else ""
+    return Degradation(call.name, parameter, strengths_of, unit)
 
 
 class Variant(NamedTuple):

@@ -27,6 +27,7 @@ class Shift:
     distance: Fraction = 0.04
 
     strengths: ClassVar = (0.01, 0.02, 0.04, 0.08, 0.16)
+    strength_unit: ClassVar = "fraction of the shorter side"
     accepts_holes: ClassVar[bool] = True
     rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
@@ -49,6 +50,7 @@ class Rotation:
     degrees: Annotated[float, msgspec.Meta(ge=0, le=180)] = 10
 
     strengths: ClassVar = (2, 5, 10, 15, 25)
+    strength_unit: ClassVar = "degrees"
     accepts_holes: ClassVar[bool] = True
     rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
@@ -74,6 +76,7 @@ class Occlusion:
     area: Fraction = 0.2
 
     strengths: ClassVar = (0.05, 0.1, 0.2, 0.3, 0.5)
+    strength_unit: ClassVar = "fraction of the image"
     accepts_holes: ClassVar[bool] = True
     rgb: ClassVar = "either"
     cache: ClassVar[bool] = True

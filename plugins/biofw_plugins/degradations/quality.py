@@ -28,6 +28,7 @@ class Noise:
     sigma: Fraction = 0.04
 
     strengths: ClassVar = (0.01, 0.02, 0.04, 0.08, 0.16)
+    strength_unit: ClassVar = "fraction of the grey scale"
     accepts_holes: ClassVar[bool] = True
     rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
@@ -49,6 +50,7 @@ class Blur:
     sigma: Fraction = 0.02
 
     strengths: ClassVar = (0.005, 0.01, 0.02, 0.04, 0.08)
+    strength_unit: ClassVar = "fraction of the shorter side"
     accepts_holes: ClassVar[bool] = True
     rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
@@ -67,6 +69,7 @@ class LowResolution:
     pixel: Fraction = 0.05
 
     strengths: ClassVar = (0.02, 0.03, 0.05, 0.08, 0.125)
+    strength_unit: ClassVar = "fraction of the shorter side"
     accepts_holes: ClassVar[bool] = True
     rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
@@ -90,6 +93,7 @@ class Jpeg:
     compression: Annotated[float, msgspec.Meta(ge=0, le=99)] = 80
 
     strengths: ClassVar = (50, 70, 80, 90, 95)
+    strength_unit: ClassVar = "100 minus the JPEG quality"
     accepts_holes: ClassVar[bool] = True
     rgb: ClassVar = "either"
     cache: ClassVar[bool] = True

@@ -46,6 +46,7 @@ class SideLight:
     stops: Annotated[float, msgspec.Meta(ge=0, le=32)] = 2
 
     strengths: ClassVar = (1, 2, 3, 5, 8)
+    strength_unit: ClassVar = "stops"
     accepts_holes: ClassVar[bool] = True
     rgb: ClassVar = "either"
     cache: ClassVar[bool] = True

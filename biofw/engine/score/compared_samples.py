@@ -1,0 +1,65 @@
+"""Finds which samples gave the scores of a system's worst errors, since a template may hold several."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from biofw.arrays import Ints
+from biofw.engine.enrolment import ComparedSide
+from biofw.engine.score.fold_set import FoldSet
+from biofw.engine.score.scorers import BranchScorer, FoldScorers, scorers_in
+from biofw.metrics.estimates import Compared
+from biofw.protocols.protocol import Templates
+from biofw.systems.system_tree import System, branches
+from biofw.trials.tally import Tally
+
+
+def compared_samples(
+    system: System, tally: Tally, fold_set: FoldSet, scorers: Sequence[FoldScorers]
+) -> dict[tuple[int, int], list[Compared]]:
+    """Return what each branch compared in each of the worst trials, by the trial's probe and template."""
+    worst, index = (tally.false_matches, tally.misses), tally.index
+    probes, templates = np.concatenate([(it.probe, it.template) for it in worst], axis=1)
+    folds = np.digitize(probes, fold_set.probe_starts) - 1
+    found: dict[tuple[int, int], list[Compared]] = defaultdict(list)
+    for fold in dict.fromkeys(map(int, folds)):
+        trials = np.stack([probes[folds == fold], templates[folds == fold]], axis=1)
+        within = trials - (fold_set.probe_starts[fold], fold_set.template_starts[fold])
+        fitted = [node for node in scorers_in(scorers[fold].bona_fide) if isinstance(node, BranchScorer)]
+        for branch, scorer in zip(branches(system), fitted, strict=True):
+            for (probe, template), names in zip(trials.tolist(), _best_samples(scorer, within), strict=True):
+                compared = Compared(
+                    probe=names[0] or index.probes[probe],
+                    probe_channel=branch.probe.channel,
+                    template=names[1] or index.templates[template],
+                    template_channel=branch.gallery.channel,
+                )
+                if compared not in found[probe, template]:
+                    found[probe, template].append(compared)
+    return dict(found)
+
+
+def _best_samples(scorer: BranchScorer, trials: Ints) -> Iterator[Sequence[str]]:
+    """Yield the names of each trial's best two samples. A side that counts only as a whole has no name."""
+    sides = scorer.probes, scorer.gallery
+    chooses = [scorer.rule == "best_score" and side.models is None for side in sides]
+    for trial in trials.tolist():
+        probes, gallery = (
+            side.templates.rows[side.templates.bounds[at] : side.templates.bounds[at + 1]]
+            for side, at in zip(sides, trial, strict=True)
+        )
+        best = 0, 0
+        if any(chooses) and len(probes) * len(gallery) > 1:
+            apart = replace(scorer, probes=_apart(sides[0], probes), gallery=_apart(sides[1], gallery))
+            scores = apart.matrix(np.arange(len(probes)), np.arange(len(gallery)))
+            best = divmod(int(np.where(np.isnan(scores), -np.inf, scores).argmax()), len(gallery))
+        rows = probes[best[0]], gallery[best[1]]
+        yield [
+            side.names[row] if chosen else "" for side, row, chosen in zip(sides, rows, chooses, strict=True)
+        ]
+
+
+def _apart(side: ComparedSide, rows: Ints) -> ComparedSide:
+    return replace(side, templates=Templates.single(rows))
