@@ -2,6 +2,7 @@ from . import testing as testing
 from .api.evaluation import evaluate as evaluate
 from .api.inspection import inspect as inspect
 from .api.measurement import measure as measure
+from .api.planning import StudyPlan as StudyPlan, plan as plan
 from .api.result import Result as Result, compare as compare, load as load
 from .arrays import Array as Array, Ragged as Ragged
 from .components.boundaries import (
@@ -10,6 +11,7 @@ from .components.boundaries import (
     Metric as Metric,
     Picture as Picture,
     RangeImage as RangeImage,
+    RankMetric as RankMetric,
     Reader as Reader,
     RocCurve as RocCurve,
     ScoredTrials as ScoredTrials,

@@ -12,6 +12,7 @@ import numpy as np
 from biofw.components.hooks import DEFINITIONS
 from biofw.components.registry import Registry
 from biofw.components.traits import Step
+from biofw.data.text import normalise
 from biofw.errors import InputError, unknown
 from biofw.files import PathLike, numbered
 from biofw.metrics.catalogue import is_built_in
@@ -20,12 +21,20 @@ from biofw.protocols.load import load_protocol
 from biofw.protocols.protocol import Protocol
 from biofw.systems.syntax import build_call, read_line
 
+RETRIEVAL_METRICS = ("map", "minp")
+"""A rule on cameras calls for these."""
+
 
 def as_list(given: Any) -> list[Any]:
     """Return one thing, or several, as a list."""
     if given is None:
         return []
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def column_names(given: Any) -> list[str]:
+    """Return one column's name, or several, each once and in its one form."""
+    return list(dict.fromkeys(normalise(str(name)) for name in as_list(given)))
 
 
 def metric_lines(given: Any) -> list[str]:

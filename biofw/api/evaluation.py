@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from biofw.api.arguments import (
+    RETRIEVAL_METRICS,
     as_list,
     check_options,
+    column_names,
     command_line,
     load_protocols,
     metric_lines,
@@ -31,10 +33,11 @@ from biofw.engine.executors.workers import Progress, Workers
 from biofw.engine.settings import Settings
 from biofw.errors import InputError, unknown
 from biofw.files import PathLike
-from biofw.metrics.plugin_metrics import catalogue_of
+from biofw.metrics.plugin_metrics import catalogue_of, ranks_mates, thresholds_of
 from biofw.metrics.summary import DEFAULT_FMRS
 from biofw.protocols.load import ProtocolSource
 from biofw.protocols.protocol import Protocol
+from biofw.protocols.retrieval import for_retrieval
 from biofw.runs.assemble import assemble, make_record, reversal_notes
 from biofw.runs.placement import check_writable
 from biofw.systems.requests import parse_degradations, parse_systems
@@ -54,6 +57,8 @@ def evaluate(
     fmr: float | Iterable[float] = DEFAULT_FMRS,
     metric: Any = (),
     by: str | None = None,
+    exclude_same: str | None = None,
+    quality: str | Iterable[str] = (),
     degrade: str | Iterable[str] = (),
     keep_going: bool = False,
     pictures: bool = False,
@@ -76,6 +81,8 @@ def evaluate(
     fmr: the target false match rates, as fractions.
     metric: further metrics, each as a text such as `"d = min_dcf(prior=0.05)"`, or as a decorated function.
     by: the column to give rates for each value of.
+    exclude_same: the column, such as "camera", in which a mate must differ from its probe to count.
+    quality: columns that rate each sample, higher being better, to draw error against discard for.
     degrade: the degradations to draw robustness curves for, or `"all"`.
     keep_going: whether an unreadable file is a failure to acquire, and no error.
     pictures: whether the report shows the samples of the worst errors.
@@ -98,6 +105,9 @@ def evaluate(
     requests, metrics = parse_systems(systems, registry), parse_metrics(lines, registry)
     collection = Collection(registry, parse_degradations(degrade, registry), metrics, pictures)
     loaded = load_protocols(sources, folders, registry, **reading)
+    loaded = [for_retrieval(protocol, exclude_same, ranks_mates(metrics)) for protocol in loaded]
+    if any(protocol.spec.trials.exclude_same for protocol in loaded) and not ranks_mates(metrics):
+        metrics |= parse_metrics(RETRIEVAL_METRICS, registry)
     store, column = Cache.open(cache), None if by is None else normalise(by)
     progress = Progress(visible=sys.stderr is not None and sys.stderr.isatty())
     workers = Workers(jobs, progress, all(entry.package == "biofw" for entry in registry.all()))
@@ -109,6 +119,8 @@ def evaluate(
         writer, keys = CacheWriter(store), CacheKeys(enabled=store.max_bytes > 0)
         listed = any(one.traits.per_trial for one in metrics.values())
         settings = Settings(seed, workers, writer, keys, fmrs, column, keep_going, save_scores, listed)
+        settings = replace(settings, ranks_mates=ranks_mates(metrics), thresholds=thresholds_of(metrics))
+        settings = replace(settings, quality=(quality := column_names(quality)))
         for protocol, has_column in zip(loaded, _have_column(loaded, column), strict=True):
             chosen = requests or parse_systems(_default_systems(protocol, registry), registry)
             if column is None or has_column:
@@ -121,6 +133,7 @@ def evaluate(
     where = [f"{key}={folder}" if key else folder for key, folder in folders.items()]
     options: dict[str, Any] = {"s": systems, "data": where}
     options |= {**reading, "metric": lines, "plugin": plugins, "degrade": degrade, "by": by, "fmr": fmrs}
+    options |= {"exclude_same": exclude_same, "quality": quality}
     flags = {"keep_going": keep_going, "pictures": pictures, "save_scores": save_scores}
     record = make_record(command_line("evaluate", sources, **options, **flags), seed, collection.used)
     run = assemble(collection.entries, collection.parts, record, fmrs, catalogue_of(metrics), column)

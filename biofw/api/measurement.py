@@ -29,7 +29,7 @@ from biofw.data.text import normalise
 from biofw.errors import InputError
 from biofw.files import PathLike, numbered
 from biofw.metrics.estimates import SystemInfo
-from biofw.metrics.plugin_metrics import catalogue_of
+from biofw.metrics.plugin_metrics import catalogue_of, thresholds_of
 from biofw.metrics.summary import DEFAULT_FMRS, Outcome, development_thresholds
 from biofw.protocols.roles import SET_WORDS
 from biofw.runs.assemble import assemble, development_notes, make_record, reversal_notes
@@ -197,11 +197,11 @@ def _entries(
     thresholds: Sequence[float],
     metrics: Mapping[str, Step],
 ) -> list[Outcome]:
-    lists_trials = any(metric.traits.per_trial for metric in metrics.values())
+    lists_trials = any(metric.traits.per_trial or metric.traits.per_probe for metric in metrics.values())
     unmatched = InputError("Give one --dev file for each score file, in the same order.")
     entries = []
     for system in systems:
-        pinned = [-value if system.distance else value for value in thresholds]
+        pinned = [-value if system.distance else value for value in thresholds] + thresholds_of(metrics)
         development, notes = None, [*system.notes, *system.rows.trials.notes]
         if fixing is not None:
             if (other := next(fixing, None)) is None:
@@ -213,7 +213,7 @@ def _entries(
                     f"--dev {other.origin} holds the same scores as {system.origin}, so thresholds would be "
                     "tested on the trials that fixed them. Give --dev other trials, or leave it out."
                 )
-            development = other.rows.tally(other.scores, (), lists_trials)
+            development = other.rows.tally(other.scores, thresholds_of(metrics), lists_trials)
             notes += other.notes
             pinned += development_thresholds(development, fmrs)
         direction: Direction = "distance" if system.distance else "similarity"

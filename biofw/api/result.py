@@ -137,14 +137,19 @@ class Result:
         return render(self.document)
 
     def __repr__(self) -> str:
-        text = io.StringIO()
-        Console(file=text, width=_TEXT_WIDTH, color_system=None, force_jupyter=False).print(self)
-        return text.getvalue().rstrip()
+        return as_text(self)
 
     def _repr_html_(self) -> str:
         from biofw.report.page import notebook_html
 
         return notebook_html(self.run)
+
+
+def as_text(shown: RenderableType) -> str:
+    """Return what the terminal would show, without colours."""
+    text = io.StringIO()
+    Console(file=text, width=_TEXT_WIDTH, color_system=None, force_jupyter=False).print(shown)
+    return text.getvalue().rstrip()
 
 
 def load(path: PathLike) -> Result:

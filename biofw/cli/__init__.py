@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from biofw import __version__
-from biofw.cli import cache, inspect, measuring, plugins, protocols, runs
+from biofw.cli import cache, inspect, measuring, planning, plugins, protocols, runs
 from biofw.errors import BiofwError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 for _command in (measuring.evaluate, measuring.metrics, runs.compare, runs.report, inspect.inspect):
     app.command()(_command)
+app.command()(planning.plan)
 app.add_typer(protocols.app, name="protocols")
 app.add_typer(plugins.app, name="plugins")
 app.add_typer(cache.app, name="cache")

@@ -28,6 +28,8 @@ def evaluate(
     fmr: options.Fmrs = None,
     metric: options.MetricCalls = None,
     by: options.By = None,
+    exclude_same: options.ExcludeSame = None,
+    quality: options.Quality = None,
     degrade: Annotated[
         Texts, option("--degrade", "STEP", "Robustness: 'all' or 'blur(sweep(1, 2))'.")
     ] = None,

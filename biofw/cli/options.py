@@ -20,6 +20,10 @@ Pattern = Annotated[str | None, option("--pattern", "TEXT", "How names give the 
 White = Annotated[float | None, option("--white", "VALUE", "White in pictures of over 8 bits: 1, or 4095.")]
 Fmrs = Annotated[list[float] | None, option("--fmr", "RATE", "A target false match rate, such as 0.001.")]
 By = Annotated[str | None, option("--by", "COLUMN", "Also give rates for each value of this column.")]
+ExcludeSame = Annotated[
+    str | None, option("--exclude-same", "COLUMN", "Leave out mates with the probe's own camera, say.")
+]
+Quality = Annotated[Texts, option("--quality", "COLUMN", "Error against discard, by this quality.")]
 Seed = Annotated[int, Option(metavar="N", help="Fixes all that is random.")]
 Jobs = Annotated[int | None, option("--jobs", "N", "Cores to use. By default, all.")]
 Out = Annotated[Path | None, option("--out", "DIR", "The run folder. By default, a new one under runs/.")]

@@ -37,7 +37,7 @@ def finish(result: "biofw.Result", out: Path | None, as_json: bool) -> None:
         print(f"Saved in {folder}{aside}", file=sys.stderr)
 
 
-def show(result: "biofw.Result", as_json: bool) -> None:
+def show(result: "biofw.Result | biofw.StudyPlan", as_json: bool) -> None:
     """Print a result as tables, or as JSON."""
     if as_json:
         print(result.to_json(), end="", flush=True)

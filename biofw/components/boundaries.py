@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from biofw.arrays import Array, Bools, Floats, Ints
+from biofw.arrays import Array, Bools, Floats, Ints, Ragged
 from biofw.errors import InputError
 
 
@@ -175,3 +175,12 @@ class TrialMetric(Protocol):
 
     def measure_trials(self, trials: ScoredTrials, /) -> Floats:
         """Return a value for each trial, or NaN for one that does not count."""
+
+
+class RankMetric(Protocol):
+    """A metric that is a mean over the probes that have a mate, such as the average precision."""
+
+    better: ClassVar[Literal["lower", "higher"]]
+
+    def measure_ranks(self, ranks: Ragged, /) -> Floats:
+        """Return a value for each probe, from its mates' rising ranks. A failed mate's rank is infinite."""

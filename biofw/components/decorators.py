@@ -115,8 +115,9 @@ def metric(target: Any = None, /, **traits: Any) -> Any:
     """Register `f(roc, **parameters)`, which returns one number, or a class with `measure`.
 
     `better` is required: "lower" or "higher". With `per_trial=True`, the function takes the trials and
-    returns a value for each. Other keywords: `name`, `label` and `unit`. biofw adds the interval and the
-    paired tests.
+    returns a value for each. With `per_probe=True`, it takes the ranks of each probe's mates, and returns a
+    value for each probe. Other keywords: `name`, `label`, `unit`, `limits`, `thresholds` and `pointwise`.
+    biofw adds the interval and the paired tests.
     """
     return _decorate(target, "metric", traits)
 

@@ -120,6 +120,7 @@ def _methods(
         return np.ma.array(scores, mask=failed) if failed.any() else scores
 
     method = _KINDS[kind][0] + "_trials" * bool(traits.get("per_trial"))
+    method += "_ranks" * bool(traits.get("per_probe"))
     if traits.get("batch"):
         return {"extract_batch" if kind == "extractor" else method: call}
     return {method: {"projector": fit, "matcher": compare_each}.get(kind, call)}

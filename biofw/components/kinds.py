@@ -23,6 +23,7 @@ METHODS: dict[str, Kind] = {
     "read_list": "format",
     "measure": "metric",
     "measure_trials": "metric",
+    "measure_ranks": "metric",
 }
 
 _REQUIRED: dict[Kind, tuple[str, tuple[str, ...]]] = {

@@ -55,6 +55,12 @@ class Traits:
     """What tables call the metric. By default, its name."""
     unit: str = ""
     """The metric's unit. With "%", it is a fraction from 0 to 1, which tables show as a percentage."""
+    limits: tuple[float | None, float | None] = (None, None)
+    """The least and the greatest value that the metric can have, where it has one."""
+    pointwise: bool = False
+    """The per-trial metric's value for a trial depends on that trial alone, so trials can come in parts."""
+    thresholds: Sequence[float] = ()
+    """The scores at which the metric reads the ROC, which is then exact there."""
 
     batch: bool = False
     """It has `extract_batch`."""
@@ -70,6 +76,8 @@ class Traits:
     """Holds "gallery" if it has `gallery_statistics`, and "probe" if it has `probe_statistics`."""
     per_trial: bool = False
     """It has `measure_trials`."""
+    per_probe: bool = False
+    """It has `measure_ranks`."""
     cache_key: Callable[[], object] | None = None
     """Its method `cache_key`, which returns whatever else its output depends on."""
     companions: Callable[..., Any] | None = None
@@ -86,7 +94,7 @@ DECLARABLE: dict[Kind, tuple[str, ...]] = {
     "fuser": ("gallery_dependent", "releases_gil"),
     "reader": ("suffixes", "recognises", "cache"),
     "format": ("suffixes", "recognises", "scores", "writes"),
-    "metric": ("better", "label", "unit", "per_trial"),
+    "metric": ("better", "label", "unit", "limits", "thresholds", "per_trial", "pointwise", "per_probe"),
 }
 
 OPTIONAL_ARGUMENTS: dict[Kind, frozenset[str]] = {
@@ -105,7 +113,7 @@ def traits_of(plugin: object, kind: Kind) -> Traits:
 
     # These are likely names for a parameter too, and a field is a parameter.
     own_fields = {field.name for field in fields(plugin)} if is_dataclass(plugin) else set()
-    parameters = own_fields & {"cache", "label", "unit", "strengths", "rgb"}
+    parameters = own_fields & {"cache", "label", "unit", "strengths", "rgb", "limits", "thresholds"}
     declarable = [name for name in DECLARABLE[kind] if name not in parameters]
     declared = {name: getattr(plugin, name) for name in declarable if hasattr(plugin, name)}
     names = ["preprocess", "extract", "read", "read_list"]
@@ -120,6 +128,7 @@ def traits_of(plugin: object, kind: Kind) -> Traits:
         "compares_pairs": bool(method("compare_pairs")),
         "cohort_sides": tuple(side for side in ("gallery", "probe") if method(f"{side}_statistics")),
         "per_trial": bool(method("measure_trials")),
+        "per_probe": bool(method("measure_ranks")),
         "cache_key": method("cache_key"),
         "companions": method("companions"),
     }

@@ -17,6 +17,7 @@ from biofw.engine.job_notes import describe_job, notes_on
 from biofw.engine.plan import Job, Plan
 from biofw.engine.score.compared_samples import compared_samples
 from biofw.engine.score.fold_set import Sets
+from biofw.engine.score.sample_quality import sample_quality, with_quality
 from biofw.engine.score.scorers import FoldScorers
 from biofw.engine.score.scoring import Scored, Scoring
 from biofw.engine.settings import Settings
@@ -47,6 +48,7 @@ def run_protocol(
     """
     # Plan: refuse what cannot run, and try every step on one sample, before any long work.
     facts.notes += check_subjects(protocol, settings)
+    sample_quality(protocol.samples, settings.quality)
     plan = Plan.of(protocol, jobs, settings, facts.skipped)
     extraction = Extraction(protocol.samples, plan.dry_runner, settings, readers=facts.readers)
     features: dict[Chain, Features] = {}
@@ -70,6 +72,7 @@ def run_protocol(
             # Match, fuse and tally.
             with plan.attempting(job), one_blas_thread():
                 tally, scores = _score(job, scorers, sets, settings, developments)
+                tally = with_quality(tally, protocol.samples, sets.evaluation.folds, settings.quality)
                 info = describe_job(job, plan, extraction, scorers[: len(protocol.folds)])
                 ranks_only, notes = plan.needs.ranks_only(job.system), notes_on(job, plan, extraction)
                 behind = {} if job.degradation else compared_samples(job.system, tally, sets[0], scorers)

@@ -26,3 +26,9 @@ class Settings:
     """Whether every score is kept, however many there are."""
     lists_trials: bool = False
     """Whether each tally gets its `scored` trials, for a per-trial metric."""
+    ranks_mates: bool = False
+    """Whether each tally of a search gets its `rivals`, for a per-probe metric."""
+    thresholds: Sequence[float] = ()
+    """The thresholds at which metrics read the ROC."""
+    quality: Sequence[str] = ()
+    """The columns that hold measures of the samples' quality."""

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
+from biofw.components.traits import Step
+
 PERCENT = "%"
 """The unit of a fraction from 0 to 1, which tables show as a percentage."""
 
@@ -23,6 +25,14 @@ def sign_of(better: Literal["lower", "higher"]) -> int:
     return 1 if better == "higher" else -1
 
 
+def limits_of(metric: Step, best: float | None = None) -> tuple[float | None, float | None]:
+    """Return the least and the greatest value of a metric. `best` stands in where it declares none."""
+    least, most = (0.0, 1.0) if metric.traits.unit == PERCENT else metric.traits.limits
+    if metric.traits.better == "higher":
+        return least, best if most is None else most
+    return best if least is None else least, most
+
+
 class _Rate(NamedTuple):
     label: str
     better: Literal["lower", "higher"] = "lower"
@@ -35,6 +45,7 @@ class _Rate(NamedTuple):
 # A protocol's leading metric is the first of these that it has.
 _BUILT_IN = {
     "accuracy": _Rate("Accuracy", "higher", compared=True),
+    "bpcer@apcer": _Rate("BPCER", compared=True),
     "hter": _Rate("HTER", compared=True),
     "fnir@fpir": _Rate("FNIR", compared=True, of_searches=True),
     "rank1": _Rate("Rank-1", "higher", compared=True, of_searches=True),
@@ -46,6 +57,10 @@ _BUILT_IN = {
     "fnir": _Rate("FNIR", of_searches=True),
     "fpir": _Rate("FPIR", of_searches=True),
     "iapar": _Rate("IAPAR"),
+    "iapar_pooled": _Rate("pooled IAPAR", compared=True),
+    "apcer": _Rate("APCER"),
+    "apcer_pooled": _Rate("Pooled APCER"),
+    "bpcer": _Rate("BPCER"),
     "fte": _Rate("FTE"),
     "fta": _Rate("FTA"),
     "failed_trials": _Rate("Failed trials"),

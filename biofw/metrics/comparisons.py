@@ -11,6 +11,7 @@ from typing import cast
 
 import numpy as np
 
+from biofw.metrics.attacks import attack_rates, same_attacks
 from biofw.metrics.catalogue import PERCENT, Catalogue
 from biofw.metrics.counts import failed_share, has_failures
 from biofw.metrics.estimates import Comparison
@@ -52,11 +53,12 @@ def paired_difference(first: Statistic, second: Statistic, *, paired: bool = Tru
     """Return the difference of two statistics. Unless `paired`, they are taken to be independent."""
     a, b, value = first.jackknife, second.jackknife, first.value - second.value
     # Two more trials on which the systems disagree: to have seen none is no proof that there are none.
-    unseen, limit = 2 / min(a.trials, b.trials) ** 2, 1.0
+    unseen, limit = 2 * (max(a.grain, b.grain) / min(a.trials, b.trials)) ** 2, 1.0
     if first.scale and second.scale:
         pulls = first.scale.pull**2 + second.scale.pull**2
         unseen = max(pulls * min(a.subjects / a.trials, 1) / 4, float_info.min)
-        limit = inf if None in first.scale else 1.0
+        least, most = first.scale.least, first.scale.most
+        limit = inf if least is None or most is None else most - least
     if min(a.subjects, b.subjects) < FEW_SUBJECTS or not isfinite(a.variance + b.variance):
         return Difference(value, inf, 1, limit)
     variance, degrees = _paired_variance(a, b) if paired else (a.variance + b.variance, _degrees(a, b))
@@ -95,9 +97,13 @@ def compare_systems(
     Beside other systems, baselines are not compared with one another, which would only cost power.
     """
     generalised = any(has_failures(one.tally) for one in rivals)
+    attacked = same_attacks([one.tally for one in rivals])
     contests: dict[str, dict[int, Statistic]] = defaultdict(dict)
     for number, one in enumerate(rivals):
         found = built_in_statistics(one, fmrs, generalised=generalised) | one.measured.fair
+        if attacked:
+            pooled = attack_rates(one.tally, built_in_statistics(one, (), generalised=False))[1]["pooled"]
+            found |= {"iapar_pooled": pooled["iapar"]} if "iapar" in pooled else {}
         supported = {name: it for name, it in found.items() if isinstance(it, Statistic)}
         for metric in catalogue.compared(supported):
             contests[metric][number] = supported[metric]

@@ -31,6 +31,17 @@ def cmc(tally: Tally) -> Floats:
     return np.asarray(np.bincount(ranks, minlength=gallery + 1)[1:].cumsum() / len(ranks))
 
 
+def bayes_error(roc: Roc, log_odds: Floats) -> tuple[Floats, Floats]:
+    """Return the least normalised cost at each log odds of the prior, and the cost at Bayes's threshold."""
+    fmr, fnmr, threshold = roc.curve()
+    odds, bayes = np.exp(-log_odds), np.searchsorted(threshold, -log_odds)
+    least, point = np.empty(len(odds)), len(fmr)
+    for at in np.argsort(log_odds):  # the best threshold falls as the prior rises
+        costs = fnmr[: point + 1] + odds[at] * fmr[: point + 1]
+        least[at] = costs[point := int(costs.argmin())]
+    return least / np.minimum(odds, 1), (fnmr[bayes] + odds * fmr[bayes]) / np.minimum(odds, 1)
+
+
 def distributions(counts: Roc, bars: int = 60) -> Distributions:
     """Return histograms of both classes of score. Impostors counted together are spread evenly."""
     sides = counts.rejected_genuine, counts.rejected_impostors

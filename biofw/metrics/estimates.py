@@ -17,6 +17,8 @@ class Estimate(TypedDict):
     total: NotRequired[int]
     threshold: NotRequired[float]
     """In the matcher's own units."""
+    species: NotRequired[str]
+    """Whose rate it is, if it is that of the worst species of attack."""
 
 
 Metrics = dict[str, Estimate]
@@ -51,6 +53,8 @@ class Disparity(TypedDict):
 
     max_over_min: float | None
     gini: float | None
+    p_value: NotRequired[float]
+    """The chance of such a gap between groups of these sizes, if the groups were alike."""
     reason: NotRequired[str]
 
 
@@ -76,6 +80,31 @@ class Compared(TypedDict):
     template_channel: str
 
 
+class QualityComparison(TypedDict):
+    """The partial area of the measure `a` minus that of `b`, on the same trials."""
+
+    a: str
+    b: str
+    difference: float
+    low: float
+    high: float
+    p_value: float
+    """Corrected for the number of comparisons."""
+    winner: str | None
+
+
+class QualityFigures(TypedDict):
+    """How well each column that `--quality` names foretells a system's false non-matches."""
+
+    threshold: float
+    fnmr: float
+    """At that threshold, before anything is discarded."""
+    most_discarded: float
+    pauc: Metrics
+    """By column, and under "(random)" for discarding at random."""
+    comparisons: list[QualityComparison]
+
+
 class Mistake(TypedDict):
     """One of the highest-scoring impostor trials, or of the lowest-scoring genuine ones."""
 
@@ -99,6 +128,9 @@ class Summary(TypedDict):
     groups: NotRequired[Groups]
     attacks: NotRequired[dict[str, Metrics]]
     """The rates of each species of attack, if there are any."""
+    all_attacks: NotRequired[dict[str, Metrics]]
+    """The same rates under "pooled", of all attacks together, and under "worst", of the worst species."""
+    quality: NotRequired[QualityFigures]
     false_matches: list[Mistake]
     misses: list[Mistake]
     notes: list[str]

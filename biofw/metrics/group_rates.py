@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from biofw.metrics.counts import count_trials, has_failures
-from biofw.metrics.estimates import Disparity, Group, Groups, Metrics
+from biofw.metrics.estimates import Disparity, Group, Groups
+from biofw.metrics.fairness import chance_of_gap
 from biofw.metrics.identification import rank1
 from biofw.metrics.intervals import estimates, own_units
 from biofw.metrics.plugin_metrics import Measured
 from biofw.metrics.rates import Roc, why_too_rare
-from biofw.metrics.variance import Statistics
+from biofw.metrics.variance import Statistic, Statistics
 from biofw.metrics.verification import Verification
 from biofw.trials.groups import EMPTY
 from biofw.trials.tally import Tally
@@ -34,20 +35,24 @@ def group_rates(tally: Tally, column: str, shared: Shared, measured: Measured, *
     (threshold, rule), failures = shared, has_failures(tally)
     index = tally.index
 
-    def metrics_of(group: int, generalised: bool) -> Metrics:
-        of_plugins = measured.groups.get((group, generalised), {})
-        return estimates(_figures(tally, group, threshold, generalised) | of_plugins, distance=distance)
+    def figures_of(group: int, generalised: bool) -> Statistics:
+        return _figures(tally, group, threshold, generalised) | measured.groups.get((group, generalised), {})
 
-    rows = []
+    rows, named = [], {}
     groups = index.template_group if index.group_rule == "claimed" else index.probe_group
     for group in np.unique(groups).tolist():
-        counts = count_trials(tally, group)
-        rows.append(Group(value=index.groups[group], counts=counts, metrics=metrics_of(group, False)))
+        value, counts, figures = index.groups[group], count_trials(tally, group), figures_of(group, False)
+        rows.append(Group(value=value, counts=counts, metrics=estimates(figures, distance=distance)))
         if failures:
-            rows[-1]["generalised"] = metrics_of(group, True)
-    rates = [row["metrics"] for row in rows if row["value"] != EMPTY]
-    compared = () if threshold is None else ("fmr", "fnmr")
-    gaps = {name: disparity([metrics[name]["value"] for metrics in rates]) for name in compared}
+            rows[-1]["generalised"] = estimates(figures_of(group, True), distance=distance)
+        if value != EMPTY:
+            named[group] = figures
+    gaps = {}
+    for name in () if threshold is None else ("fmr", "fnmr"):
+        rates = {group: rate for group, it in named.items() if isinstance(rate := it[name], Statistic)}
+        gaps[name] = disparity([rate.value for rate in rates.values()])
+        if gaps[name]["gini"] is not None and (p_value := chance_of_gap(tally, name, rates)) is not None:
+            gaps[name]["p_value"] = p_value
     shown = own_units(threshold, distance) if threshold is not None and np.isfinite(threshold) else None
     counted = index.group_rule
     return Groups(

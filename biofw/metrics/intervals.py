@@ -3,8 +3,9 @@
 Student's t is computed here, since importing scipy's would take longer than all of a run's statistics.
 """
 
+from collections.abc import Mapping
 from functools import lru_cache
-from math import exp, hypot, inf, isfinite, lgamma, log, log1p, pi, sqrt
+from math import copysign, exp, hypot, inf, isfinite, lgamma, log, log1p, pi, sqrt
 
 from biofw.metrics.estimates import Estimate, Metrics
 from biofw.metrics.variance import JackknifeVariance, OwnScale, Statistic, Statistics
@@ -32,6 +33,8 @@ def estimate(figure: Statistic | str, *, distance: bool = False) -> Estimate:
         result["low"], result["high"] = interval(figure.value, figure.jackknife)
     else:
         result["reason"] = "no interval: the trials are of a single subject"
+    if figure.by_species:
+        result |= _of_the_worst(figure.by_species)
     if figure.count is not None and figure.total is not None:
         result["count"], result["total"] = figure.count, figure.total
     if figure.threshold is not None and abs(figure.threshold) < float("inf"):
@@ -44,36 +47,62 @@ def own_units(score: float, distance: bool) -> float:
     return 0.0 - score if distance else score
 
 
-def interval(value: float, jackknife: JackknifeVariance) -> tuple[float, float]:
+def interval(value: float, jackknife: JackknifeVariance, alpha: float = ALPHA) -> tuple[float, float]:
     """Return Wilson's interval, for as many independent trials as would vary as these subjects do."""
     if value > 0.5:
-        low, high = interval(1 - value, jackknife)
+        low, high = interval(1 - value, jackknife, alpha)
         return min(1 - high, value), max(1 - low, value)
     if jackknife.subjects < FEW_SUBJECTS:
-        return _wilson(value, jackknife.subjects, jackknife.subjects, critical_value(ALPHA, _MOST_DEGREES))
+        return _wilson(value, jackknife.subjects, jackknife.subjects, critical_value(alpha, _MOST_DEGREES))
     # A design effect is how many trials are worth one independent trial.
-    measured = assumed = sqrt(max(jackknife.trials / jackknife.subjects, 1))
+    measured = assumed = sqrt(max(jackknife.trials / jackknife.subjects, 1) * jackknife.grain)
     if value and jackknife.variance:
         measured = jackknife.variance * jackknife.trials / (value * (1 - value))
     # Few errors may only mean that the hardest subjects were not drawn, so one more error is assumed.
     errors = value * jackknife.trials / measured
     cautious = max(measured, (errors * measured + assumed) / (errors + 1))
-    t = critical_value(ALPHA, whole_degrees(jackknife.degrees))
+    t = critical_value(alpha, whole_degrees(jackknife.degrees))
     return _wilson(value, jackknife.trials / measured, jackknife.trials / cautious, t)
 
 
+def _of_the_worst(rates: Mapping[str, Statistic]) -> Estimate:
+    """Return the highest of some rates. Any that could be the highest may have come first by chance."""
+    species = max(rates, key=lambda name: rates[name].value)
+    worst = estimate(rates[species])
+    if worst["low"] is not None:
+        highs = [interval(rate.value, rate.jackknife)[1] for rate in rates.values()]
+        rivals = sum(high >= rates[species].value for high in highs)
+        alpha = ALPHA * min(2 / rivals, 1)  # among rivals, the upper bound hardly ever fails
+        worst["low"] = max(interval(rate.value, rate.jackknife, alpha)[0] for rate in rates.values())
+        worst["high"] = max(highs)
+    return Estimate(value=worst["value"], low=worst["low"], high=worst["high"], species=species)
+
+
 def _on_its_own_scale(value: float, jackknife: JackknifeVariance, scale: OwnScale) -> Estimate:
-    """Return Student's interval, widened on the side to which two more errors and successes would pull it."""
+    """Return Student's interval, widened on the worse side for errors that were not seen."""
     if jackknife.subjects < FEW_SUBJECTS or not isfinite(jackknife.variance):
         why = f"this metric needs {FEW_SUBJECTS} subjects or more for one"
         why = why if jackknife.subjects < FEW_SUBJECTS else "it is not finite on similar scores"
         return Estimate(value=value, low=None, high=None, reason=f"no interval: {why}")
     margin = critical_value(ALPHA, whole_degrees(jackknife.degrees)) * sqrt(jackknife.variance)
-    widened = hypot(margin, scale.pull) + abs(scale.pull)
-    below, above = (margin, widened) if scale.pull > 0 else (widened, margin)
-    low = max(value - below, -inf if scale.least is None else scale.least)
-    high = min(value + above, inf if scale.most is None else scale.most)
-    return Estimate(value=value, low=min(low, value), high=max(high, value))
+    least, most = -inf if scale.least is None else scale.least, inf if scale.most is None else scale.most
+    worse = copysign(1, scale.unseen)
+    to_best, to_worst = (value - least, most - value) if worse > 0 else (most - value, value - least)
+    better_end = value - worse * (_towards_a_limit(margin, to_best, to_worst) + max(-worse * scale.lean, 0))
+    worse_end = value + worse * (hypot(margin, scale.unseen) + max(worse * scale.lean, 0))
+    low, high = sorted([better_end, worse_end])
+    return Estimate(value=value, low=min(max(low, least), value), high=max(min(high, most), value))
+
+
+def _towards_a_limit(margin: float, ahead: float, behind: float) -> float:
+    """How far a bound reaches where the variance shrinks near the limits, as in Wilson's interval.
+
+    The limits lie so far `ahead` and `behind`. Half of Wilson's correction is applied.
+    """
+    if min(ahead, behind) <= 0:
+        return margin
+    drift, curvature = margin**2 * (1 / ahead - 1 / behind) / 2, margin**2 / (ahead * behind)
+    return (margin + (sqrt(drift**2 + margin**2 * (1 + curvature)) - drift) / (1 + curvature)) / 2
 
 
 def whole_degrees(degrees: float) -> int:

@@ -2,13 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
 
-import numpy as np
-
-from biofw.arrays import Ints
 from biofw.components.traits import Step
 from biofw.metrics.accuracy import accuracy
+from biofw.metrics.attacks import attack_rates, detector_statistics
 from biofw.metrics.counts import count_trials, failure_rates, has_failures
 from biofw.metrics.estimates import Compared, Mistake, Summary, SystemInfo
 from biofw.metrics.group_rates import group_rates, shared_threshold
@@ -16,9 +13,9 @@ from biofw.metrics.identification import open_set, rank1
 from biofw.metrics.intervals import FEW_SUBJECTS, estimates, own_units
 from biofw.metrics.plugin_metrics import Measured, measure_metrics
 from biofw.metrics.rates import Roc, why_too_rare
-from biofw.metrics.variance import Statistic, Statistics, proportion
+from biofw.metrics.variance import Statistic, Statistics
 from biofw.metrics.verification import Verification, half_total_error
-from biofw.trials.tally import Attacks, Tally, TrialIndex, Trials
+from biofw.trials.tally import Tally, Trials
 
 DEFAULT_FMRS = (0.01, 0.001, 0.0001)
 
@@ -80,8 +77,9 @@ def summarise(
     )
     if tally.attacks is not None:
         summary["counts"]["attack"] = len(tally.attacks.score)
-        rates = attack_rates(tally.attacks, figures, tally.index.subject_person)
+        rates, together = attack_rates(tally, figures)
         summary["attacks"] = {species: estimates(it, distance=distance) for species, it in rates.items()}
+        summary["all_attacks"] = {kind: estimates(it, distance=distance) for kind, it in together.items()}
     if has_failures(tally):
         figures = built_in_statistics(outcome, fmrs, chosen, generalised=True)
         summary["generalised"] = estimates(figures | measured.fair, distance=distance)
@@ -104,6 +102,8 @@ def built_in_statistics(
     """Return every built-in statistic of recognition. The keys of `chosen` end its thresholds' names."""
     tally, development, ranks_only = outcome.tally, outcome.development, outcome.ranks_only
     index, searches = tally.index, tally.searches
+    if tally.of_a_detector:
+        return detector_statistics(tally, development, fmrs, chosen, generalised)
     ranks: Statistics = {} if searches is None else {"rank1": rank1(index, searches)}
     figures: Statistics = {}
     if tally.pairs is not None:
@@ -167,28 +167,3 @@ def _notes(tally: Tally, figures: Statistics) -> list[str]:
             "the intervals do not treat them as new evidence."
         )
     return notes
-
-
-def attack_rates(
-    attacks: Attacks, bona_fide: Statistics, person: Ints | None = None
-) -> dict[str, Statistics]:
-    """Return for each species its IAPAR at each threshold of `bona_fide`. A failed attack is a rejected one.
-
-    Plain `iapar` is at the threshold of the EER: the development set's, if there is one.
-    """
-    thresholds = {
-        "iapar" + "".join(name.partition("@")[1:]): statistic.threshold
-        for name, statistic in bona_fide.items()
-        if isinstance(statistic, Statistic) and statistic.threshold is not None
-        if name.partition("@")[0] in ("eer", "fnmr")
-    }
-    nobody = np.empty(0, np.int64)
-    index = TrialIndex((), (), nobody, nobody, (), nobody, anonymous=attacks.subject is None)
-    index = replace(index, subject_person=person)
-    subject = np.arange(len(attacks.score)) if attacks.subject is None else attacks.subject
-    rates: dict[str, Statistics] = {species: {} for species in attacks.names}
-    for (number, species), (name, threshold) in product(enumerate(attacks.names), thresholds.items()):
-        rows = attacks.species == number
-        accepted = proportion(index, attacks.score[rows].astype(np.float64) >= threshold, subject[rows])
-        rates[species][name] = replace(accepted, threshold=threshold)
-    return rates

@@ -20,6 +20,7 @@ the subjects less one. A statistic that is no mean, such as the EER, is taken to
 sum of two means, whose shifts add up with those weights. docs/intervals.md gives the weights.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -49,6 +50,8 @@ class JackknifeVariance:
     """Whether the trials name nobody, and so are taken to be independent."""
     dyads: Floats | None = None
     """How far each pair of clusters pulls the statistic, if known. Its squares add up to `doubled`."""
+    grain: float = 1.0
+    """The size of a typical error: 1 for a rate, and less for a mean of fractions that seldom are 0 or 1."""
 
     @property
     def variance(self) -> float:
@@ -74,6 +77,10 @@ class JackknifeVariance:
             dyads=None,
         )
 
+    def times(self, factor: float) -> "JackknifeVariance":
+        """Return that of a multiple of the statistic."""
+        return self.plus(factor, self, 0)
+
     def mean_with(self, other: "JackknifeVariance", share: float = 0.5) -> "JackknifeVariance":
         """Return that of a weighted mean of two rates, in which `other` has that share."""
         return replace(self.plus(1 - share, other, share), trials=min(self.trials, other.trials))
@@ -87,6 +94,10 @@ class OwnScale(NamedTuple):
     least: float | None
     """The least value that it can have, if that is known."""
     most: float | None
+    unseen: float = 0.0
+    """The noise of errors that were not seen. Its sign is that of a change for the worse."""
+    lean: float = 0.0
+    """How much further the interval reaches on one side, for those errors and for a bias."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +111,9 @@ class Statistic:
     total: int | None = None
     threshold: float | None = None
     scale: OwnScale | None = None
-    """None for a built-in rate."""
+    """None for a rate, or for a mean of fractions."""
+    by_species: "Mapping[str, Statistic] | None" = None
+    """The rates that it is the highest of, if it is the worst species' rate."""
 
 
 Statistics = dict[str, Statistic | str]
@@ -126,6 +139,11 @@ class Population:
     def units(self) -> int:
         """The independent units of evidence: the subjects, or the trials if they name nobody."""
         return self.total if self.index.anonymous else self.subjects
+
+    @property
+    def cautious_trials(self) -> float:
+        """The trials that errors which were not seen would count among: sqrt(trials a subject) are one."""
+        return float(self.trials / np.sqrt(max(self.trials / self.units, 1)))
 
     @cached_property
     def degrees(self) -> float:
@@ -198,14 +216,51 @@ def proportion(index: TrialIndex, hit: Bools, subject: Ints) -> Statistic:
     return people.rate(int(np.count_nonzero(hit)), by_cluster(cluster[hit]))
 
 
+class PairSums:
+    """Sums a value over trials that each have two subjects, or one twice. They may come in parts."""
+
+    def __init__(self, index: TrialIndex) -> None:
+        self._index, self._size = index, min(len(index.subjects), MAX_CLUSTERS)
+        self._counts, self._sums = np.zeros(self._size**2, np.int64), np.zeros(self._size**2)
+        self._seen, self._squares = np.zeros(len(index.subjects), bool), 0.0
+        self.total, self.least, self.most = 0, np.inf, -np.inf
+
+    def add(self, values: Floats, subject: Ints, partner: Ints) -> None:
+        """Take in some trials."""
+        if len(values):
+            dyad = self._index.cluster(subject).astype(np.intp) * self._size + self._index.cluster(partner)
+            np.add.at(self._counts, dyad, 1)
+            np.add.at(self._sums, dyad, values)
+            if not self._seen.all():
+                self._seen[subject] = self._seen[partner] = True
+            self._squares += float(np.square(values).sum())
+            self.total += len(values)
+            self.least, self.most = min(self.least, values.min()), max(self.most, values.max())
+
+    def mean(self) -> tuple[Statistic, Population]:
+        """Return the mean of all that came, and those trials."""
+        counts, sums = (it.reshape(self._size, self._size) for it in (self._counts, self._sums))
+        sizes, own = (
+            np.pad(it.sum(axis=0) + it.sum(axis=1) - it.diagonal(), (0, MAX_CLUSTERS - self._size))
+            for it in (counts, sums)
+        )
+        mean = float(np.clip(sums.sum() / self.total, self.least, self.most))
+        people = Population(
+            self._index, sizes, self.total, count_people(self._index, np.flatnonzero(self._seen))
+        )
+        jackknife = people.jackknife(own, mean, max(self._squares / self.total - mean**2, 0))
+        return Statistic(mean, jackknife.with_dyads((sums - mean * counts) / self.total)), people
+
+
 def mean_over_pairs(
     index: TrialIndex, values: Array, subject: Ints, partner: Ints
 ) -> tuple[Statistic, Population]:
     """Return the mean of a value over trials that each have two subjects, or one twice, and those trials."""
-    first, second = index.cluster(subject), index.cluster(partner)
-    apart, mean = first != second, float(values.sum()) / len(values)
-    sizes = by_cluster(first) + by_cluster(second[apart])
-    people = Population(index, sizes, len(values), count_people(index, subject, partner))
-    sums = by_cluster(first, values) + by_cluster(second[apart], values[apart])
-    pulls = by_dyad(index, first, second, values - mean) / len(values)
-    return Statistic(mean, people.jackknife(sums, mean, float(values.var())).with_dyads(pulls)), people
+    sums = PairSums(index)
+    sums.add(values.astype(np.float64), subject, partner)
+    return sums.mean()
+
+
+def with_two_of_each(mean: Floats | float, least: float, most: float, trials: float) -> Floats:
+    """Return a mean over so many trials with two more at either end, as in Agresti and Coull's interval."""
+    return np.asarray((mean * trials + 2 * (least + most)) / (trials + 4))

@@ -1,6 +1,6 @@
 """The figures of an ROC, each with its jackknife."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
 from math import log, sqrt
 from typing import Protocol
@@ -180,6 +180,25 @@ class Verification:
             count = roc.misses(point)
             figures["fnmr"] = Statistic(count / total, self._fnmr(count / total), count, total, threshold)
         return figures
+
+    def threshold_noise(self, threshold: float, equal: bool) -> tuple[JackknifeVariance, float, float]:
+        """Return how a threshold that was chosen on these trials varies, and two thresholds around it.
+
+        It was chosen for an FMR, or for `equal` rates. The variance is in units of the gap between those two.
+        """
+        roc = self.roc
+
+        def balance(at: int) -> float:
+            return equal * roc.misses(at) / roc.genuine - roc.false_matches(at) / roc.impostors
+
+        point = 2 * int(np.searchsorted(roc.edges, threshold)) + 2
+        fmr = self._fmr(max(roc.false_matches(point), 1) / roc.impostors)
+        noise = fmr.plus(1, self._fnmr(max(roc.misses(point), 1) / roc.genuine), -1.0 * equal)
+        reach = 2 * sqrt(noise.variance)
+        low = max(bisect_right(range(point), balance(point) - reach, key=balance) - 1, 0)
+        high = bisect_left(range(roc.last), balance(point) + reach, lo=point, key=balance)
+        gap = max(balance(high) - balance(low), 1 / roc.impostors)
+        return noise.times(1 / gap), roc.threshold(low), roc.threshold(high)
 
     def _fnmr(self, rate: float) -> JackknifeVariance:
         return self.genuine.rejection_jackknife(rate)

@@ -124,6 +124,7 @@ class TrialsSection(Section, frozen=True):
     all_pairs: bool = False
     pairs: str | None = None
     development_pairs: str | None = None
+    exclude_same: str | None = None
     format: str | None = None
 
     def __post_init__(self) -> None:

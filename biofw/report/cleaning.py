@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any, TypeVar
 
-from biofw.runs.document import Document, Run
+from biofw.runs.document import Run
 
 T = TypeVar("T")
 
@@ -20,7 +20,7 @@ _START = r"""(?<![^\s='"`(\[{,;>])|(?<=:)(?!//)|(?<=<)(?!/\w+>)"""
 _PATH = re.compile(rf"""(?:{_START}){_ROOT}(?=[^\s/\\])(?:{_FOLDER})*[^\s/\\'"`,;:)\]]*""")
 
 
-def printable(document: Document) -> Document:
+def printable(document: T) -> T:
     """Return the document without control characters, which a terminal would obey and XML forbids."""
     return _map_text(document, printable_text)
 

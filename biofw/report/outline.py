@@ -7,8 +7,9 @@ new topic in `SECTIONS`, and a sentence among the verdicts in `_VERDICTS`.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from biofw.report import fairness
 from biofw.report.benchmarks import Benchmark, benchmarks, listed, sentence, size_sentence
-from biofw.report.tables import results, studies
+from biofw.report.tables import attacks, quality, results, studies
 from biofw.report.tables.cells import ReportTable
 from biofw.report.verdicts import headlines, verdicts
 from biofw.runs.document import Document
@@ -16,6 +17,8 @@ from biofw.runs.document import Document
 SECTIONS = {
     "curves": "Curves",
     "scores": "Score distributions",
+    "bayes": "Costs of decisions",
+    "quality": "Quality",
     "groups": "Groups",
     "sweeps": "Sweeps",
     "robustness": "Robustness",
@@ -26,11 +29,21 @@ SECTIONS = {
 
 _VERDICTS: list[Callable[[Benchmark], Iterable[str]]] = [
     verdicts,
+    attacks.worst_species,
+    fairness.gaps,
+    quality.best_measure,
 ]
 
 _TABLES = {
-    "results": [results.accuracy, results.fixed_thresholds, results.attacks, results.failures, results.sizes],
+    "results": [
+        results.accuracy,
+        results.fixed_thresholds,
+        attacks.by_species,
+        results.failures,
+        results.sizes,
+    ],
     "sweeps": [studies.sweeps],
+    "quality": [quality.areas],
     "groups": [studies.groups],
     "robustness": [studies.robustness],
     "thresholds": [results.thresholds],

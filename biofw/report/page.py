@@ -7,6 +7,8 @@ from biofw.report.benchmarks import ABSENT, Benchmark
 from biofw.report.cleaning import shareable
 from biofw.report.outline import SECTIONS, Outline, outline
 from biofw.report.plots import curve_plots, study_plots, svg
+from biofw.report.plots.bayes_error import bayes_error
+from biofw.report.plots.discard import error_against_discard
 from biofw.report.plots.plot import Plot, Style, styles
 from biofw.report.tables.studies import mistakes
 from biofw.report.templating import render
@@ -37,6 +39,8 @@ def plots_by_topic(run: Run, benchmark: Benchmark) -> Plots:
     return {
         "curves": [*curve_plots.verification(having("eer")), *curve_plots.identification(having("rank1"))],
         "scores": [curve_plots.distribution(system) for system in having("eer")],
+        "bayes": [*bayes_error(benchmark, having("eer"))],
+        "quality": [*error_against_discard(plotted)],
         "groups": [*study_plots.groups(benchmark, looks)],
         "sweeps": [*study_plots.sweeps(benchmark, looks)],
         "robustness": [*study_plots.robustness(benchmark, looks)],

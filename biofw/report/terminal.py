@@ -24,13 +24,13 @@ def render(document: Document) -> RenderableType:
     """Return each protocol's tables in turn. Conclusions come last, where they stay in sight."""
     content = outline(printable(document))
     parts = [part for chapter in content.chapters for part in _chapter(chapter)]
-    parts += [_FittedTable(table) for table in content.overview]
+    parts += [FittedTable(table) for table in content.overview]
     return Group(*(item for part in parts for item in (Text(), part)))
 
 
 def _chapter(chapter: Chapter) -> Iterator[RenderableType]:
     yield Group(Text(chapter.benchmark.label, "bold underline"), *map(Text, chapter.facts))
-    yield from (_FittedTable(it) for tables in chapter.tables.values() for it in tables if not it.detail)
+    yield from (FittedTable(it) for tables in chapter.tables.values() for it in tables if not it.detail)
     if chapter.notes:
         yield _bulleted("Notes", chapter.notes)
     if chapter.verdicts:
@@ -64,7 +64,7 @@ class _Printed:
 
 
 @dataclass(frozen=True)
-class _FittedTable:
+class FittedTable:
     """A table with its intervals beside the figures if they fit, else under them; in parts if need be."""
 
     table: ReportTable

@@ -12,6 +12,7 @@ from biofw.components.registry import Entry
 from biofw.metrics.catalogue import Catalogue
 from biofw.metrics.comparisons import compare_systems
 from biofw.metrics.estimates import Comparison
+from biofw.metrics.quality import quality_figures
 from biofw.metrics.summary import Outcome, summarise
 from biofw.runs.document import (
     FORMAT_VERSION,
@@ -52,6 +53,8 @@ def system_result(
 ) -> SystemResult:
     """Return one system's entry in the results document, with every figure and its interval."""
     result = cast(SystemResult, {**entry.info, **summarise(entry, fmrs, by, thresholds)})
+    if not entry.ranks_only and (quality := quality_figures(entry.tally, entry.distance)):
+        result["quality"] = quality
     if development := entry.in_development:
         result["development"] = summarise(development, fmrs)["metrics"]
     return result

@@ -139,7 +139,10 @@ def _read_data(document: Document, data: Path, with_scores: bool) -> Run:
         development = part(Tally, name) if (name := f"{number}-development.npz") in index.checksums else None
         has_scores = (name := f"{number}-scores.npz") in index.checksums
         for key, it in stored.measured.items():
-            value, scale = float(it.pop("value")), OwnScale(*it.pop("scale"))
+            value, scale = (
+                float(it.pop("value")),
+                (stored_scale := it.pop("scale")) and OwnScale(*stored_scale),
+            )
             jackknife = JackknifeVariance(np.array(it.pop("shifts"), float), **it)
             measured.fair[key] = Statistic(value, jackknife, scale=scale)
         scores = part(Trials, name) if with_scores and has_scores else None

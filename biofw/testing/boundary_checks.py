@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from biofw.arrays import Bools, Floats, evenly
+from biofw.arrays import Bools, Floats, Ragged, evenly
 from biofw.components.boundaries import Channel, ScoredTrials
 from biofw.components.independence import same
 from biofw.components.registry import Registry
@@ -25,8 +25,9 @@ from biofw.engine.executors.workers import pack
 from biofw.engine.file_checks import check_protocol
 from biofw.errors import AcquisitionError, InputError, bullets
 from biofw.metrics.catalogue import sign_of
-from biofw.metrics.plugin_metrics import call_metric, call_trial_metric
+from biofw.metrics.mean_metrics import call_rank_metric, call_trial_metric
 from biofw.metrics.rates import Roc
+from biofw.metrics.roc_metrics import call_metric
 from biofw.protocols.load import load_protocol, named_spec
 from biofw.systems.requests import parse_systems
 from biofw.testing.harness import Checks, FaultError
@@ -121,6 +122,9 @@ def metric_checks(metric: Step) -> Checks:
     genuine, noise = probe // 5 == gallery, random.normal(size=len(probe))
 
     def measure(scores: Floats, order: slice = slice(None)) -> float:
+        if metric.traits.per_probe:
+            ranks = (scores.reshape(-1, 20) >= scores[genuine, np.newaxis]).sum(axis=1, dtype=float)
+            return float(call_rank_metric(metric, Ragged.of([*ranks[order, np.newaxis]])).mean())
         if not metric.traits.per_trial:
             return call_metric(metric, *Roc.from_scores(scores[genuine], scores[~genuine]).curve())
         columns: tuple[Any, ...] = scores, genuine, probe, probe // 5, gallery

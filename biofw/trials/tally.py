@@ -203,7 +203,7 @@ class PairList:
 
 @dataclass(frozen=True)
 class Attacks:
-    """The attack trials, one by one. They are in no other part of a tally."""
+    """The attack trials, one by one. They are in no other part of a matcher's tally."""
 
     names: Sequence[str]
     """The species, sorted."""
@@ -212,6 +212,17 @@ class Attacks:
     score: Floats
     subject: Ints | None = None
     """The claimed subject, as a number; None if that is not known. It is the index's, where that has it."""
+    detector: bool = False
+    """The scores are a detector's. The tally has bona fide samples as genuine, and these as impostors."""
+
+
+@dataclass(frozen=True)
+class Quality:
+    """The quality of each genuine trial, by one measure or several. Higher is better."""
+
+    names: Sequence[str]
+    values: Floats
+    """(measures, genuine trials), with NaN where it is not known."""
 
 
 @dataclass(frozen=True)
@@ -232,8 +243,16 @@ class Tally:
     group_impostors: ImpostorCounts | None = None
     """The impostor trials of each group. They need not add up to `impostors`: see `GroupRule`."""
     attacks: Attacks | None = None
+    quality: Quality | None = None
+    rivals: Ints | None = None
+    """For each genuine trial, its probe's impostors that score at least as high, if a metric needs them."""
     scored: ScoredTrials | None = None
     """Every trial, failed ones too, for as long as a per-trial metric needs them. They are not saved."""
+
+    @property
+    def of_a_detector(self) -> bool:
+        """Whether the scores tell bona fide samples from attacks, and not one subject from another."""
+        return self.attacks is not None and self.attacks.detector
 
     @property
     def misses(self) -> Trials:
@@ -247,7 +266,7 @@ class Tally:
         """Return the tally with its `scored` trials. By default, the subjects say which are genuine."""
         probed, claimed = self.index.probe_subject[trials.probe], self.index.template_subject[trials.template]
         genuine = probed == claimed if genuine is None else genuine
-        scores = trials.score.astype(np.float64)
+        scores = trials.score.astype(np.float64, copy=False)
         scored = ScoredTrials(scores, genuine, trials.probe, probed, claimed, self.index.unordered)
         return replace(self, scored=scored)
 

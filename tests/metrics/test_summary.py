@@ -213,4 +213,5 @@ def test_samples_without_a_group_have_no_part_in_the_disparity():
     tally = replace(tally, index=replace(tally.index, groups=[EMPTY, "left", "right"]))
     groups = summarise(tally, by="light")["groups"]
     rates = [row["metrics"]["fnmr"]["value"] for row in groups["rows"]]
+    del groups["disparity"]["fnmr"]["p_value"]
     assert groups["disparity"]["fnmr"] == disparity(rates[1:]) != disparity(rates)

@@ -63,7 +63,7 @@ def test_shows_every_study(full_run):
         f"{100 * generalised:.1f}",
         "weak failed on 9 samples, such as s00/2.png: no face found.",
         "strong by light",
-        "Gini",
+        "-fold gap in FMR",
         "under blur, by sigma",
         "32.1",
         "Skipped cca: it needs a range channel.",

@@ -18,8 +18,8 @@ from biofw.metrics.comparisons import paired_difference
 from biofw.metrics.intervals import ALPHA, estimate
 from biofw.metrics.plugin_metrics import measure_metrics
 from biofw.trials.tally import Trials
-from biofw_plugins.metrics.cllr import Cllr
-from biofw_plugins.metrics.min_dcf import MinDcf
+from biofw_plugins.metrics.cllr import Cllr, MinCllr
+from biofw_plugins.metrics.dcf import MinDcf
 from tests.simulation.populations import POPULATIONS
 from tests.simulation.study import lifted_tallies, two_systems, whole_population
 from tests.simulation.table import heading, mean_and_worst, row
@@ -42,7 +42,12 @@ class DPrime:
 
 METRICS = {
     name: Step(name, "metric", metric)
-    for name, metric in {"min_dcf": MinDcf(), "cllr": Cllr(), "d_prime": DPrime()}.items()
+    for name, metric in {
+        "min_dcf": MinDcf(),
+        "cllr": Cllr(),
+        "min_cllr": MinCllr(),
+        "d_prime": DPrime(),
+    }.items()
 }
 
 
@@ -93,7 +98,7 @@ class Truth:
         return 2 * (mates - others) / (self.genuine.var() + self.impostor.var()), (mates + others) / 2
 
     def _values(self, eer):
-        """From the definitions, with none of biofw's tallies."""
+        """On the whole population, with none of biofw's tallies."""
         mates = self.genuine + self.lifts[eer]
         fmr = 1 - np.searchsorted(self.impostor, mates) / len(self.impostor)
         roc = RocCurve(np.r_[1, fmr, 0], np.r_[0, np.arange(len(mates)) / len(mates), 1], np.r_[0, mates, 0])
@@ -104,6 +109,7 @@ class Truth:
         return {
             "min_dcf": (roc.fnmr + 99 * roc.fmr).min(),
             "cllr": sum(loss.mean() for loss in losses) / (2 * np.log(2)),
+            "min_cllr": MinCllr().measure(roc),
             "d_prime": np.sqrt(2) * ndtri(1 - fmr.mean()),
         }
 

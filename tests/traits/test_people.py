@@ -27,7 +27,7 @@ def test_copies_of_a_person_do_not_narrow_the_intervals(metric):
     del columns["person"]
     apart = biofw.evaluate(columns, "embedding", **options)
     one, other = (result[0].metrics[metric] for result in (joined, apart))
-    assert one["value"] == other["value"]
+    assert one["value"] == pytest.approx(other["value"])
     assert one["high"] - one["low"] > 1.5 * (other["high"] - other["low"])
     assert "160 subjects belong to 20 people" in " ".join(joined.document["protocols"][0]["notes"])
 

@@ -10,6 +10,7 @@ import numpy as np
 from biofw.arrays import Bools, Ints
 from biofw.data.samples import Samples
 from biofw.data.text import Names, renumbered, shared_codes
+from biofw.engine.score.same_source import Sources
 from biofw.protocols.protocol import Fold, Protocol, Templates
 from biofw.trials.groups import GroupRule, group_values, subject_values
 from biofw.trials.tally import TrialIndex
@@ -27,6 +28,8 @@ class FoldSet:
     """Where each fold's probes begin in the index, and where the last fold's end."""
     template_starts: Ints
     attacks: AttackTrials | None
+    sources: Sources | None = None
+    """Given if the protocol leaves out the mates that have their probe's source."""
 
     @classmethod
     def of(cls, protocol: Protocol, folds: Sequence[Fold], by: str | None) -> "FoldSet":
@@ -60,7 +63,9 @@ class FoldSet:
             index = _grouped(index, samples.metadata[by], probes, rows, owners)
         starts = np.cumsum([(0, 0), *((len(fold.probes), len(fold.gallery)) for fold in folds)], axis=0)
         attacks = _attacks(folds, np.searchsorted(present, samples.subject_numbers))
-        return cls(protocol.kind, folds, index, starts[:, 0], starts[:, 1], attacks)
+        column = protocol.spec.trials.exclude_same
+        sources = Sources.of(samples.metadata[column], folds) if column else None
+        return cls(protocol.kind, folds, index, starts[:, 0], starts[:, 1], attacks, sources)
 
     @cached_property
     def trial_set(self) -> TrialSet:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -38,6 +38,9 @@ from biofw.engine.settings import Settings
 from biofw.protocols.protocol import Fold
 from biofw.trials.bins import Bins
 from biofw.trials.tally import Tally, Trials
+
+if TYPE_CHECKING:
+    from biofw.trials.mate_ranks import Mates
 
 MAX_SCORES_KEPT = 1_000_000
 """A system with no more trials than this keeps every score, unasked."""
@@ -98,6 +101,10 @@ class Scoring:
     def _scorers(self) -> list[Scorer]:
         return [one.bona_fide for one in self.fold_scorers]
 
+    @property
+    def _pinned(self) -> list[float]:
+        return [*self.pinned, *self.settings.thresholds]
+
     def _failed(self, side: int) -> Bools:
         return ~np.concatenate([scorer.usable[side] for scorer in self._scorers])
 
@@ -112,7 +119,7 @@ class Scoring:
     def _listed_pairs(self) -> Scored:
         trials = self.fold_set.trial_set
         scores = self._score_listed(list(zip(self._scorers, self.fold_set.folds, strict=True)))
-        tally = trials.tally(scores, self.pinned, (self._failed(0), self._failed(1)))
+        tally = trials.tally(scores, self._pinned, (self._failed(0), self._failed(1)))
         return tally, Trials(trials.probe, trials.template, scores)
 
     def _score_listed(self, folds: Sequence[tuple[Scorer | None, Fold | None]]) -> Floats:
@@ -137,13 +144,24 @@ class Scoring:
     def _whole_matrices(self) -> Scored:
         index = self.fold_set.index
         genuine, bins, known = self._find_genuine()
+        mated, mates = self.fold_set.mated, None
+        if sources := self.fold_set.sources:
+            genuine = genuine.select(sources.kept(index, genuine))
+            mated = np.bincount(genuine.probe, minlength=len(mated)) > 0
+        if self.settings.ranks_mates and self.fold_set.kind == "search":
+            from biofw.trials.mate_ranks import Mates  # numba is slow to import
+
+            mates = Mates.of(genuine, len(mated))
         mate_score = np.full(len(index.probes), np.nan)
         np.fmax.at(mate_score, genuine.probe, genuine.score)
-        counted = self._count_impostors(bins, mate_score, known)
-        searches = counted.ranks.searches(self.fold_set.mated, mate_score)
+        counted = self._count_impostors(bins, mate_score, known, mates)
+        searches = counted.ranks.searches(mated, mate_score)
         failed, worst = (self._failed(0), self._failed(1)), counted.ranks.false_matches()
         tally = Tally(index, genuine, counted.impostors, worst, *failed, group_impostors=counted.groups)
         scores = _joined(counted.trials) if counted.trials else None
+        if scores and sources:
+            scores = scores.select(sources.kept(index, scores))
+        tally = replace(tally, rivals=counted.rivals if mates else None)
         return replace(tally, searches=searches) if self.fold_set.kind == "search" else tally, scores
 
     def _find_genuine(self) -> tuple[Trials, Bins, _Known]:
@@ -159,18 +177,24 @@ class Scoring:
             pilot += found.pilot
             known[strip.fold, strip.rows] |= found.tiles
         genuine = _joined(parts)
-        return genuine, Bins.choose(genuine.score, np.concatenate(pilot), self.pinned), known
+        return genuine, Bins.choose(genuine.score, np.concatenate(pilot), self._pinned), known
 
-    def _count_impostors(self, bins: Bins, mate_score: Floats, known: _Known) -> ImpostorsCounted:
+    def _count_impostors(
+        self, bins: Bins, mate_score: Floats, known: _Known, mates: "Mates | None"
+    ) -> ImpostorsCounted:
         index, strips = self.fold_set.index, []
         for strip in dealt(self._bands, self.settings.workers.width):
             scored = {tile: it for tile, it in known[strip.fold, strip.rows].items() if tile in strip.tiles}
-            strips.append(replace(strip, known=scored, mate_score=mate_score[self._probes(strip)]))
+            own = mates and mates.select(self._probes(strip))
+            strips.append(replace(strip, known=scored, mate_score=mate_score[self._probes(strip)], mates=own))
         keep = self.settings.lists_trials or self._keeps(cells(strips))
         task = CountImpostors(self._matrices, bins, len(index.subjects), len(index.groups), keep)
         total = task.nothing_counted(len(index.probes))
+        total.rivals = np.zeros(len(mates.order) if mates else 0, np.int64)
         for strip, counted in zip(strips, self._map(task, strips), strict=True):
             total.add(self._probes(strip), counted)
+            if strip.mates:
+                total.rivals[strip.mates.order] += counted.rivals
         return total
 
     def _probes(self, strip: Strip) -> slice:

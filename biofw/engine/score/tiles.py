@@ -5,6 +5,7 @@ The shapes depend on the problem alone.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from biofw.engine.score.scorers import Scorer, score_block, scorers_in
 from biofw.trials.bins import Bins
 from biofw.trials.groups import NO_GROUP, GroupRule, impostor_groups
 from biofw.trials.tally import ImpostorCounts, RankState, Trials
+
+if TYPE_CHECKING:
+    from biofw.trials.mate_ranks import Mates
 
 _BANDS = 16
 _BAND_PROBES = 16, 1024
@@ -81,6 +85,8 @@ class Strip:
     known: Mapping[range, Floats] = field(default_factory=dict)
     """Tiles that the first pass has scored."""
     mate_score: Floats = field(default_factory=lambda: np.empty(0))
+    mates: "Mates | None" = None
+    """All the genuine scores of its probes, if the rank of each is wanted."""
 
 
 def indices(span: range) -> Ints:
@@ -167,6 +173,8 @@ class ImpostorsCounted:
     groups: ImpostorCounts | None
     ranks: RankState
     trials: list[Trials] = field(default_factory=list)
+    rivals: Ints = field(default_factory=lambda: np.zeros(1, np.int64))
+    """For each of a strip's `mates`, the impostors that score at least as high."""
 
     def add(self, probes: slice, other: "ImpostorsCounted") -> None:
         """Take in the counts of a further strip, which has these probes."""
@@ -206,6 +214,8 @@ class CountImpostors:
             ranks = count_block(counted.impostors, scores, *subjects, strip.mate_score, first, people)
             ranks.top_template += columns.start + matrix.first_template
             counted.ranks.add(slice(None), ranks)
+            if strip.mates:
+                counted.rivals = counted.rivals + strip.mates.rivals_in_block(scores, *subjects)
             if counted.groups:
                 for group in matrix.impostor_groups(rows, columns):
                     count_groups(counted.groups, scores, *people, group)

@@ -97,17 +97,6 @@ def failures(benchmark: Benchmark) -> Iterator[ReportTable]:
     yield ReportTable("generalised", "Failure rates and generalised figures", columns, notes, counts=True)
 
 
-def attacks(benchmark: Benchmark) -> Iterator[ReportTable]:
-    """Yield the table with a row for each system and species of attack, if there are any attacks."""
-    systems = benchmark.contenders
-    rows = {(it["name"], kind): found for it in systems for kind, found in it.get("attacks", {}).items()}
-    if shown := measured(rows.values()):
-        columns = text_columns(("System", "Species"), rows)
-        columns += [metric_column(metric, [*rows.values()], benchmark.catalogue) for metric in shown]
-        note = "IAPAR is the share of attacks accepted, at the EER's threshold unless another is named."
-        yield ReportTable("attacks", "Attacks", columns, [RATES_NOTE, note], counts=True)
-
-
 def sizes(benchmark: Benchmark) -> Iterator[ReportTable]:
     """Yield the counts of trials, if they are not the same for all systems."""
     if benchmark.systems and not same_size(benchmark):

@@ -45,11 +45,6 @@ def _group_notes(split: Groups) -> Iterator[str]:
         yield sentence(f"FMR and FNMR are at {threshold_text(split['threshold'])}, {split['threshold_rule']}")
     else:
         yield sentence(f"No shared threshold: {split['threshold_rule']}")
-    for metric, disparity in split["disparity"].items():
-        figures = {"max/min": disparity["max_over_min"], "Gini": disparity["gini"]}
-        parts = [f"{name} {value:.2f}" for name, value in figures.items() if value is not None]
-        parts += [disparity["reason"]] if "reason" in disparity else []
-        yield sentence(f"{metric.upper()} across groups: {', '.join(parts)}")
 
 
 def sweeps(benchmark: Benchmark) -> Iterator[ReportTable]:

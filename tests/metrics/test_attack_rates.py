@@ -1,0 +1,52 @@
+import numpy as np
+
+import biofw
+
+
+def trials(means, seed=0):
+    """40 subjects, with ten genuine trials, ten impostors, and ten attacks of each species."""
+    random, subject = np.random.default_rng(seed), np.repeat(np.arange(40), 10)
+    kinds = [("", 3), ("", 0), *means.items()]
+    return {
+        "gallery_subject": np.tile(subject, len(kinds)),
+        "probe_subject": np.concatenate([subject, (subject + 1) % 40, np.tile(subject, len(means))]),
+        "attack": np.repeat([name for name, _ in kinds], 400),
+        "score": np.repeat([mean for _, mean in kinds], 400) + random.normal(size=400 * len(kinds)),
+    }
+
+
+def test_the_pooled_and_the_worst_rate_stand_at_each_threshold():
+    columns = trials({"mask": 2.5, "print": 1, "replay": 0})
+    result = biofw.measure(columns, threshold=2)
+    system, scores = result[0].document, columns["score"][800:].reshape(3, -1)
+    assert list(system["all_attacks"]["worst"]) == ["iapar", "iapar@fmr=0.01", "iapar@threshold=2.0"]
+    for key, worst in system["all_attacks"]["worst"].items():
+        accepted = scores >= worst["threshold"]
+        assert (worst["species"], worst["value"]) == ("mask", accepted[0].mean())
+        assert worst["high"] == system["attacks"]["mask"][key]["high"]
+        assert system["all_attacks"]["pooled"][key]["value"] == accepted.mean()
+    assert "for mask, the worst species" in " ".join(repr(result).split())
+
+
+def test_the_worst_of_many_equal_species_has_a_lower_bound_that_allows_for_chance():
+    system = biofw.measure(trials(dict.fromkeys("abcdefgh", 1)), threshold=1)[0].document
+    worst = system["all_attacks"]["worst"]["iapar@threshold=1.0"]
+    assert worst["low"] < system["attacks"][worst["species"]]["iapar@threshold=1.0"]["low"]
+
+
+def test_a_threshold_from_the_same_subjects_widens_the_interval():
+    chosen = biofw.measure(columns := trials({"mask": 2.3}))[0].document["attacks"]["mask"]["iapar@fmr=0.01"]
+    given = biofw.measure(columns, threshold=chosen["threshold"])[0].document["attacks"]["mask"]
+    fixed = given[f"iapar@threshold={chosen['threshold']}"]
+    assert fixed["value"] == chosen["value"]
+    assert chosen["high"] - chosen["low"] > 1.5 * (fixed["high"] - fixed["low"])
+
+
+def test_systems_are_compared_on_their_attacks():
+    columns = trials({"mask": 2.5, "print": 1})
+    columns["hardened"] = columns["score"] - (columns["attack"] != "")
+    result = biofw.measure(columns, score_column=["score", "hardened"])
+    assert {it["metric"]: it["winner"] for it in result.comparisons if it["winner"]} == {
+        "iapar_pooled": "hardened"
+    }
+    assert "points of pooled IAPAR" in " ".join(repr(result).split())

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+import biofw
+
+
+def samples(subjects=60, each=11):
+    """Each sample's noise follows from its quality, which `coarse` rounds and `junk` ignores."""
+    random, subject = np.random.default_rng(0), np.repeat(np.arange(subjects), each)
+    quality = np.where(np.arange(len(subject)) % each, random.random(len(subject)), 1)
+    noise = (1.1 - quality[:, None]) * random.normal(size=(len(subject), 32))
+    return {
+        "subject": subject,
+        "role": np.where(np.arange(len(subject)) % each, "probe", "gallery"),
+        "embedding": random.normal(size=(subjects, 32))[subject] + noise,
+        "sharp": quality,
+        "coarse": quality.round(1),
+        "junk": random.random(len(subject)),
+    }
+
+
+def partial_area(scores, quality):
+    missed, area = scores < np.sort(scores)[len(scores) // 20], 0
+    for level in np.unique(quality):
+        start, stop = (min(np.mean(gone), 0.2) for gone in (quality < level, quality <= level))
+        area += (stop - start) * missed[quality >= level].mean()
+    return area
+
+
+def test_each_measure_has_its_stepwise_area_and_the_verdict_names_the_best(tmp_path):
+    columns = samples()
+    result = biofw.evaluate(columns, "l1", quality=["junk", "Sharp", "coarse"], out=tmp_path)
+    found, embedding = result[0].document["quality"], columns["embedding"].reshape(60, 11, -1)
+    scores = -np.abs(embedding[:, 1:] - embedding[:, :1]).sum(axis=2).ravel()
+    for name in ("junk", "sharp", "coarse"):
+        by_subject = columns[name].reshape(60, 11)
+        lower = np.minimum(by_subject[:, 1:], by_subject[:, :1]).ravel()
+        area = found["pauc"][name]
+        assert area["low"] < area["value"] == pytest.approx(partial_area(scores, lower))
+    assert found["pauc"]["(random)"]["value"] == pytest.approx(0.01)
+    winners = {(it["a"], it["b"]): it["winner"] for it in found["comparisons"]}
+    assert (winners["junk", "sharp"], winners["junk", "(random)"]) == ("sharp", None)
+    assert "sharp has the lowest pAUC. It beats junk" in " ".join(repr(result).split())
+    biofw.load(tmp_path).export(tmp_path / "again")
+    assert "Genuine pairs discarded" in (tmp_path / "again/report.html").read_text()
+
+
+def test_a_quality_that_is_no_number_is_refused():
+    columns = samples(subjects=6)
+    with pytest.raises(biofw.InputError, match="Did you mean 'sharp'"):
+        biofw.evaluate(columns, "l1", quality="shrap")
+    with pytest.raises(biofw.InputError, match="is 'good', not a number"):
+        biofw.evaluate(columns | {"sharp": ["good"] * 66}, "l1", quality="sharp")
