@@ -4,6 +4,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 LOWEST := .venv-lowest
+# All but torch, whose oldest release takes gigabytes.
+LOWEST_EXTRAS := --extra dask --extra face --extra onnx --extra sklearn
 UV := $(LOWEST)/bin/uv --quiet pip
 
 .PHONY: demo test test-lowest lint bench docs
@@ -12,7 +14,7 @@ UV := $(LOWEST)/bin/uv --quiet pip
 demo: .venv/has-biofw
 	$(BIN)/biofw evaluate
 
-test: .venv/has-extras .venv/has-group-test .venv/has-example
+test: .venv/has-extras .venv/has-group-test .venv/has-group-networks .venv/has-example
 	$(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
 test-lowest: $(LOWEST)/has-biofw
@@ -60,6 +62,6 @@ docs: .venv/has-biofw
 $(LOWEST)/has-biofw: pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check uv
-	$(UV) compile --python $(LOWEST)/bin/python --resolution lowest-direct --all-extras pyproject.toml -o $(LOWEST)/lowest.txt
+	$(UV) compile --python $(LOWEST)/bin/python --resolution lowest-direct $(LOWEST_EXTRAS) pyproject.toml -o $(LOWEST)/lowest.txt
 	$(UV) install --python $(LOWEST)/bin/python -r $(LOWEST)/lowest.txt --group test -e . -e plugins/example
 	@touch $@

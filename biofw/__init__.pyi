@@ -23,6 +23,7 @@ from .components.decorators import (
     list_format as list_format,
     matcher as matcher,
     metric as metric,
+    network as network,
     preprocessor as preprocessor,
     projector as projector,
     protocol as protocol,

@@ -13,6 +13,8 @@ Bools = NDArray[np.bool_]
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 
+_NUMPY_FLOATS = ("torch.float16", "torch.float32", "torch.float64")
+
 
 @dataclass(frozen=True, eq=False)
 class Ragged:
@@ -63,6 +65,14 @@ Stack = Array | Ragged
 def stack(arrays: Sequence[Array], ragged: bool) -> Stack:
     """Return a copy of some arrays as one: a `Ragged`, or else a dense array with a new first axis."""
     return Ragged.of(arrays) if ragged else np.array(arrays)
+
+
+def from_tensor(value: Any) -> Any:
+    """Return a PyTorch tensor of any type and device as an array, and all else as it is."""
+    if not (hasattr(value, "detach") and hasattr(value, "is_floating_point")):
+        return value
+    is_unknown_to_numpy = value.is_floating_point() and str(value.dtype) not in _NUMPY_FLOATS
+    return (value.float() if is_unknown_to_numpy else value).numpy(force=True)
 
 
 def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:

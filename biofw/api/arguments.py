@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from biofw.components.hooks import DEFINITIONS
+from biofw.components.parameters import values_of
 from biofw.components.registry import Registry
 from biofw.components.traits import Step
 from biofw.data.text import normalise
@@ -19,7 +20,9 @@ from biofw.metrics.catalogue import is_built_in
 from biofw.metrics.summary import DEFAULT_FMRS
 from biofw.protocols.load import load_protocol
 from biofw.protocols.protocol import Protocol
+from biofw.systems.requests import Request
 from biofw.systems.syntax import build_call, read_line
+from biofw.systems.system_tree import steps
 
 RETRIEVAL_METRICS = ("map", "minp")
 """A rule on cameras calls for these."""
@@ -89,6 +92,23 @@ def check_options(seed: object, by: object, white: object) -> None:
         raise InputError(f"by names one column, not {by!r}.")
     if white is not None and not (isinstance(white, Real) and 0 < float(white) < float("inf")):
         raise InputError(f"white is the stored value of white, such as 1 or 4095, not {white!r}.")
+
+
+def step_options(device: object, batch_size: object) -> dict[str, object]:
+    """Return those of these arguments of `evaluate` that were given, as parameters for its steps."""
+    if batch_size is not None and not (isinstance(batch_size, int) and batch_size >= 1):
+        raise InputError(f"--batch-size must be a whole number from 1 up, not {batch_size!r}.")
+    options = {"device": None if device is None else str(device), "batch_size": batch_size}
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def check_device_is_used(device: object, requests: Sequence[Request]) -> None:
+    """Raise `InputError` if a device other than the CPU is named, and no step can run on one."""
+    taking = (step for it in requests for step in steps(it.system) if "device" in values_of(step.component))
+    if str(device or "cpu") != "cpu" and not any(taking):
+        raise InputError(
+            f"--device {device} would do nothing: no step of these systems has a parameter `device`."
+        )
 
 
 def load_protocols(

@@ -10,12 +10,14 @@ from typing import Any
 from biofw.api.arguments import (
     RETRIEVAL_METRICS,
     as_list,
+    check_device_is_used,
     check_options,
     column_names,
     command_line,
     load_protocols,
     metric_lines,
     parse_metrics,
+    step_options,
     target_fmrs,
 )
 from biofw.api.collection import Collection
@@ -64,6 +66,8 @@ def evaluate(
     pictures: bool = False,
     save_scores: bool = False,
     jobs: int | None = None,
+    device: object = None,
+    batch_size: int | None = None,
     scheduler: str | None = None,
     cache: bool = True,
 ) -> Result:
@@ -88,6 +92,8 @@ def evaluate(
     pictures: whether the report shows the samples of the worst errors.
     save_scores: whether every score is kept, however many there are.
     jobs: the cores to use. By default, all.
+    device: where networks run, such as `"cuda"`. It sets the parameter `device` of each step that has one.
+    batch_size: how many samples a batch step gets at once.
     scheduler: the address of a Dask scheduler to run on.
     cache: whether features are read from the cache and written to it.
 
@@ -102,6 +108,7 @@ def evaluate(
     if out is not None:
         check_writable(Path(out))
     registry = Registry.load(plugins)
+    registry.step_options = step_options(device, batch_size)
     requests, metrics = parse_systems(systems, registry), parse_metrics(lines, registry)
     collection = Collection(registry, parse_degradations(degrade, registry), metrics, pictures)
     loaded = load_protocols(sources, folders, registry, **reading)
@@ -121,8 +128,10 @@ def evaluate(
         settings = Settings(seed, workers, writer, keys, fmrs, column, keep_going, save_scores, listed)
         settings = replace(settings, ranks_mates=ranks_mates(metrics), thresholds=thresholds_of(metrics))
         settings = replace(settings, quality=(quality := column_names(quality)))
+        settings = replace(settings, batch_size=batch_size)
         for protocol, has_column in zip(loaded, _have_column(loaded, column), strict=True):
             chosen = requests or parse_systems(_default_systems(protocol, registry), registry)
+            check_device_is_used(device, chosen)
             if column is None or has_column:
                 collection.add(protocol, chosen, settings)
             else:
@@ -134,6 +143,7 @@ def evaluate(
     options: dict[str, Any] = {"s": systems, "data": where}
     options |= {**reading, "metric": lines, "plugin": plugins, "degrade": degrade, "by": by, "fmr": fmrs}
     options |= {"exclude_same": exclude_same, "quality": quality}
+    options |= registry.step_options
     flags = {"keep_going": keep_going, "pictures": pictures, "save_scores": save_scores}
     record = make_record(command_line("evaluate", sources, **options, **flags), seed, collection.used)
     run = assemble(collection.entries, collection.parts, record, fmrs, catalogue_of(metrics), column)

@@ -37,6 +37,8 @@ def evaluate(
     pictures: Annotated[bool, Option("--pictures", help="Show the worst errors in the report.")] = False,
     save_scores: Annotated[bool, Option("--save-scores", help="Keep every score, however many.")] = False,
     jobs: options.Jobs = None,
+    device: Annotated[str | None, option("--device", "DEVICE", "Where networks run, such as cuda.")] = None,
+    batch_size: Annotated[int | None, option("--batch-size", "N", "Samples in a network's batch.")] = None,
     scheduler: Annotated[str | None, option("--scheduler", "ADDRESS", "Run on a Dask cluster.")] = None,
     no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write cached features.")] = False,
 ) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from biofw.arrays import Array, Floats, Stack
+from biofw.arrays import Array, Floats, Stack, from_tensor
 from biofw.components.traits import Traits
 from biofw.errors import AcquisitionError, PluginError
 
@@ -48,7 +48,7 @@ def all_finite(array: Array) -> bool:
 def as_numbers(output: Any, plugin: str, doing: str) -> Array:
     """Return a plugin's output as an array of real numbers. `doing` is a phrase such as "for s1/2.pgm"."""
     try:
-        array = np.asarray(output)
+        array = np.asarray(from_tensor(output))
     except (ValueError, TypeError, RuntimeError) as error:
         raise PluginError(f"The plugin {plugin} returned no regular array {doing}: {error}") from None
     if array.dtype.kind not in "biuf":

@@ -6,13 +6,14 @@ Each returns what it was given, so that its author can still call and test that 
 import inspect
 import keyword
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, overload
 
 from biofw.components.functions import class_from
 from biofw.components.hooks import DEFINITIONS, Definition, NamedProtocol, NamedSystem
 from biofw.components.kinds import Kind, decorator_of, default_name, kind_of, namespace_of
+from biofw.components.networks import Feeding, network_class
 from biofw.components.traits import DECLARABLE
 from biofw.errors import PluginError, unknown
 
@@ -56,6 +57,32 @@ def extractor(target: Any = None, /, **traits: Any) -> Any:
     `name`, `cache`, `accepts_holes`, `needs_white`, `rgb` and `variable_length`.
     """
     return _decorate(target, "extractor", traits)
+
+
+@_with_or_without_keywords
+def network(
+    target: Any = None, /, *, name: str | None = None, rgb: bool = True, cache: bool = False, **feeding: Any
+) -> Any:
+    """Register a PyTorch module as an extractor, or `f(**parameters)`, which makes one, once in each run.
+
+    The module is called in eval mode, without gradients, on (samples, channels, height, width), and has the
+    further parameters `device` and `batch_size`. It gets (pixels - `mean`) / `scale`, of pixels from 0 to
+    255: in RGB order, in `bgr` order, or with `rgb=False` in grey. With `mirror=True`, each embedding is
+    averaged with that of the mirrored picture. Other keywords: `name` and `cache`.
+    """
+    for key in feeding.keys() - (known := [field.name for field in fields(Feeding)]):
+        raise PluginError(f"@biofw.network: {unknown('keyword', key, ['name', 'rgb', 'cache', *known])}")
+
+    def define(source: Any, module: str) -> tuple[str, type]:
+        cls = network_class(source, Feeding(**feeding), {"rgb": rgb, "cache": cache})
+        if cache and cls.__name__ == "network":
+            raise PluginError(
+                "A module's weights may change, so only a function that loads one can be cached."
+            )
+        cls.__module__ = module
+        return name or cls.__name__, cls
+
+    return _register(target, "extractor", define)
 
 
 @_with_or_without_keywords

@@ -41,8 +41,7 @@ class FunctionProjection:
 def class_from(function: Function, kind: Kind, traits: Mapping[str, Any]) -> type:
     """Return a frozen dataclass that has the interface of `kind` and the `traits`, and calls `function`."""
     name = getattr(function, "__name__", type(function).__name__)
-    signature, leading = _signature(function), _KINDS[kind][1]
-    declared = [p for p in signature.parameters.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    declared, leading = _named(function), _KINDS[kind][1]
     if len(declared) < len(leading):
         raise PluginError(f"The {kind} {name} must take {' and '.join(leading)} first.")
     if kind == "fuser" and any(p.default is p.empty and p.kind != p.KEYWORD_ONLY for p in declared[1:]):
@@ -67,6 +66,17 @@ def class_from(function: Function, kind: Kind, traits: Mapping[str, Any]) -> typ
     cls = make_dataclass(name, fields, namespace=namespace, frozen=True, kw_only=True)
     cls.__qualname__ = getattr(function, "__qualname__", name)
     return cls
+
+
+def parameter_fields(function: Function) -> list[tuple[str, Any, Any]]:
+    """Return a dataclass's field for each of a function's named arguments."""
+    return [_field(parameter) for parameter in _named(function)]
+
+
+def _named(function: Function) -> list[inspect.Parameter]:
+    return [
+        p for p in _signature(function).parameters.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    ]
 
 
 def _signature(function: Function) -> inspect.Signature:

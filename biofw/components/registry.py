@@ -1,7 +1,7 @@
 """Finds plugins: in installed packages, in plugin files, and decorated in this process."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, is_dataclass, replace
 from hashlib import sha256
 from importlib.metadata import EntryPoint, entry_points
@@ -16,7 +16,7 @@ import pluggy
 from biofw.components import hooks
 from biofw.components.hooks import DEFINITIONS, NamedProtocol, NamedSystem, Reference
 from biofw.components.kinds import METHODS, Kind, Namespace, default_name, kind_of, namespace_of, summary_of
-from biofw.components.parameters import build, has_defaults
+from biofw.components.parameters import build, has_defaults, parameters
 from biofw.components.plugin_files import (
     forget_plugin_files,
     load_plugin_file,
@@ -64,6 +64,9 @@ class Registry:
     )
     broken: list[Entry] = field(default_factory=list)
     """The packages and files that could not be loaded."""
+    step_options: Mapping[str, object] = field(default_factory=dict)
+    """Values for the preprocessors and extractors that have such a parameter, unless their line gives one."""
+    _built: dict[tuple[type, Step], Step] = field(default_factory=dict)
     _seen: set[int] = field(default_factory=set)
 
     @classmethod
@@ -119,7 +122,12 @@ class Registry:
     def build(self, name: str, args: Any = (), kwargs: Any = (), namespace: Namespace = "component") -> Step:
         """Return a plugin with the parameters that a user wrote, which are checked."""
         cls = self.get(name, namespace)
-        return Step(name, kind_of(cls), build(name, cls, args, dict(kwargs)))
+        if (kind := kind_of(cls)) not in ("preprocessor", "extractor"):
+            return Step(name, kind, build(name, cls, args, dict(kwargs)))
+        unset = {parameter.name for parameter in parameters(cls)[len(args) :]}
+        options = {key: value for key, value in self.step_options.items() if key in unset}
+        step = Step(name, kind, build(name, cls, args, options | dict(kwargs)))
+        return self._built.setdefault((cls, step), step)  # one instance, so that it loads its model once
 
     def build_all(self, namespace: Namespace) -> list[Step]:
         """Return each reader, or each list format, that is available and needs no value for a parameter."""

@@ -64,6 +64,8 @@ class Traits:
 
     batch: bool = False
     """It has `extract_batch`."""
+    on_device: bool = False
+    """It holds a GPU or the like: it says so, or else its parameter `device` is other than "cpu"."""
     takes: frozenset[str] = frozenset()
     """The optional arguments, such as `context`, that it asks for with a sample or a file."""
     learns: bool = False
@@ -122,6 +124,9 @@ def traits_of(plugin: object, kind: Kind) -> Traits:
         "cache": declared.get("cache") is True and _declares_cache_itself(type(plugin)),
         "suffixes": tuple(suffix.lower() for suffix in declared.get("suffixes", ())),
         "batch": bool(method("extract_batch")),
+        "on_device": bool(
+            getattr(plugin, "on_device", str(getattr(plugin, "device", None) or "cpu") != "cpu")
+        ),
         "takes": OPTIONAL_ARGUMENTS.get(kind, frozenset()).intersection(arguments),
         "learns": bool(method("fit") and getattr(plugin, "needs_training", True)),
         "enrols": bool(method("enrol")),

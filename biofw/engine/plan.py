@@ -158,7 +158,7 @@ class Plan:
     def of(cls, protocol: Protocol, jobs: list[Job], settings: Settings, skipped: dict[str, str]) -> "Plan":
         """Check that each job suits the protocol, and try its steps on a sample. It fills in `skipped`."""
         needs = Needs(protocol, settings.keep_going)
-        dry_runner = DryRunner(protocol.samples, needs.roles["probe"], settings.seed)
+        dry_runner = DryRunner(protocol.samples, needs.roles["probe"], settings.seed, settings.batch_size)
         plan = cls(needs, dry_runner, settings.workers.memory, skipped=skipped)
         with one_blas_thread():
             for job in jobs:

@@ -32,3 +32,5 @@ class Settings:
     """The thresholds at which metrics read the ROC."""
     quality: Sequence[str] = ()
     """The columns that hold measures of the samples' quality."""
+    batch_size: int | None = None
+    """How many samples a batch step gets at once, if not those of a shard."""

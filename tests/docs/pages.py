@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 FILE_NAME = re.compile(r"# (\S+\.\w+)\n")
 RUNS = re.compile(r"biofw |pytest\b|python \S+\.py\b")
 NEEDS_DATA = re.compile(r"\bdata/\w")
-NEEDS_NETWORK = re.compile(r"\bfetch\b|--scheduler")
+NEEDS_NETWORK = re.compile(r"\bfetch\b|--scheduler|\bdeep_face\b")
 
 
 def blocks(page):

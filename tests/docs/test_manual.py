@@ -103,6 +103,13 @@ def test_the_packages_protocols_and_named_systems_work(reader):
     skip_if_incomplete(reader)
 
 
+def test_the_photographs_page_makes_a_plugin_of_a_pytorch_module(reader):
+    pytest.importorskip("torch")
+    reader.follow("docs/photographs.md")
+    assert len([line for line in (reader.folder / "net.py").read_text().splitlines() if line]) <= 5
+    assert systems_of_each_run(reader.folder) == [["resize(112, 112) | mine | normalized_correlation"]]
+
+
 def test_the_systems_page_works(reader):
     reader.follow("docs/systems.md")
     lines = [line for kind, text in blocks("docs/systems.md") if kind == "text" for line in text.splitlines()]

@@ -42,7 +42,11 @@ def precomputed_options(folder):
 OPTIONS = {"onnx": onnx_options, "precomputed": precomputed_options}
 
 
-@pytest.mark.parametrize("name", [*CATALOGUE, *VARIANTS])
+WITH_REAL_MODELS = {"detect_face", "sface"}
+"""tests/acceptance/test_photographs.py checks these."""
+
+
+@pytest.mark.parametrize("name", [name for name in (*CATALOGUE, *VARIANTS) if name not in WITH_REAL_MODELS])
 def test_it_conforms(name, tmp_path):
     report = assert_conforms(name, **OPTIONS[name](tmp_path) if name in OPTIONS else {})
     assert not report.skipped
@@ -52,6 +56,7 @@ def test_it_conforms(name, tmp_path):
 @pytest.mark.parametrize("name", CATALOGUE)
 def test_the_reference_describes_its_class(name):
     reference = CATALOGUE[name]
+    pytest.importorskip(reference.requires or "biofw")
     cls = resolve_name(reference.target)
     assert (kind_of(cls), summary_of(cls)) == (reference.kind, reference.summary)
     assert cls.__dataclass_params__.frozen

@@ -101,6 +101,8 @@ def _modification(module: str) -> int | None:
 class Cluster(Workers):
     """Runs tasks on the workers of a Dask cluster, and keeps their features in a shared folder."""
 
+    shares_devices = False
+
     def __init__(self, client: Any, spool: Path, jobs: int | None, progress: Progress) -> None:
         super().__init__(jobs, progress)
         self._client, self._spool = client, spool

@@ -77,6 +77,8 @@ class Workers:
 
     keep: Keep = staticmethod(np.asarray)
     """What a task does with features, so that later tasks can read them."""
+    shares_devices = True
+    """Whether the workers are on this machine, and so leave its GPUs to this process."""
 
     def __init__(
         self, jobs: int | None = None, progress: Progress | None = None, only_bundled: bool = False

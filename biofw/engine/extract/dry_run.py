@@ -69,8 +69,8 @@ def agree(one: Value, other: Value) -> bool:
 class DryRunner:
     """Makes the dry runs of one protocol. A step that chains share is tried once."""
 
-    def __init__(self, samples: Samples, probes: Bools, seed: int) -> None:
-        self._samples, self._probes, self._seed = samples, probes, seed
+    def __init__(self, samples: Samples, probes: Bools, seed: int, batch_size: int | None = None) -> None:
+        self._samples, self._probes, self._seed, self._batch_size = samples, probes, seed, batch_size
         self._done: dict[tuple[Chain, int], DryRun] = {}
 
     def run(self, chain: Chain, wanted: Bools) -> DryRun:
@@ -123,6 +123,7 @@ class DryRunner:
         if before.shard is None or isinstance(before.value, Failed):
             return before
         runner = StepRunner.in_chain(chain, len(earlier.steps), before.shard.store.channel)
+        runner.batch_size = self._batch_size
         call = partial(runner.one, before.value, before.context, before.shard.samples.describe(0))
         # A plugin file may import the modules beside it only now.
         with no_bytecode() if type(step.component).__module__ in plugin_modules() else nullcontext():

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from biofw.arrays import Array, Bools, Ints
+from biofw.components.traits import Step
 from biofw.data.samples import Arrays, Files, Samples
 from biofw.engine.extract.dry_run import DryRun, DryRunner
 from biofw.engine.extract.shard_task import READING, ChainOutput, ShardExtractor, Task
@@ -56,9 +57,19 @@ class Extraction:
         readers = store.readers if isinstance(store, Files) else ()
         reader_keys: dict[str | None, str | None] = {one.name: settings.keys.step(one) for one in readers}
         reader_keys[None] = ""  # for arrays in memory
-        extractor = ShardExtractor(dry_runs, keys, reader_keys, settings.writer.cache, settings.workers.keep)
+        steps = [step for chain in wanted for step in chain.steps]
+        on_device = frozenset(chain for chain in wanted if any(step.traits.on_device for step in chain.steps))
+        extractor = ShardExtractor(
+            dry_runs,
+            keys,
+            reader_keys,
+            settings.writer.cache,
+            settings.workers.keep,
+            settings.batch_size,
+            on_device if settings.workers.shares_devices else frozenset(),
+        )
         as_read = self.dry_runner.run(Chain(channel), store.present())
-        shards = cut_shards(self.samples.names, read, as_read.sample_bytes)
+        shards = cut_shards(self.samples.names, read, as_read.sample_bytes, _batch_size(steps, settings))
         audited = [_some_of(rows) & bool(key) for rows, key in zip(wanted.values(), keys, strict=True)]
 
         def task(rows: Ints) -> Task:
@@ -75,11 +86,14 @@ class Extraction:
         readings = self.readings.setdefault(channel, np.zeros(len(self.samples), READING))
         outputs: dict[Chain, list[ChainOutput]] = {chain: [] for chain in wanted}
         for rows, result in zip(shards, results, strict=True):
+            if extractor.fed:
+                result = extractor.finish(task(rows), result)
             readings[rows] = result.readings
             self.unreadable |= {(row, channel): cause for row, cause in result.unreadable.items()}
             self.readers |= result.readers
             self.seconds.update(result.seconds)
             for chain, output in zip(wanted, result.outputs, strict=True):
+                assert isinstance(output, ChainOutput)
                 outputs[chain].append(output)
                 if output.to_store:
                     settings.writer.put(output.to_store[0], output.to_store[1] | output.chunk.arrays())
@@ -100,6 +114,14 @@ class Extraction:
         if not fits or dry_run.unrepeatable or chain in self.stale:
             return None
         return self.settings.keys.chain(chain, self.samples.channels[chain.channel].channel)
+
+
+def _batch_size(steps: Sequence[Step], settings: Settings) -> int | None:
+    """The size of the largest batches that the user has asked for, in an option or as a step's parameter."""
+    asked = (
+        getattr(it.component, "batch_size", None) or settings.batch_size for it in steps if it.traits.batch
+    )
+    return max((size for size in asked if isinstance(size, int) and size > 0), default=None)
 
 
 def _some_of(rows: Bools) -> Bools:

@@ -1,9 +1,9 @@
 """The task that reads one shard of samples, and takes it through every chain of steps that wants it."""
 
 import time
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -63,13 +63,24 @@ class ChainOutput:
     """Whether it came from the cache, and differs from what the steps give now."""
 
 
+class Prepared(NamedTuple):
+    """A chain's samples as they are before its steps on batches or a device, by their index in the shard."""
+
+    values: dict[int, Value]
+    contexts: Mapping[int, Context]
+    key: str | None
+    entry: dict[str, Array] | None
+    """What the cache holds under that key. If it has any, `values` are only those to audit."""
+    seconds: float
+
+
 @dataclass(frozen=True)
 class TaskResult:
     """All that was found in one shard."""
 
     readings: Array
     """A `READING` for each sample."""
-    outputs: Sequence[ChainOutput]
+    outputs: Sequence[ChainOutput | Prepared]
     unreadable: Mapping[int, str] = field(default_factory=dict)
     """The cause for each file that could not be read, by its row in the protocol."""
     readers: frozenset[str] = frozenset()
@@ -88,6 +99,9 @@ class ShardExtractor:
     reader_keys: Mapping[str | None, str | None]
     cache: Cache
     keep: Keep
+    batch_size: int | None = None
+    fed: frozenset[Chain] = frozenset()
+    """The chains that use a device. Workers only prepare their samples, and the client does the rest."""
 
     def verify(self) -> None:
         """Refuse a worker of a cluster that makes other features than the client does."""
@@ -100,6 +114,15 @@ class ShardExtractor:
 
     def __call__(self, task: Task) -> TaskResult:
         return self._as_stored(task) or _Work(self, task).result()
+
+    def finish(self, task: Task, result: TaskResult) -> TaskResult:
+        """Take what a worker has prepared through the steps that this process holds a device for."""
+        work = _Work(self, task)
+        work.readings, work.unreadable = result.readings, dict(result.unreadable)
+        outputs = [
+            work.finish(at, it) if isinstance(it, Prepared) else it for at, it in enumerate(result.outputs)
+        ]
+        return replace(result, outputs=outputs, seconds=work.step_seconds() + Counter(result.seconds))
 
     def _as_stored(self, task: Task) -> TaskResult | None:
         """A stack of embeddings that no step changes is its own features: it is not copied, nor cached."""
@@ -129,7 +152,7 @@ class _Work:
         self.extractor, self.task, self.shard = extractor, task, task.shard
         self.chains = list(extractor.dry_runs)
         drawing = {step for dry_run in extractor.dry_runs.values() for step in dry_run.drawing}
-        self.tree = StepTree(self.chains, self.shard.store.channel, drawing)
+        self.tree = StepTree(self.chains, self.shard.store.channel, drawing, extractor.batch_size)
         self.wanted = [np.flatnonzero(wanted).tolist() for wanted in task.wanted]
         self.readings = np.zeros(len(self.shard.rows), READING)
         self.unreadable: dict[int, str] = {}
@@ -147,19 +170,35 @@ class _Work:
         needed = [
             few if entry else all_ for all_, entry, few in zip(self.wanted, entries, audited, strict=True)
         ]
-        outputs = [
-            self._cached(number, entry, values) if entry else self._computed(number, values, keys[number])
-            for number, (entry, values) in enumerate(zip(entries, self._compute(needed), strict=True))
-        ]
+        values, contexts = self._one_by_one(needed)
+        outputs: list[ChainOutput | Prepared] = []
+        for number, chain in enumerate(self.chains):
+            seconds = self.decoding_seconds + sum(runner.seconds for runner in self.tree.one_by_one[number])
+            prepared = Prepared(values[number], contexts, keys[number], entries[number], seconds)
+            outputs.append(prepared if chain in self.extractor.fed else self.finish(number, prepared))
         for index in np.flatnonzero(self.readings["digest"] == 0).tolist():
             if index not in self.decoded:  # no chain of this pass wants it
                 self._decode(index)
-        seconds: dict[str, float] = defaultdict(float)
-        for runner in {runner for number in range(len(keys)) for runner in self.tree.runners(number)}:
-            seconds[str(runner.step)] += runner.seconds
         unreadable = {int(self.shard.rows[index]): cause for index, cause in self.unreadable.items()}
         readers = frozenset(one.reader for one in self.fetched if one and one.reader)
-        return TaskResult(self.readings, outputs, unreadable, readers, seconds)
+        return TaskResult(self.readings, outputs, unreadable, readers, self.step_seconds())
+
+    def finish(self, number: int, prepared: Prepared) -> ChainOutput:
+        indices, outputs = list(prepared.values), list(prepared.values.values())
+        for runner in self.tree.in_batches[number]:
+            names = [self.shard.samples.describe(index) for index in indices]
+            outputs = runner.many(outputs, [prepared.contexts[index] for index in indices], names)
+        values = dict(zip(indices, outputs, strict=True))
+        if prepared.entry:
+            return self._cached(number, prepared.entry, values)
+        seconds = prepared.seconds + sum(runner.seconds for runner in self.tree.in_batches[number])
+        return self._computed(number, values, prepared.key, seconds)
+
+    def step_seconds(self) -> Any:
+        seconds: Any = Counter()
+        for runner in {runner for number in range(len(self.chains)) for runner in self.tree.runners(number)}:
+            seconds[str(runner.step)] += runner.seconds
+        return seconds
 
     def _fetch(self, index: int) -> Fetched | None:
         try:
@@ -204,7 +243,7 @@ class _Work:
         )
         return samples and f"{steps}-{samples}"
 
-    def _compute(self, needed: Sequence[list[int]]) -> list[dict[int, Value]]:
+    def _one_by_one(self, needed: Sequence[list[int]]) -> tuple[list[dict[int, Value]], dict[int, Context]]:
         """One sample at a time up to the first batch step, so that large photographs do not pile up."""
         numbers = [number for number, indices in enumerate(needed) if indices]
         with_context = any(map(self.tree.uses_context, numbers))
@@ -231,20 +270,16 @@ class _Work:
                 if index in members[number]:
                     value = first[colours[number]]
                     values[number][index] = self.tree.run(number, value, done, contexts[index], name)
-        for number in numbers:
-            indices, outputs = needed[number], list(values[number].values())
-            for runner in self.tree.in_batches[number]:
-                names = [self.shard.samples.describe(index) for index in indices]
-                outputs = runner.many(outputs, [contexts[index] for index in indices], names)
-            values[number] = dict(zip(indices, outputs, strict=True))
-        return values
+        return values, contexts
 
     def _repeats(self, previous: int, index: int) -> bool:
         """A subject's range image often stands in row after row, and is then taken through its steps once."""
         one, other = self.fetched[previous], self.fetched[index]
         return bool(previous >= 0 and one and other and one[::2] == other[::2] and self.readings[previous][0])
 
-    def _computed(self, number: int, values: Mapping[int, Value], key: str | None) -> ChainOutput:
+    def _computed(
+        self, number: int, values: Mapping[int, Value], key: str | None, seconds: float
+    ) -> ChainOutput:
         arrays = {index: value for index, value in values.items() if not isinstance(value, Failed)}
         shapes = {array.shape: index for index, array in arrays.items()}
         if (ragged := varies_in_length(shapes)) is None:
@@ -259,7 +294,6 @@ class _Work:
             "reasons": np.array([reason for reason in reasons if reason is not None], str),
             "readings": self.readings[self.wanted[number]],
         }
-        seconds = self.decoding_seconds + sum(runner.seconds for runner in self.tree.runners(number))
         size = sum(array.nbytes for array in arrays.values())
         is_kept = key is not None and not self.unreadable and worth_storing(seconds, size)
         return ChainOutput(*self._split(number, features, entry), (key, entry) if key and is_kept else None)

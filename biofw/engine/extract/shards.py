@@ -56,13 +56,19 @@ class Shard:
         return Context(name, self.channel, {**facts, **metadata}, derive_seed(self.seed, name))
 
 
-def cut_shards(names: Sequence[str], read: Bools, sample_bytes: int) -> list[Ints]:
+def cut_shards(
+    names: Sequence[str], read: Bools, sample_bytes: int, batch_size: int | None = None
+) -> list[Ints]:
     """Return the rows to read, in shards. They depend on the data alone, so each run finds them cached.
 
-    A shard ends at a name whose hash says so. Adding or removing a sample then changes few shards.
+    A shard ends at a name whose hash says so. Adding or removing a sample then changes few shards. With
+    a `batch_size`, shards hold whole batches instead.
     """
     size = int(np.clip(min(len(read) // _SHARDS, _SHARD_BYTES // max(sample_bytes, 1)), *_SHARD_SAMPLES))
     size = 1 << size.bit_length() - 1
+    if batch_size:
+        size, rows = max(size // batch_size, 1) * batch_size, np.flatnonzero(read)
+        return [rows[start : start + size] for start in range(0, len(rows), size)]
     hashes = np.fromiter((xxhash.xxh32_intdigest(name.encode(errors="replace")) for name in names), np.int64)
     bounds = [0]
     for row in [*np.flatnonzero(hashes % (size // 2) == 0).tolist(), len(read)]:

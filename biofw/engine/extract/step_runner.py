@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from biofw.arrays import Array, stack
+from biofw.arrays import Array, from_tensor, stack
 from biofw.components.boundaries import Channel, Picture
 from biofw.components.calling import all_finite, as_numbers, not_finite_error
 from biofw.components.interfaces import Context
@@ -55,6 +55,8 @@ class StepRunner:
         self._refuses_holes = holes and not step.traits.accepts_holes
         self._passes_holes = holes and step.traits.accepts_holes and step.kind == "preprocessor"
         self._greys = False
+        self.batch_size: int | None = None
+        """The most samples that a batch step gets at once."""
 
     @classmethod
     def in_chain(cls, chain: Chain, index: int, channel: Channel, seeded: bool = True) -> "StepRunner":
@@ -99,7 +101,9 @@ class StepRunner:
             if not isinstance(value, Failed):
                 value = self._input(value, samples[index])
                 by_shape.setdefault(value.shape[self.step.traits.variable_length :], {})[index] = value
-        for alike in by_shape.values():
+        size = self.batch_size or len(values)
+        groups = [[*alike.items()] for alike in by_shape.values()]
+        for alike in (dict(group[at : at + size]) for group in groups for at in range(0, len(group), size)):
             first = next(iter(alike))
             batch = self._batch([*alike.values()], contexts[first], samples[first])
             for position, index in enumerate(alike):
@@ -116,7 +120,7 @@ class StepRunner:
         try:
             given = self.copy(stack(arrays, self.step.traits.variable_length))
             batch = self._call(self.step.component.extract_batch, context, given)
-            count = len(batch)
+            count = len(batch := from_tensor(batch))
         except AcquisitionError:  # alone, each sample shows whether it is the one
             return None
         except (Exception, SystemExit) as error:
@@ -191,11 +195,17 @@ def shape_error(chain: Chain, samples: Samples, shapes: Mapping[Shape, int], adv
 class StepTree:
     """The runners of some chains. Of the steps that declare `cache`, only those in `drawing` are seeded."""
 
-    def __init__(self, chains: Sequence[Chain], channel: Channel, drawing: Collection[Step]) -> None:
+    def __init__(
+        self,
+        chains: Sequence[Chain],
+        channel: Channel,
+        drawing: Collection[Step],
+        batch_size: int | None = None,
+    ) -> None:
         self.one_by_one: list[list[StepRunner]] = []
-        """For each chain, the steps before its first batch step. Chains that begin alike share these."""
+        """For each chain, the steps before its first on batches or a device. Chains share those they can."""
         self.in_batches: list[list[StepRunner]] = []
-        """For each chain, its first batch step and all that follow."""
+        """For each chain, that step and all that follow."""
         shared: dict[tuple[Chain, Step], StepRunner] = {}
         for chain in chains:
             steps = chain.steps
@@ -203,7 +213,11 @@ class StepTree:
                 StepRunner.in_chain(chain, at, channel, step in drawing or not step.traits.cache)
                 for at, step in enumerate(steps)
             ]
-            first = next((index for index, step in enumerate(steps) if step.traits.batch), len(steps))
+            for runner in runners:
+                runner.batch_size = batch_size
+            first = next(
+                (at for at, it in enumerate(steps) if it.traits.batch or it.traits.on_device), len(steps)
+            )
             places = ((chain.start(at), steps[at]) for at in range(first))
             self.one_by_one.append(list(map(shared.setdefault, places, runners)))
             self.in_batches.append(runners[first:])

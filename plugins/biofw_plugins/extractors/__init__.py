@@ -30,6 +30,13 @@ COMPONENTS = {
         requires="onnxruntime",
         extra="onnx",
     ),
+    "sface": Reference(
+        f"{__name__}.sface:Sface",
+        "extractor",
+        "Face embeddings from OpenCV's SFace network.",
+        requires="onnxruntime",
+        extra="face",
+    ),
     "precomputed": Reference(
         f"{__name__}.precomputed:Precomputed",
         "extractor",

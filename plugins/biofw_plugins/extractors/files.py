@@ -15,18 +15,19 @@ CLOCK_TICK = 0.05
 
 
 def until_changed(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
-    """Wraps a function of one or more paths."""
+    """Wraps a function of one or more paths, and of any options by keyword."""
 
     @lru_cache(maxsize=4)
-    def remembered(paths: tuple[Path, ...], *_versions: object) -> Loaded:
-        return load(*paths)
+    def remembered(paths: tuple[Path, ...], *_versions: object, **options: object) -> Loaded:
+        return load(*paths, **options)
 
-    def current(*paths: Path) -> Loaded:
+    def current(*paths: Path, **options: object) -> Loaded:
         try:
             states = [path.stat() for path in paths]
             if any(abs(time.time() - state.st_ctime) < CLOCK_TICK for state in states):
-                return load(*paths)
-            return remembered(paths, *((s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in states))
+                return load(*paths, **options)
+            versions = ((s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in states)
+            return remembered(paths, *versions, **options)
         except OSError as error:
             raise biofw.InputError(f"Cannot read {error.filename or paths[0]}: {error.strerror}.") from None
 

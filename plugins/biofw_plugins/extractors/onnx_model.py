@@ -1,36 +1,41 @@
-import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
+import msgspec
 import numpy as np
 import onnxruntime
 
 import biofw
-from biofw_plugins.extractors.files import until_changed
+from biofw_plugins.extractors.onnx_sessions import CPU, INPUT_TYPES, Providers, load_session, weight_files
 
-BATCH = 16
-"""Samples in one call of a model that takes any number, which bounds its memory."""
+BatchSize = Annotated[int, msgspec.Meta(ge=1)]
 
-_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8", "tensor(uint8)": "u1"}
-_LOCATION = b"\x0a\x08location\x12"
-"""In a model's bytes, this precedes the length and the name of the file that holds a tensor."""
+CPU_BATCH, DEVICE_BATCH = 4, 32
+"""Samples in one call of a model that takes any number. On a CPU, a small batch stays in its cache."""
+
+_DEVICES = {"cpu": CPU, "cuda": "CUDAExecutionProvider", "mps": "CoreMLExecutionProvider"}
 
 
 @dataclass(frozen=True)
 class Onnx:
     """Embeddings from your own ONNX model.
 
-    As in `resize(112, 112) | onnx("face.onnx", mean=127.5, scale=127.5) | normalized_correlation`. The model
-    has one input: images as NCHW or NHWC, with one channel (grey) or three (RGB colour), or arrays of
-    the samples' own shape. Its batch size may be fixed or free. It runs on the CPU, and is fed
-    (sample - mean) / scale. Each sample's output is flattened.
+    As in `detect_face | onnx("face.onnx", mean=127.5, scale=127.5) | normalized_correlation`. The model has
+    one input: images as NCHW or NHWC, with one channel (grey) or three (RGB colour), or arrays of the
+    samples' own shape. Its batch size may be fixed or free. It is fed (sample - mean) / scale. Each sample's
+    output is flattened.
 
-    model: an .onnx file. Its weights may lie beside it, under its name plus `.data` or `_data`.
+    model: an .onnx file. Its weights may lie in other files, under any name.
     mean: one number, or one for each channel, in the image's own scale (0 to 255 for 8 bits).
     scale: the divisor, likewise.
     output: the name of the output to use; the first by default.
     bgr: give the channels as blue, green, red, which is then the order of mean and scale too.
+    mirror: average each embedding with that of the mirrored image.
+    device: "cpu", "cuda", "cuda:1" or "mps" (Core ML). `--device` sets it.
+    providers: ONNX Runtime's execution providers by preference, if not the device's own.
+    batch_size: samples in one call, if the model takes any number. `--batch-size` sets it.
     """
 
     model: Path
@@ -38,32 +43,59 @@ class Onnx:
     scale: float | tuple[float, ...] = 1.0
     output: str | None = None
     bgr: bool = False
+    mirror: bool = False
+    device: str = "cpu"
+    providers: tuple[str, ...] = ()
+    batch_size: BatchSize | None = None
 
     cache: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         if not np.all(self.scale):
             raise biofw.InputError("scale is a divisor, and cannot be 0.")
+        self._providers()
+
+    @property
+    def on_device(self) -> bool:
+        """Whether it runs elsewhere than on the CPU."""
+        return self._providers()[0][0] != CPU
 
     @property
     def rgb(self) -> bool:
         """Whether the model takes pictures of three channels."""
-        return self._channels(_sizes(_session(self.model, *self.cache_key()))) == 3
+        return self._channels(_sizes(load_session(self.model, self._providers()))) == 3
 
-    def cache_key(self) -> list[Path]:
-        """Return the files beside the model that hold its weights."""
-        return [path for ending in (".data", "_data") if (path := Path(f"{self.model}{ending}")).is_file()]
+    def cache_key(self) -> tuple[list[Path], str]:
+        """Return the other files that hold the model's weights, and the runtime's version."""
+        return weight_files(self.model), onnxruntime.__version__
 
     def extract_batch(self, images: biofw.Array) -> biofw.Array:
-        session = _session(self.model, *self.cache_key())
+        session = load_session(self.model, self._providers())
         sizes = _sizes(session)
         fixed = sizes[0] if sizes else None
+        size = fixed or self.batch_size or (DEVICE_BATCH if self.on_device else CPU_BATCH)
+        if self.mirror and images.ndim < 3:
+            raise biofw.InputError(f"mirror takes images, but the samples have shape {images.shape[1:]}.")
         outputs = []
-        for start in range(0, len(images), fixed or BATCH):
-            batch = images[start : start + (fixed or BATCH)]
+        for start in range(0, len(images), size):
+            batch = images[start : start + size]
             filled = batch if fixed is None else np.resize(batch, (fixed, *batch.shape[1:]))
-            outputs.append(self._run(session, self._arrange(filled, sizes))[: len(batch)])
-        return np.concatenate(outputs, dtype=np.float32)
+            views = [filled, np.flip(filled, self._width_axis(filled, sizes))] if self.mirror else [filled]
+            found = [self._run(session, self._arrange(view, sizes))[: len(batch)] for view in views]
+            outputs.append(np.mean(found, axis=0, dtype=np.float32))
+        return np.concatenate(outputs)
+
+    def _providers(self) -> Providers:
+        found = re.fullmatch(r"(\w+)(?::(\d+))?", self.device)
+        if not found or found[1] not in _DEVICES:
+            raise biofw.InputError(f'device must be "cpu", "cuda", "cuda:1" or "mps", not {self.device!r}.')
+        number = int(found[2]) if found[2] else None
+        return tuple(
+            (name, None if name == CPU else number) for name in self.providers or [_DEVICES[found[1]]]
+        )
+
+    def _width_axis(self, images: biofw.Array, sizes: list[int | None]) -> int:
+        return 2 if images.shape[3:] == (self._channels(sizes),) else -1
 
     def _arrange(self, images: biofw.Array, sizes: list[int | None]) -> biofw.Array:
         """The samples scaled, and laid out for an input of the given sizes, of which None is free."""
@@ -109,7 +141,9 @@ class Onnx:
                     f"{self.model} takes values from 0 to 255: set mean and scale to suit."
                 )
         try:
-            (embeddings,) = session.run([name], {port.name: np.ascontiguousarray(batch, _TYPES[port.type])})
+            (embeddings,) = session.run(
+                [name], {port.name: np.ascontiguousarray(batch, INPUT_TYPES[port.type])}
+            )
         except Exception as error:  # ONNX Runtime's errors have no narrower base class
             raise biofw.InputError(f"{self.model} failed on input of shape {batch.shape}: {error}") from None
         if len(batch) > 1 and np.shape(embeddings)[:1] != batch.shape[:1]:
@@ -129,26 +163,3 @@ def _channels_last(sizes: list[int | None]) -> bool:
 
 def _differs(wanted: int | None, size: int) -> bool:
     return wanted not in (None, size)
-
-
-@until_changed
-def _session(path: Path, *weight_files: Path) -> Any:
-    # A change to weights in any other file would go unseen, and cached embeddings would be stale.
-    watched = tuple(bytes([len(name)]) + name for name in (os.fsencode(file.name) for file in weight_files))
-    if not all(rest.startswith(watched) for rest in path.read_bytes().split(_LOCATION)[1:]):
-        raise biofw.InputError(
-            f"{path} keeps its weights in another file, which is missing or is not called {path.name}.data. "
-            "Join the two with onnx.save(onnx.load(path), new_path)."
-        )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1  # the engine spreads the work
-    options.log_severity_level = 4  # errors are raised, so they need not be printed too
-    try:
-        session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # ONNX Runtime's errors have no narrower base class
-        raise biofw.InputError(f"{path} is not an ONNX model that can be run: {error}") from None
-    ports = session.get_inputs()
-    if len(ports) != 1 or ports[0].type not in _TYPES:
-        found = ", ".join(f"{port.name} as {port.type}" for port in ports) or "none"
-        raise biofw.InputError(f"{path} must have one input, of floats or uint8, but has {found}.")
-    return session

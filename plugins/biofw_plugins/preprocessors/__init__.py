@@ -10,6 +10,13 @@ COMPONENTS = {
     "align": Reference(
         f"{__name__}.align:Align", "preprocessor", "Crop by two eyes or five landmarks from the manifest."
     ),
+    "detect_face": Reference(
+        f"{__name__}.detect_face:DetectFace",
+        "preprocessor",
+        "Find a face with OpenCV's YuNet, and crop it by five landmarks.",
+        requires="cv2",
+        extra="face",
+    ),
     "remove_spikes": Reference(
         f"{__name__}.remove_spikes:RemoveSpikes",
         "preprocessor",

@@ -4,21 +4,26 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-import msgspec
 import numpy as np
-from skimage.transform import estimate_transform
 
 import biofw
 from biofw import Array
+from biofw_plugins.face_crops import (
+    ARCFACE_SIDE,
+    EYE_DISTANCE,
+    EYE_LEVEL,
+    EyeDistance,
+    EyeLevel,
+    FaceCrop,
+    Preset,
+)
 from biofw_plugins.preprocessors.resize import Side
 from biofw_plugins.regions import size_of
-from biofw_plugins.warping import warp
 
 _EYES = ("left_eye", "right_eye")
 _OTHERS = ("nose", "left_mouth", "right_mouth")
-_MEAN_FACE = np.array([-0.5, 0.5, 0.57j, -0.41 + 1.15j, 0.41 + 1.15j])  # in eye distances, from their middle
 _LEFT_RIGHT_READINGS = ([0, 1, 2, 3, 4], [1, 0, 2, 4, 3], [1, 0, 2, 3, 4], [0, 1, 2, 4, 3])
 _NO_VALUE = re.compile(r"#.*|<?n/?a>?|none|null|-*", re.IGNORECASE)  # a spreadsheet's errors begin with #
 _STEEPEST_EYES = math.radians(60)
@@ -29,9 +34,9 @@ _NEAREST_EYES = 2
 class Align:
     """Crop by two eyes or five landmarks from the manifest.
 
-    Any grey or range image to (height, width) float32, by the similarity transform that best takes the
-    landmarks to fixed places. It depends on them alone, so a sample's registered channels stay registered.
-    Shrinking is anti-aliased, holes carry no weight, and the image's edge is replicated.
+    Any grey, colour or range image to (height, width) float32, by the similarity transform that best takes
+    the landmarks to fixed places. It depends on them alone, so a sample's registered channels stay
+    registered. Shrinking is anti-aliased, holes carry no weight, and the image's edge is replicated.
 
     The columns are left_eye_x, left_eye_y, right_eye_x and right_eye_y, and optionally the same for nose,
     left_mouth and right_mouth, in pixels of the upright image from the centre of its top left pixel. Left is
@@ -39,30 +44,40 @@ class Align:
     be within 60 degrees of upright; with five landmarks it may lie any way. A row whose eyes are missing or
     outside the image is a failure to acquire.
 
-    height, width: of the result, in pixels.
+    height, width: of the result, in pixels: by default 64, or 112 for ArcFace.
     eye_distance: between the eyes, as a fraction of the width.
     eye_level: of the eyes below the top, as a fraction of the height.
     eyes_only: ignore the other three landmarks.
+    preset: "classic" is a tight crop by the two fractions above. "arcface" is the one that ArcFace-style
+        networks were trained on, scaled to the height, and black beyond the image's edge.
     """
 
-    height: Side = 64
-    width: Side = 64
-    eye_distance: Annotated[float, msgspec.Meta(ge=0.01, lt=1)] = 0.46
-    eye_level: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.3
+    height: Side | None = None
+    width: Side | None = None
+    eye_distance: EyeDistance = EYE_DISTANCE
+    eye_level: EyeLevel = EYE_LEVEL
     eyes_only: bool = False
+    preset: Preset = "classic"
 
     accepts_holes: ClassVar[bool] = True
     rgb: ClassVar = "either"
     cache: ClassVar[bool] = True
 
+    def __post_init__(self) -> None:
+        crop = self._crop()
+        vars(self).update(height=crop.height, width=crop.width)  # so that one crop has one line
+
     def preprocess(self, image: Array, context: biofw.Context) -> Array:
         points = self._landmarks(context.metadata)
         _check_places(points, size_of(image))
-        middle = complex((self.width - 1) / 2, self.eye_level * self.height - 0.5)
-        places = middle + self.eye_distance * self.width * _MEAN_FACE[: len(points)]
+        crop = self._crop()
         readings = [_upright(points)] if len(points) == 2 else points[list(_LEFT_RIGHT_READINGS)]
-        _, turn, shift = min((_fit(places, reading) for reading in readings), key=lambda fit: fit[0])
-        return warp(image, (self.height, self.width), turn, shift)
+        return crop.cut(image, min(map(crop.fit, readings), key=lambda fit: fit.error))
+
+    def _crop(self) -> FaceCrop:
+        height = self.height or (ARCFACE_SIDE if self.preset == "arcface" else 64)
+        width = self.width or (height if self.preset == "arcface" else 64)
+        return FaceCrop(self.preset, height, width, self.eye_distance, self.eye_level)
 
     def _landmarks(self, metadata: Mapping[str, str]) -> Array:
         if absent := [f"{eye}_{axis}" for eye in _EYES for axis in "xy" if f"{eye}_{axis}" not in metadata]:
@@ -104,10 +119,3 @@ def _upright(eyes: Array) -> Array:
             "One eye is above the other, so two eyes cannot tell which way is up. Are x and y exchanged?"
         )
     return eyes
-
-
-def _fit(places: Array, points: Array) -> tuple[float, complex, complex]:
-    """Fit `points = turn * places + shift` by least squares, and return the error, turn and shift."""
-    source, target = (np.column_stack([side.real, side.imag]) for side in (places, points))
-    turn, _, shift = [1, 1j, 0] @ estimate_transform("similarity", source, target).params
-    return float(np.linalg.norm(turn * places + shift - points)), turn, shift

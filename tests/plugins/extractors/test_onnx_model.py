@@ -81,6 +81,8 @@ def test_a_changed_model_is_loaded_again_and_the_session_is_not_pickled(path):
         (("N", 1, 4, 5), {}, r"Put resize\(4, 5\) before it"),
         (("N", 1, 5, 4), {"mean": (1, 2, 3)}, "one value for each channel"),
         (("N", 1, 5, 4), {"output": "embeding"}, "Did you mean 'embedding'"),
+        (("N", 1, 5, 4), {"device": "gpu"}, 'device must be "cpu", "cuda"'),
+        (("N", 1, 5, 4), {"providers": ("Abacus",)}, "has no Abacus, only .*CPUExecutionProvider"),
         (("N", 3, "H", "W"), {}, "failed on input of shape"),
     ],
 )
@@ -90,18 +92,21 @@ def test_a_model_that_does_not_suit_is_refused(path, shape, parameters, reason):
         Onnx(path, **parameters).extract_batch(IMAGES)
 
 
-def test_changed_weights_beside_the_model_are_loaded_again(path, monkeypatch):
+@pytest.mark.parametrize("name", ["model.onnx.data", "weights é.bin", "w" * 200])
+def test_changed_weights_beside_the_model_are_loaded_again(path, monkeypatch, name):
     monkeypatch.setattr(files, "CLOCK_TICK", 0)
-    apart = {"save_as_external_data": True, "size_threshold": 0, "location": "model.onnx.data"}
+    apart = {"save_as_external_data": True, "size_threshold": 0, "location": name}
     save_model(path, ("N", 20), 20, **apart)
     assert Onnx(path).extract_batch(IMAGES).any()
-    path.with_name("model.onnx.data").write_bytes(bytes(1000))
+    assert Onnx(path).cache_key()[0] == [path.with_name(name)]
+    path.with_name(name).write_bytes(bytes(1000))
     assert not Onnx(path).extract_batch(IMAGES).any()
 
 
 def test_bad_files_are_refused(path):
-    save_model(path, ("N", 20), 20, save_as_external_data=True, size_threshold=0)
-    with pytest.raises(biofw.InputError, match="weights in another file"):
+    save_model(path, ("N", 20), 20, save_as_external_data=True, size_threshold=0, location="gone")
+    path.with_name("gone").unlink()
+    with pytest.raises(biofw.InputError, match="gone, which is missing"):
         Onnx(path).extract_batch(IMAGES)
     path.write_text("not a model")
     with pytest.raises(biofw.InputError, match="not an ONNX model"):
@@ -125,3 +130,32 @@ def test_a_model_of_three_channels_tells_colours_of_one_brightness_apart(path):
     line = f'resize(2, 2) | onnx("{path.as_posix()}", output="flat") | l1'
     metrics = biofw.evaluate({"subject": list("rrggbb"), "image": images}, line)[0].metrics
     assert (metrics["rank1"]["value"], metrics["eer"]["value"]) == (1, 0)
+
+
+@pytest.mark.parametrize("shape", [(1, 5, 4), (5, 4, 3), (20,)])
+def test_mirror_averages_with_the_image_flipped_left_to_right(path, shape):
+    save_model(path, ("N", *shape), np.prod(shape))
+    images = np.stack([IMAGES, IMAGES * 2, IMAGES * 3], 3) if shape[-1] == 3 else IMAGES
+    found = Onnx(path, output="flat", mirror=True, batch_size=5).extract_batch(images)
+    np.testing.assert_array_equal(found, (images + images[:, :, ::-1]).reshape(21, -1) / 2)
+
+
+def test_a_device_or_a_provider_is_held_by_one_process(path):
+    holds = [{}, {"device": "cuda:1"}, {"providers": ("OpenVINOExecutionProvider", "CPUExecutionProvider")}]
+    assert [Onnx(path, **parameters).on_device for parameters in holds] == [False, True, True]
+
+
+def test_prelu_gives_the_same_bits_as_in_onnx_runtime(path):
+    import onnxruntime
+
+    make, floats = onnx.helper, onnx.TensorProto.FLOAT
+    slopes = np.array([-0.3, 0, 0.1, 1, 1.7], np.float32)[:, None]
+    graph = make.make_graph(
+        [make.make_node("PRelu", ["x", "slopes"], ["y"])],
+        "leaky",
+        *([make.make_tensor_value_info(name, floats, ["N", 5, 4])] for name in "xy"),
+        [onnx.numpy_helper.from_array(slopes, "slopes")],
+    )
+    onnx.save(make.make_model(graph, opset_imports=[make.make_opsetid("", 13)], ir_version=8), path)
+    (expected,) = onnxruntime.InferenceSession(path).run(None, {"x": IMAGES - 128})
+    np.testing.assert_array_equal(Onnx(path, mean=128).extract_batch(IMAGES), expected.reshape(21, 20))

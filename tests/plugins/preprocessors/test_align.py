@@ -92,3 +92,29 @@ def test_a_faulty_manifest_is_bad_input(row, cause):
 def test_a_vanishing_eye_distance_is_refused():
     with pytest.raises(InputError, match="eye_distance"):
         evaluate({"subject": [0, 0, 1, 1], "image": [X, Y, -X, -Y]}, "align(eye_distance=1e-200) | l1")
+
+
+@pytest.mark.parametrize(
+    ("size", "zoom", "left"), [({}, 1, 0), ({"height": 224}, 2, 0), ({"width": 96}, 1, 8)]
+)
+def test_the_arcface_preset_puts_the_landmarks_on_its_template(size, zoom, left):
+    template = [
+        38.2946 + 51.6963j,
+        73.5318 + 51.5014j,
+        56.0252 + 71.7366j,
+        41.5493 + 92.3655j,
+        70.7299 + 92.2041j,
+    ]
+    points = np.array(template) * 0.9 * np.exp(0.3j) + 5 - 20j
+    cells = {
+        f"{name}_{axis}": str(value)
+        for name, p in zip(NAMES, points, strict=True)
+        for axis, value in zip("xy", (p.real, p.imag), strict=True)
+    }
+    y, x = np.mgrid[:120, :120].astype(np.float32)
+    crop = Align(preset="arcface", **size).preprocess(np.dstack([x, y, x * 0 + 1]), Context(metadata=cells))
+    assert crop.shape == (112 * zoom, size.get("width", 112 * zoom), 3)
+    for place, point in zip(template, points, strict=True):
+        at = (place + 0.5 + 0.5j) * zoom - 0.5 - 0.5j - left
+        assert abs(complex(*crop[round(at.imag), round(at.real), :2]) - point) < 0.65 / zoom
+    assert not crop[0, 0].any(), "beyond the picture is black"
