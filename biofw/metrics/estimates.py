@@ -170,6 +170,19 @@ class Failure(TypedDict):
     reason: str
 
 
+class Stray(TypedDict):
+    """A sample that is more like one of another subject's than like any of its own subject's."""
+
+    sample: str
+    subject: str
+    channel: str
+    nearest: str
+    nearest_subject: str
+    nearest_channel: str
+    margin: float
+    """By how much, in standard deviations of impostor scores."""
+
+
 class SystemInfo(TypedDict):
     """What is known of a system apart from its figures."""
 
@@ -184,6 +197,7 @@ class SystemInfo(TypedDict):
     """It is one of biofw's own named systems, and so not the user's."""
     cost: NotRequired[Cost]
     failures: NotRequired[list[Failure]]
+    strays: NotRequired[list[Stray]]
 
 
 def fair_metrics(summary: Summary) -> Metrics:

@@ -1,14 +1,15 @@
 """A document's contents, sorted by protocol, and the words and number formats that all outputs share."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
 from biofw.errors import counted
 from biofw.metrics.catalogue import PERCENT, Catalogue, MetricInfo
-from biofw.metrics.estimates import Comparison, Counts, Estimate, Metrics
+from biofw.metrics.estimates import Comparison, Counts, Estimate, Metrics, fair_metrics
 from biofw.runs.document import Document, ProtocolInfo, Robustness, Skipped, Sweep, SystemResult, passed_over
 
 ABSENT: Estimate = {"value": None, "low": None, "high": None}
@@ -32,21 +33,34 @@ class Benchmark:
         """What headings call the protocol: its name, with a warning if its data are made up."""
         return self.protocol["name"] + " (synthetic)" * self.protocol["synthetic"]
 
-    @property
+    @cached_property
     def by_name(self) -> dict[str, SystemResult]:
         """The systems, by name."""
         return {system["name"]: system for system in self.systems}
 
-    @property
+    @cached_property
     def contenders(self) -> list[SystemResult]:
         """The systems without those candidates of sweeps that no development set chose."""
         left_out = passed_over(self.sweeps)
         return [system for system in self.systems if (system["protocol"], system["name"]) not in left_out]
 
-    @property
+    @cached_property
     def leading_metric(self) -> str:
         """The key of the metric that sums up the protocol."""
         return self.catalogue.leading(measured(system["metrics"] for system in self.systems))
+
+    def values(self, metric: str) -> dict[str, float]:
+        """Return each system's figure, where it has one. A failure counts as a rejection."""
+        found = {it["name"]: fair_metrics(it).get(metric, ABSENT)["value"] for it in self.systems}
+        return {name: value for name, value in found.items() if value is not None}
+
+    def ranked(self, metric: str) -> list[str]:
+        """Return the names of the systems that have a figure, from the best to the worst."""
+        return ranked(self.values(metric), self.catalogue.sign(metric))
+
+    def in_a_sentence(self, metric: str) -> str:
+        """Return what a verdict calls a metric on this protocol."""
+        return self.catalogue.in_a_sentence(metric, any("generalised" in it for it in self.contenders))
 
     def degradations(self) -> dict[str, list[Robustness]]:
         """Return the systems' curves under each degradation."""
@@ -64,6 +78,12 @@ def benchmarks(document: Document) -> list[Benchmark]:
         own = ([item for item in part if item["protocol"] == protocol["name"]] for part in parts)
         found.append(Benchmark(catalogue, protocol, *own))
     return found
+
+
+def ranked(values: Mapping[str, float | None], sign: int) -> list[str]:
+    """Return the keys that have a value, the best first. `sign` is 1 where higher is better, and else -1."""
+    known = {key: value for key, value in values.items() if value is not None}
+    return sorted(known, key=lambda key: -sign * known[key])
 
 
 def measured(all_metrics: Iterable[Metrics]) -> list[str]:

@@ -22,7 +22,7 @@ Contents = dict[str, bytes]
 
 
 def write_report(run: Run, folder: Path) -> None:
-    """Write what every run folder gets: report.html, and each protocol's ROC and CMC as SVG."""
+    """Write what every run folder gets: report.html, and each protocol's ROC, CMC and suspect labels."""
     _write(_report(*contents(run)), folder)
 
 
@@ -47,8 +47,12 @@ def export(run: Run, folder: Path) -> None:
 
 
 def _report(run: Run, content: Outline, plots: Sequence[Plots]) -> Contents:
-    files = {"report.html": page.html(run, content, plots).encode()}
-    for chapter, topics, prefix in zip(content.chapters, plots, _prefixes(content), strict=True):
+    doubts = [page.suspects(run, chapter.benchmark) for chapter in content.chapters]
+    files = {"report.html": page.html(run, content, plots, doubts).encode()}
+    for chapter, topics, tables, prefix in zip(
+        content.chapters, plots, doubts, _prefixes(content), strict=True
+    ):
+        files |= {f"{prefix}{table.name}.csv": table_files.spreadsheet(table).encode() for table in tables}
         drawings = svg.images(topics["curves"], chapter.benchmark.label)
         files |= {f"{prefix}{name}.svg": drawing for name, drawing in drawings.items()}
     return files
@@ -56,11 +60,10 @@ def _report(run: Run, content: Outline, plots: Sequence[Plots]) -> Contents:
 
 def _tables(content: Outline) -> Iterator[tuple[str, Contents]]:
     for table in content.overview:
-        yield f"tables/{table.name}", table_files.files(table, f"{table.title}.")
+        yield f"tables/{table.name}", table_files.files(table, content.caption(table))
     for chapter, prefix in zip(content.chapters, _prefixes(content), strict=True):
         for table in chain.from_iterable(chapter.tables.values()):
-            caption = " ".join([f"{table.title}, on {chapter.benchmark.label}.", *chapter.scope])
-            yield f"tables/{prefix}{slug(table.name)}", table_files.files(table, caption)
+            yield f"tables/{prefix}{slug(table.name)}", table_files.files(table, chapter.caption(table))
 
 
 def _paper_figures(content: Outline, plots: Sequence[Plots]) -> Iterator[tuple[str, Contents]]:

@@ -7,11 +7,13 @@ new topic in `SECTIONS`, and a sentence among the verdicts in `_VERDICTS`.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from biofw.report import fairness
+from biofw.report import fairness, study_verdicts
+from biofw.report.across import Across
 from biofw.report.benchmarks import Benchmark, benchmarks, listed, sentence, size_sentence
+from biofw.report.standing import in_focus
 from biofw.report.tables import attacks, quality, results, studies
 from biofw.report.tables.cells import ReportTable
-from biofw.report.verdicts import headlines, verdicts
+from biofw.report.verdicts import headline, verdicts
 from biofw.runs.document import Document
 
 SECTIONS = {
@@ -29,10 +31,16 @@ SECTIONS = {
 
 _VERDICTS: list[Callable[[Benchmark], Iterable[str]]] = [
     verdicts,
-    attacks.worst_species,
+    study_verdicts.sweep_choice,
+    study_verdicts.most_robust,
+    study_verdicts.worst_group,
+]
+_VERDICTS_ON_EACH: list[Callable[[Benchmark], Iterable[str]]] = [
     fairness.gaps,
+    attacks.worst_species,
     quality.best_measure,
 ]
+"""These give a sentence for each system, so of many systems they get only the user's own, or the best."""
 
 _TABLES = {
     "results": [
@@ -59,7 +67,7 @@ class Chapter:
     benchmark: Benchmark
     scope: list[str]
     """How many trials there were, and what one is."""
-    headlines: list[str]
+    headline: str
     verdicts: list[str]
     tables: dict[str, list[ReportTable]]
     """By topic."""
@@ -71,20 +79,33 @@ class Chapter:
         description = self.benchmark.protocol["description"]
         return [sentence(description), *self.scope] if description else self.scope
 
+    def caption(self, table: ReportTable) -> str:
+        """Return the caption of one of its tables, for use outside the report."""
+        return " ".join([f"{table.title}, on {self.benchmark.label}.", *self.scope])
+
 
 @dataclass(frozen=True)
 class Outline:
     """All that is said of a run, in no particular format."""
 
+    headline: str
     overview: list[ReportTable]
     """Empty for a single protocol."""
     chapters: list[Chapter]
+
+    def caption(self, table: ReportTable) -> str:
+        """Return the caption of a table of the overview, for use outside the report."""
+        return f"{table.title}."
 
 
 def outline(document: Document) -> Outline:
     """Return the tables and sentences that every output shows of a document."""
     parts = benchmarks(document)
-    return Outline([*results.overview(parts)] if len(parts) > 1 else [], [_chapter(part) for part in parts])
+    chapters = [_chapter(part) for part in parts]
+    if len(chapters) == 1:
+        return Outline(chapters[0].headline, [], chapters)
+    across = Across(parts)
+    return Outline(across.headline(), [*results.overview(parts), *across.tables()], chapters)
 
 
 def _chapter(benchmark: Benchmark) -> Chapter:
@@ -92,12 +113,14 @@ def _chapter(benchmark: Benchmark) -> Chapter:
     scope = [size_sentence(benchmark.systems[0]["counts"])] if results.same_size(benchmark) else []
     scope.append(sentence(f"A trial is {benchmark.protocol['unit']}"))
     said = [text for say in _VERDICTS for text in say(benchmark)]
-    return Chapter(benchmark, scope, headlines(benchmark), said, tables, [*_notes(benchmark)])
+    said += [text for say in _VERDICTS_ON_EACH for text in say(in_focus(benchmark))]
+    return Chapter(benchmark, scope, headline(benchmark), said, tables, [*_notes(benchmark)])
 
 
 def _notes(benchmark: Benchmark) -> Iterator[str]:
-    for skipped in benchmark.skipped:
-        yield sentence(f"Skipped {skipped['name']}: {skipped['reason']}")
+    for reason in dict.fromkeys(skipped["reason"] for skipped in benchmark.skipped):
+        names = [skipped["name"] for skipped in benchmark.skipped if skipped["reason"] == reason]
+        yield sentence(f"Skipped {'each of ' * (len(names) > 1)}{listed(names)}: {reason}")
     yield from benchmark.protocol["notes"]
     concerned: dict[str, list[str]] = {}
     for system in benchmark.systems:

@@ -3,16 +3,22 @@
 import shlex
 from collections.abc import Sequence
 
-from biofw.report.benchmarks import ABSENT, Benchmark
+from biofw.report.benchmarks import ABSENT, Benchmark, benchmarks
 from biofw.report.cleaning import shareable
 from biofw.report.outline import SECTIONS, Outline, outline
 from biofw.report.plots import curve_plots, study_plots, svg
 from biofw.report.plots.bayes_error import bayes_error
+from biofw.report.plots.differences import differences
 from biofw.report.plots.discard import error_against_discard
-from biofw.report.plots.plot import Plot, Style, styles
-from biofw.report.tables.studies import mistakes
+from biofw.report.plots.plot import MOST_LOOKS, OTHERS, Plot, Style, styles
+from biofw.report.standing import featured
+from biofw.report.tables.cells import ReportTable
+from biofw.report.tables.errors import mistakes, suspect_labels
 from biofw.report.templating import render
 from biofw.runs.document import Run
+
+MOST_SUSPECTS = 10
+"""The page shows so many of each kind, and the CSV files all."""
 
 Plots = dict[str, list[Plot]]
 """The plots of one protocol, by the section of the report that shows them."""
@@ -20,7 +26,8 @@ Plots = dict[str, list[Plot]]
 
 def system_styles(run: Run) -> dict[str, Style]:
     """Return each system's look by its name, so that it is the same on every protocol."""
-    return styles(system["name"] for system in run.document["systems"])
+    others = {system["name"]: OTHERS for system in run.document["systems"]}
+    return others | styles(featured(benchmarks(run.document), MOST_LOOKS))
 
 
 def plots_by_topic(run: Run, benchmark: Benchmark) -> Plots:
@@ -37,10 +44,11 @@ def plots_by_topic(run: Run, benchmark: Benchmark) -> Plots:
         return [one for one in plotted if one.system["metrics"].get(metric, ABSENT)["value"] is not None]
 
     return {
+        "differences": [*differences(benchmark, looks)],
         "curves": [*curve_plots.verification(having("eer")), *curve_plots.identification(having("rank1"))],
-        "scores": [curve_plots.distribution(system) for system in having("eer")],
+        "scores": [curve_plots.distribution(system) for system in having("eer") if system.style != OTHERS],
         "bayes": [*bayes_error(benchmark, having("eer"))],
-        "quality": [*error_against_discard(plotted)],
+        "quality": [*error_against_discard([one for one in plotted if one.style != OTHERS])],
         "groups": [*study_plots.groups(benchmark, looks)],
         "sweeps": [*study_plots.sweeps(benchmark, looks)],
         "robustness": [*study_plots.robustness(benchmark, looks)],
@@ -55,12 +63,27 @@ def contents(run: Run) -> tuple[Run, Outline, list[Plots]]:
     return run, content, [plots_by_topic(run, chapter.benchmark) for chapter in content.chapters]
 
 
-def html(run: Run, content: Outline, plots: Sequence[Plots]) -> str:
-    """Return the text of report.html for a run, given its outline and the plots of each chapter."""
-    record, chapters = run.document["record"], list(zip(content.chapters, plots, strict=True))
+def suspects(run: Run, benchmark: Benchmark) -> list[ReportTable]:
+    """Return the tables of one protocol's suspect labels, if anything recurs among its errors."""
+    both = zip(run.document["systems"], run.entries, strict=True)
+    name = benchmark.protocol["name"]
+    return [*suspect_labels([(it, entry.tally.index) for it, entry in both if it["protocol"] == name])]
+
+
+def html(run: Run, content: Outline, plots: Sequence[Plots], doubts: Sequence[list[ReportTable]]) -> str:
+    """Return the text of report.html for a run, given its outline and each chapter's plots and suspects."""
+    record, looks, chapters = run.document["record"], system_styles(run), []
+    for chapter, topics, tables in zip(content.chapters, plots, doubts, strict=True):
+        systems = [system for system in chapter.benchmark.systems if looks[system["name"]] != OTHERS]
+        errors = {it["name"]: mistakes(it) for it in systems if it["false_matches"] or it["misses"]}
+        tables = [table.top(MOST_SUSPECTS) for table in tables]
+        shown = [*tables, *(table for _, some in errors.values() for table in some)]
+        keys = {key for table in shown for row in table.rows for cell in row for key in cell.pictures}
+        held = run.pictures.get(chapter.benchmark.protocol["name"], {})
+        chapters.append((chapter, topics, tables, errors, {key: held[key] for key in held if key in keys}))
     lines = dict.fromkeys((system["name"], system["system"]) for system in run.document["systems"])
-    values = {"record": record, "command": shlex.join(record["command"]), "lines": lines}
-    parts = {"styles": system_styles(run), "draw": svg.inline, "mistakes": mistakes, "pictures": run.pictures}
+    values = {"record": record, "command": shlex.join(record["command"]), "lines": lines, "OTHERS": OTHERS}
+    parts = {"styles": looks, "draw": svg.inline, "has_pictures": any(it[-1] for it in chapters)}
     return render("report.html", content=content, chapters=chapters, sections=SECTIONS, **values, **parts)
 
 

@@ -10,6 +10,8 @@ import jinja2
 from markupsafe import Markup
 
 from biofw import __version__
+from biofw.files import slug
+from biofw.report.tables import layout, table_files
 
 _FOLDER = Path(__file__).parent / "templates"
 
@@ -40,5 +42,14 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     environment.globals["asset"] = lambda name: Markup((_FOLDER / name).read_text("utf-8"))
+    helpers = (
+        layout.best_rows,
+        layout.least_width,
+        layout.paper_parts,
+        layout.stacked_on,
+        table_files.copies,
+        slug,
+    )
+    environment.globals |= {helper.__name__: helper for helper in helpers}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 
 from rich import box
 from rich.cells import cell_len
@@ -13,11 +12,10 @@ from rich.text import Text
 from biofw.report.cleaning import printable
 from biofw.report.outline import Chapter, outline
 from biofw.report.tables.cells import Column, ReportTable
+from biofw.report.tables.layout import NAME_WIDTH, split
 from biofw.runs.document import Document
 
 GAP = 2
-NAME_WIDTH = 22
-"""Longer names wrap when the figures need the room."""
 
 
 def render(document: Document) -> RenderableType:
@@ -25,6 +23,7 @@ def render(document: Document) -> RenderableType:
     content = outline(printable(document))
     parts = [part for chapter in content.chapters for part in _chapter(chapter)]
     parts += [FittedTable(table) for table in content.overview]
+    parts += [Text(content.headline, "bold")] * bool(content.overview)
     return Group(*(item for part in parts for item in (Text(), part)))
 
 
@@ -32,17 +31,16 @@ def _chapter(chapter: Chapter) -> Iterator[RenderableType]:
     yield Group(Text(chapter.benchmark.label, "bold underline"), *map(Text, chapter.facts))
     yield from (FittedTable(it) for tables in chapter.tables.values() for it in tables if not it.detail)
     if chapter.notes:
-        yield _bulleted("Notes", chapter.notes)
-    if chapter.verdicts:
-        yield _bulleted("Verdicts", chapter.verdicts)
+        yield Group(Text("Notes", "bold"), _bulleted(chapter.notes))
+    yield Group(Text("Verdicts", "bold"), Text(chapter.headline, "bold"), _bulleted(chapter.verdicts))
 
 
-def _bulleted(title: str, sentences: Sequence[str]) -> RenderableType:
+def _bulleted(sentences: Sequence[str]) -> RenderableType:
     grid = RichTable.grid("", "", padding=(0, 1))
     grid.columns[1].overflow = "fold"
     for text in sentences:
         grid.add_row("-", Text(text))
-    return Group(Text(title, "bold"), grid)
+    return grid
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class FittedTable:
         if _least_width(columns) > options.max_width and self.table.trend:
             columns = [_bare(column) for column in self.table.columns]
         yield Text(self.table.title, "bold")
-        for number, part in enumerate(_split(columns, options.max_width)):
+        for number, part in enumerate(split(columns, _least_width, options.max_width)):
             if number:
                 yield Text()
             yield _rich_table(part, options.max_width)
@@ -103,17 +101,6 @@ def _printed(column: Column, counts: bool, stacked: bool) -> _Printed:
 
 def _least_width(columns: Sequence[_Printed]) -> int:
     return sum(column.least_width + GAP for column in columns) - GAP
-
-
-def _split(columns: Sequence[_Printed], room: int) -> list[list[_Printed]]:
-    """Parts that fit, each starting with the columns that name the rows."""
-    names = [*takewhile(lambda column: not column.numeric, columns)]
-    parts = [[*names]]
-    for column in columns[len(names) :]:
-        if len(parts[-1]) > len(names) and _least_width([*parts[-1], column]) > room:
-            parts.append([*names])
-        parts[-1].append(column)
-    return parts
 
 
 def _rich_table(columns: Sequence[_Printed], room: int) -> RichTable:

@@ -1,97 +1,156 @@
-"""Picks, from all the paired comparisons, the few that answer "which is best, and is that real?"."""
+"""Answers "is mine better, and by how much?" in one headline, and in a few sentences that add to it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from biofw.errors import counted
-from biofw.metrics.catalogue import PERCENT, Catalogue
-from biofw.metrics.estimates import Comparison, fair_metrics
-from biofw.report.benchmarks import Benchmark, listed
-from biofw.report.tables.cells import MISSING, metric_column
+from biofw.metrics.catalogue import PERCENT
+from biofw.metrics.comparisons import amount_text
+from biofw.metrics.estimates import fair_metrics
+from biofw.report.benchmarks import ABSENT, Benchmark, listed
+from biofw.report.standing import MOST_IN_FOCUS, Gap, compared_metrics, gaps, own_systems, reference
+from biofw.report.tables.cells import figure_text
 
-MOST_PAIRS = 3
-"""Up to this many pairs of systems, each gets its own sentence."""
-MOST_NAMES = 8
-
-
-def verdicts(benchmark: Benchmark) -> list[str]:
-    """Return sentences on the leading metric and the EER, and on any other metric that disagrees."""
-    by_metric: dict[str, list[Comparison]] = {}
-    for comparison in benchmark.comparisons:
-        by_metric.setdefault(comparison["metric"], []).append(comparison)
-    catalogue = benchmark.catalogue
-    first = dict.fromkeys([catalogue.leading(by_metric), *catalogue.asked_for, "eer"])
-    main = [metric for metric in first if metric in by_metric]
-    named = [system["name"] for system in benchmark.contenders if not system.get("baseline")]
-    own = named if len(named) < len(benchmark.contenders) else []
-    sentences = [text for metric in main for text in _on_one_metric(by_metric[metric], own, catalogue)]
-    winners: dict[tuple[str, str], set[str | None]] = defaultdict(set)
-    for pair in (pair for metric in main for pair in by_metric[metric] if pair["winner"]):
-        winners[pair["a"], pair["b"]].add(pair["winner"])
-    few = all(len(pairs) <= MOST_PAIRS for pairs in by_metric.values())
-    news = [
-        pair["verdict"]
-        for pair in benchmark.comparisons
-        if pair["winner"] not in (None, *(known := winners[pair["a"], pair["b"]])) and (known or few)
-    ]
-    told = " ".join([*sentences, *news[:MOST_PAIRS]])
-    cautions = dict.fromkeys(pair.get("caution", "") for metric in main for pair in by_metric[metric])
-    sentences += [caution for caution in cautions if caution not in told][:MOST_NAMES]
-    sweeps = [f"Sweep of {sweep['name']}. {sweep['verdict']}" for sweep in benchmark.sweeps]
-    caution = "The tests are corrected for the number of comparisons; fewer systems give more power."
-    return [*sentences, *news[:MOST_PAIRS], *sweeps, *([] if few else [caution])]
+MOST_NAMES = 5
+"""Of more systems than this, a sentence gives the number."""
+NO_VERDICT = "The data support no verdict."
+_VERBS = {"win": "beats", "loss": "loses to", "tie": "shows no clear difference from"}
 
 
-def headlines(benchmark: Benchmark) -> list[str]:
-    """Return each system's leading figure as a sentence, where there is no comparison to tell of."""
-    systems = [] if benchmark.comparisons else benchmark.contenders
-    metric = benchmark.leading_metric
-    label, unit = benchmark.catalogue.label(metric), benchmark.catalogue[metric]["unit"]
-    unit = unit if unit in ("", PERCENT) else f" {unit}"
-    cells = metric_column(metric, [fair_metrics(system) for system in systems], benchmark.catalogue).cells
-    shown = [(it["name"], cell) for it, cell in zip(systems, cells, strict=True) if cell.text != MISSING]
-    intervals = {name: cell.interval and f", 95% interval {cell.interval}" for name, cell in shown}
-    return [f"{name}: {label} {cell.text}{unit}{intervals[name]}." for name, cell in shown]
+def headline(benchmark: Benchmark) -> str:
+    """Return the one sentence that sums up a protocol."""
+    if unchosen := _unchosen_sweep(benchmark):
+        return unchosen
+    if not benchmark.comparisons:
+        return _untested(benchmark)
+    metric = compared_metrics(benchmark)[0]
+    name = reference(benchmark, metric) or ""
+    found, others = gaps(benchmark, name, metric), _rivals(benchmark, metric)
+    if others == 1:
+        return found[0].pair["verdict"].removesuffix(found[0].pair.get("caution", "")).strip()
+    words, figure = benchmark.in_a_sentence(metric), _figure(benchmark, name, metric)
+    counts = _counts(found) if len(found) == others else f"is tested against the best of {others} others"
+    if name in own_systems(benchmark.systems) or name != _ranked(benchmark, metric)[0]:
+        margin = _margin(benchmark, found[0], "the best of them")
+        return f"In {words}, {name} ({figure}) {counts}: it {margin}."
+    margin = _margin(benchmark, found[0], "the runner-up")
+    return f"{name} has the best {words} ({figure}) and {counts}: it {margin}."
 
 
-def _on_one_metric(pairs: list[Comparison], own: list[str], catalogue: Catalogue) -> Iterator[str]:
-    """`own` are the systems that were named beside the baselines."""
-    if len(pairs) <= MOST_PAIRS:
-        yield from (pair["verdict"] for pair in pairs)
+def verdicts(benchmark: Benchmark) -> Iterator[str]:
+    """Yield what the headline leaves out: whom its system beats, on which metrics, and any cautions."""
+    if not (metrics := compared_metrics(benchmark)):
         return
-    metric = catalogue.label(pairs[0]["metric"])
-    if own:
-        yield from (f"{metric}: {name} {_standing(name, pairs)}." for name in own if _rivals(name, pairs))
-        return
-    leader = _leader(pairs, catalogue.sign(pairs[0]["metric"]))
-    rivals = _rivals(leader, pairs)
-    yield f"{metric}: {leader} has the best figure. It {_standing(leader, pairs)}."
-    runner_up = min(rivals, key=lambda name: abs(rivals[name]["difference"]))
-    first_given = pairs[0]["a"]  # most often the user's own
-    yield from (rivals[name]["verdict"] for name in dict.fromkeys([runner_up, first_given]) if name in rivals)
+    name = reference(benchmark, metrics[0]) or ""
+    found = {metric: some for metric in metrics if (some := gaps(benchmark, name, metric))}
+    told = not _unchosen_sweep(benchmark)
+    if _rivals(benchmark, metrics[0]) == 1:
+        yield from _of_two(benchmark, found, told)
+    else:
+        yield from _of_many(benchmark, name, found, told)
+        own = [one for one in _ranked(benchmark, metrics[0]) if one in own_systems(benchmark.systems)]
+        for other in own[1:MOST_IN_FOCUS]:
+            if some := [gap for gap in gaps(benchmark, other, metrics[0]) if gap.rival not in own]:
+                yield f"In {benchmark.in_a_sentence(metrics[0])}, {other} {_standing(some)}."
+    cautions = dict.fromkeys(gap.pair.get("caution") for some in found.values() for gap in some)
+    yield from [*filter(None, cautions)][:MOST_IN_FOCUS]
 
 
-def _rivals(name: str, pairs: list[Comparison]) -> dict[str, Comparison]:
-    return {pair["b" if pair["a"] == name else "a"]: pair for pair in pairs if name in (pair["a"], pair["b"])}
+def _of_two(benchmark: Benchmark, found: dict[str, list[Gap]], told: bool) -> Iterator[str]:
+    """Yield the test of each metric that was asked for, of the EER, and of any other with a new winner."""
+    outcomes = {"tie"}
+    for place, (metric, (gap, *_)) in enumerate(found.items()):
+        is_main = not place or metric == "eer" or metric in benchmark.catalogue.asked_for
+        if (place or not told) and (is_main or gap.outcome not in outcomes):
+            yield gap.pair["verdict"].removesuffix(gap.pair.get("caution", "")).strip()
+        outcomes.add(gap.outcome)
 
 
-def _standing(name: str, pairs: list[Comparison]) -> str:
-    winners = {rival: pair["winner"] for rival, pair in _rivals(name, pairs).items()}
-    outcomes = {
-        "beats": [rival for rival, winner in winners.items() if winner == name],
-        "loses to": [rival for rival, winner in winners.items() if winner == rival],
-        "shows no evidence of a difference from": [rival for rival, winner in winners.items() if not winner],
-    }
-    return "; ".join(
-        f"{outcome} {listed(rivals) if len(rivals) <= MOST_NAMES else counted(len(rivals), 'system')}"
-        for outcome, rivals in outcomes.items()
-        if rivals
+def _of_many(benchmark: Benchmark, name: str, found: dict[str, list[Gap]], told: bool) -> Iterator[str]:
+    """Yield one sentence for all the metrics on which the system stands alike."""
+    alike: dict[frozenset[tuple[str, str]], list[str]] = defaultdict(list)
+    for metric, some in found.items():
+        alike[frozenset((gap.rival, gap.outcome) for gap in some)].append(metric)
+    for place, metrics in enumerate(alike.values()):
+        some = found[metrics[0]]
+        if told and not place and len({gap.outcome for gap in some}) == 1:  # as the headline has said
+            if metrics[1:]:
+                yield f"The same holds in {listed([*map(benchmark.in_a_sentence, metrics[1:])])}."
+        else:
+            yield f"In {listed([*map(benchmark.in_a_sentence, metrics)])}, {name} {_standing(some)}."
+
+
+def _standing(found: Sequence[Gap]) -> str:
+    rivals = {verb: [gap.rival for gap in found if gap.outcome == it] for it, verb in _VERBS.items()}
+    return "; it ".join(
+        f"{verb} {listed(names) if len(names) <= MOST_NAMES else counted(len(names), 'system')}"
+        for verb, names in rivals.items()
+        if names
     )
 
 
-def _leader(pairs: list[Comparison], sign: int) -> str:
-    lead: Counter[str] = Counter()
-    for pair in pairs:
-        lead[pair["a"]] += sign * pair["difference"] >= 0
-        lead[pair["b"]] += sign * pair["difference"] < 0
-    return lead.most_common(1)[0][0]
+def _counts(found: Sequence[Gap]) -> str:
+    counts = Counter(gap.outcome for gap in found)
+    others = "two" if len(found) == 2 else len(found)
+    if counts["tie"] == len(found):
+        return f"{_VERBS['tie']} the {others} other systems"
+    first = "win" if counts["win"] else "loss"
+    if len(counts) == 1:
+        return f"{_VERBS[first]} {'both' if len(found) == 2 else f'all {others}'} other systems"
+    also = f" and loses to {counts['loss']}" if counts["win"] and counts["loss"] else ""
+    return f"{_VERBS[first]} {counts['win'] or counts['loss']} of the {len(found)} other systems{also}"
+
+
+def _margin(benchmark: Benchmark, gap: Gap, role: str) -> str:
+    metric = gap.pair["metric"]
+    unit, lead = benchmark.catalogue[metric]["unit"], -benchmark.catalogue.sign(metric) * gap.difference
+    ends = (gap.low, gap.high) if gap.difference >= 0 else (-gap.high, -gap.low)
+    low, high = (amount_text(end, unit) for end in ends)
+    interval = f"95% interval {low} to {high}" if gap.has_interval else "too few subjects to tell"
+    if not lead:
+        return f"is level with {role}, {gap.rival} ({interval})"
+    amount = f"{amount_text(abs(lead), unit)} {'points' if unit == PERCENT else unit}".strip()
+    doubt = ", which may be chance" if gap.outcome == "tie" else ""
+    return f"{'leads' if lead > 0 else 'trails'} {role}, {gap.rival}, by {amount}{doubt} ({interval})"
+
+
+def _untested(benchmark: Benchmark) -> str:
+    metric = benchmark.leading_metric
+    if not (ranked := _ranked(benchmark, metric)):
+        return NO_VERDICT
+    words, figure = benchmark.in_a_sentence(metric), _figure(benchmark, ranked[0], metric, interval=True)
+    if len(ranked) == 1:
+        return f"The {words} of {ranked[0]} is {figure}."
+    return f"{ranked[0]} has the best {words}, {figure}, but no test is possible: the systems' trials differ."
+
+
+def _unchosen_sweep(benchmark: Benchmark) -> str | None:
+    """Return the headline where all that the user asks about is a sweep that nothing chose from."""
+    tested = {system["name"] for system in benchmark.contenders}
+    own = own_systems(benchmark.systems) or benchmark.by_name
+    metric = benchmark.leading_metric
+    candidates = [name for name in benchmark.ranked(metric) if name in own]
+    if not candidates or tested.intersection(own):
+        return None
+    ends = sorted([candidates[0], candidates[-1]], key=benchmark.values(metric).__getitem__)
+    span = " to ".join(_figure(benchmark, name, metric) for name in ends)
+    words, rivals = benchmark.in_a_sentence(metric), _ranked(benchmark, metric)[:1]
+    beside = "".join(f", beside {_figure(benchmark, it, metric)} for the best other, {it}" for it in rivals)
+    return f"In {words}, the {counted(len(candidates), 'candidate')} of the sweep run from {span}{beside}."
+
+
+def _ranked(benchmark: Benchmark, metric: str) -> list[str]:
+    tested = {system["name"] for system in benchmark.contenders}
+    return [name for name in benchmark.ranked(metric) if name in tested]
+
+
+def _rivals(benchmark: Benchmark, metric: str) -> int:
+    """Count the systems that have a paired test, but for one."""
+    return (
+        len({it[side] for it in benchmark.comparisons if it["metric"] == metric for side in ("a", "b")}) - 1
+    )
+
+
+def _figure(benchmark: Benchmark, name: str, metric: str, interval: bool = False) -> str:
+    estimate = fair_metrics(benchmark.by_name[name]).get(metric, ABSENT)
+    return figure_text(estimate, benchmark.catalogue[metric]["unit"], interval)

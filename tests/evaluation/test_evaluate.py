@@ -105,7 +105,7 @@ def test_baselines_that_do_not_suit_are_skipped_with_the_reason():
 def test_beside_a_system_of_ones_own_baselines_are_compared_with_it_alone():
     result = biofw.evaluate(images(noise=0.5), ["mine = resize(1, 1) | l1", "baselines"])
     assert {comparison["a"] for comparison in result.comparisons} == {"mine"}
-    assert "- Rank-1: mine " in repr(result)
+    assert "In rank-1, mine (" in repr(result)
 
 
 def test_cost_is_the_same_kind_of_figure_with_a_warm_cache():

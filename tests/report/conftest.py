@@ -1,9 +1,11 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from biofw.metrics.summary import Outcome
+from biofw.report.export import write_report
 from biofw.runs.assemble import make_record
 from biofw.trials.tally import TrialIndex, Trials
 from tests.outcomes import run_of, tally_list
@@ -129,3 +131,42 @@ def full_run(make_run):
         ],
         skipped=[{"protocol": "faces", "name": "cca", "reason": "it needs a range channel"}],
     )
+
+
+QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+QUIET += ["--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium:
+        pytest.skip("needs chromium on the PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def open_report(browser, tmp_path):
+    """Opens a run's report, and fails the test on any request, console message, error or dialog."""
+    page, address, events = (
+        browser.new_page(permissions=["clipboard-read"]),
+        (tmp_path / "report.html").as_uri(),
+        [],
+    )
+    page.on(
+        "request", lambda request: request.url.startswith((address, "data:")) or events.append(request.url)
+    )
+    page.on("console", lambda message: events.append(message.text))
+    page.on("pageerror", lambda error: events.append(error))
+    page.on("dialog", lambda dialog: (events.append(dialog.message), dialog.dismiss()))
+
+    def open_it(run):
+        write_report(run, tmp_path)
+        page.goto(address)
+        return page
+
+    yield open_it
+    page.close()
+    assert events == []

@@ -41,9 +41,15 @@ def plain_run(make_run):
     return run
 
 
-def test_every_run_gets_the_page_and_two_plots(make_run, awkward_names, tmp_path):
+def test_every_run_gets_the_page_two_plots_and_the_suspects(make_run, awkward_names, tmp_path):
     write_report(make_run(awkward_names, synthetic=True), tmp_path)
-    assert {path.name for path in tmp_path.iterdir()} == {"report.html", "roc.svg", "cmc.svg"}
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "report.html",
+        "roc.svg",
+        "cmc.svg",
+        "suspects.csv",
+        "suspect-pairs.csv",
+    }
     assert {*awkward_names, "ROC: faces (synthetic)"} <= {*svg_texts(tmp_path / "roc.svg")}
     assert "<script" not in (tmp_path / "roc.svg").read_text("utf-8")
 
@@ -69,6 +75,7 @@ def test_a_plain_run_does_not_load_matplotlib(cli):
 def test_the_page_opens_with_the_verdicts_and_ends_with_the_record(full_run, tmp_path):
     assert re.findall("<h2>(.*)</h2>", page(full_run, tmp_path)) == [
         "Verdicts",
+        "Comparisons",
         "Curves",
         "Score distributions",
         "Groups",

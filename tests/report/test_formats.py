@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 from biofw.report.tables import table_files
 from biofw.report.tables.cells import ReportTable, estimate_column, text_column
+from tests.report.pdfs import pdf_text
 
 ESTIMATE = {"value": 0.25, "low": 0.125, "high": 0.5, "count": 1, "total": 4}
 
@@ -54,11 +55,29 @@ def test_latex_escapes_names(table):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on the PATH")
-@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
-def test_latex_compiles(table, packages, tmp_path):
-    body = table_files.latex(table, "Caption.")
-    source = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}{body}\end{{document}}"
-    (tmp_path / "paper.tex").write_text(source, "utf-8")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "paper.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
-    assert done.returncode == 0, done.stdout.decode(errors="replace")
+@pytest.mark.parametrize(
+    ("packages", "layout"), [("booktabs", "onecolumn"), ("booktabs,graphicx", "twocolumn")]
+)
+def test_latex_compiles_and_a_long_table_keeps_every_row_on_its_pages(table, packages, layout, tmp_path):
+    names = [f"row{number:03}" for number in range(500)]
+    wordy = [f"{name} {'with | many | steps ' * 4}" for name in names[:60]]
+    figures = [estimate_column("EER", [ESTIMATE] * len(rows)) for rows in (names, wordy)]
+    tables = [table, ReportTable("long", "Long", [text_column("System", names), figures[0]], ["A note."])]
+    tables.append(ReportTable("wordy", "Wordy", [text_column("System", wordy), figures[1]]))
+    body = "".join(table_files.latex(one, "Caption.") for one in tables)
+    preamble = rf"\documentclass[{layout}]{{article}}\usepackage{{{packages}}}"
+    (tmp_path / "paper.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}", "utf-8")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace", check=False)
+    assert log.returncode == 0, log.stdout
+    assert "too large" not in log.stdout
+    text = pdf_text(tmp_path / "paper.pdf")
+    assert re.findall(r"row\d+", text) == names + names[:60]
+    assert text.count("Table 2, continued") == 13
+
+
+def test_pasted_text_holds_no_formula_and_no_open_quotation(names):
+    table = ReportTable("results", "Results", [text_column("=name", [*names, '"open', "next"])])
+    rows = [*csv.reader(io.StringIO(str(table_files.copies(table, "")["Text"])), "excel-tab")]
+    assert [row[0].removeprefix("'") for row in rows] == ["=name", *names, '"open', "next"]
+    assert not any(row[0].startswith(("=", "+", "-", "@")) for row in rows)

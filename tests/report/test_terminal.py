@@ -62,7 +62,7 @@ def test_shows_every_study(full_run):
         "9/240",
         f"{100 * generalised:.1f}",
         "weak failed on 9 samples, such as s00/2.png: no face found.",
-        "strong by light",
+        "Rank-1 (%) by light",
         "-fold gap in FMR",
         "under blur, by sigma",
         "32.1",
@@ -71,11 +71,22 @@ def test_shows_every_study(full_run):
         assert expected in text
 
 
-def test_candidates_that_nothing_chose_stay_out_of_the_results(full_run):
-    results, _, rest = printed(full_run.document).partition("Rates in %")
-    assert "strong" in results
-    assert "radius" not in results
-    assert full_run.document["sweeps"][0]["verdict"] in rest
+def test_candidates_that_nothing_chose_are_marked_in_the_results_and_not_repeated(full_run):
+    results, _, rest = printed(full_run.document, 200).partition("Rates in %")
+    assert re.search(r"lbp\(radius=1\) +not chosen", results)
+    assert not re.search("strong +not chosen", results)
+    assert rest.count(full_run.document["sweeps"][0]["verdict"]) == 1
+
+
+@pytest.mark.parametrize(("systems", "groups"), [(2, 2), (12, 3), (3, 12)])
+def test_several_systems_share_one_table_of_groups(make_run, systems, groups):
+    run = make_run([f"system_{n}" for n in range(systems)], groups=[f"g{n}" for n in range(groups)])
+    text = printed(run.document, 200)
+    (table,) = re.findall(r"^.* by light *\n(?:.+\n)+", text, re.MULTILINE)
+    rates = {row["value"]: row["metrics"]["rank1"] for row in run.document["systems"][0]["groups"]["rows"]}
+    worst = min(rates, key=lambda group: rates[group]["value"])
+    assert re.search(rf"\nsystem_0 .* {round(100 * rates[worst]['value'], 9):.1f} .* {worst}\b", table)
+    assert ("FNMR (%)" in table) == (systems <= 3)
 
 
 def test_several_protocols_end_in_one_table(make_run):
@@ -106,7 +117,7 @@ def test_a_development_set_gives_a_chosen_candidate(make_run):
         sweeps=[sweep | {"chosen": "radius_2", "verdict": "Chosen on development."}],
     ).document
     results, _, rest = printed(document, 200).partition("Rates in %")
-    assert "radius_2" in results
+    assert re.search("radius_2 +chosen", results)
     assert "radius_1" not in results
     assert "threshold of the development set's EER" in rest
     development_eer = document["systems"][1]["development"]["eer"]["value"]

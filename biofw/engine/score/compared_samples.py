@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from biofw.arrays import Ints
-from biofw.engine.enrolment import ComparedSide
+from biofw.arrays import Floats, Ints
 from biofw.engine.score.fold_set import FoldSet
 from biofw.engine.score.scorers import BranchScorer, FoldScorers, scorers_in
 from biofw.metrics.estimates import Compared
@@ -52,8 +51,7 @@ def _best_samples(scorer: BranchScorer, trials: Ints) -> Iterator[Sequence[str]]
         )
         best = 0, 0
         if any(chooses) and len(probes) * len(gallery) > 1:
-            apart = replace(scorer, probes=_apart(sides[0], probes), gallery=_apart(sides[1], gallery))
-            scores = apart.matrix(np.arange(len(probes)), np.arange(len(gallery)))
+            scores = sample_scores(scorer, probes, gallery)
             best = divmod(int(np.where(np.isnan(scores), -np.inf, scores).argmax()), len(gallery))
         rows = probes[best[0]], gallery[best[1]]
         yield [
@@ -61,5 +59,8 @@ def _best_samples(scorer: BranchScorer, trials: Ints) -> Iterator[Sequence[str]]
         ]
 
 
-def _apart(side: ComparedSide, rows: Ints) -> ComparedSide:
-    return replace(side, templates=Templates.single(rows))
+def sample_scores(scorer: BranchScorer, probes: Ints, gallery: Ints) -> Floats:
+    """Return the score of each of some samples against each of some others, given by their rows."""
+    left = replace(scorer.probes, templates=Templates.single(probes))
+    right = replace(scorer.gallery, templates=Templates.single(gallery))
+    return replace(scorer, probes=left, gallery=right).matrix(np.arange(len(probes)), np.arange(len(gallery)))

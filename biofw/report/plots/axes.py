@@ -33,7 +33,7 @@ class RateAxis:
         return np.interp(rates, self.rates, _steps(self.axis))
 
 
-def linear(label: str, values: Iterable[float], percent: bool = False) -> Axis:
+def linear(label: str, values: Iterable[float], percent: bool = False, most_ticks: int = MOST_TICKS) -> Axis:
     """Return an axis from round number to round number around the values; percentages stay in 0 to 100."""
     numbers = list(values) or [0, 100]
     low, high = min(numbers), max(numbers)
@@ -42,8 +42,8 @@ def linear(label: str, values: Iterable[float], percent: bool = False) -> Axis:
         low, high = low - margin, high + margin
     if percent:
         low, high = max(low, 0), min(high, 100)
-    power = 10.0 ** math.floor(math.log10((high - low) / (MOST_TICKS - 1)))
-    step = next(power * size for size in (1, 2, 5, 10) if power * size * (MOST_TICKS - 1) >= high - low)
+    power = 10.0 ** math.floor(math.log10((high - low) / (most_ticks - 1)))
+    step = next(power * size for size in (1, 2, 5, 10) if power * size * (most_ticks - 1) >= high - low)
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
     ticks = [index * step for index in range(first, last + 1)]
     return Axis(label, ticks[0], ticks[-1], [(tick, f"{tick:.14g}") for tick in ticks])

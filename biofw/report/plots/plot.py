@@ -1,7 +1,7 @@
 """What a plot shows, whatever draws it. Every axis is drawn as linear: scales are applied beforehand."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
@@ -9,6 +9,8 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#2
 DASHES = ((), (4, 2), (1, 1.5), (5, 1.5, 1, 1.5))
 """In line widths."""
 
+MOST_LOOKS = len(COLOURS) * len(DASHES)
+"""Of more systems than this, the rest share the look `OTHERS`."""
 MOST_NARROW_TICKS = 12
 
 Mark = Literal["line", "points", "joined points", "area"]
@@ -23,9 +25,11 @@ class Style:
     colour: str
     dash: Sequence[float] = ()
     marker: Marker = "circle"
+    hollow: bool = False
 
 
 NEUTRAL = Style("#8c8c8c", marker="diamond")
+OTHERS = Style("#c4c4c4")
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,16 @@ class Series:
     readings: Mapping[str, Sequence[float | str | None]]
     """What to show of each point on hover, by label."""
     intervals: Sequence[tuple[float, float]] = ()
-    """The lowest and highest y of each point."""
+    """The lowest and highest y of each point, or x in a plot of rows."""
     is_system: bool = True
     """Whether the label is a system's name, so that the system's checkbox hides the series."""
+    labels: Sequence[str] = ()
+    """In a plot of rows, what stands at the end of each point's row."""
+
+    @property
+    def is_other(self) -> bool:
+        """Whether it is one of the many systems that share the colour of `OTHERS`."""
+        return self.style.colour == OTHERS.colour
 
 
 @dataclass(frozen=True)
@@ -70,6 +81,28 @@ class Plot:
     """Set if the plot is about one system."""
     note: str = ""
     """What the page says below it."""
+    guide: tuple[float, str] | None = None
+    """The x of an upright line, and the words above it."""
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether the y axis names the series, one in each row."""
+        return self.y.categories
+
+    @property
+    def legend(self) -> list[Series]:
+        """The series that a legend must name. One stands for all those with the look `OTHERS`."""
+        if self.has_rows:
+            return []
+        others = {series.label: series for series in self.series if series.is_other}
+        label = f"{len(others)} other systems" if len(others) > 1 else "".join(others)
+        shared = [replace(one, label=label) for one in others.values()][:1]
+        return [series for series in self.series if not series.is_other] + shared
+
+    @property
+    def layers(self) -> list[Series]:
+        """The series from bottom to top. The first system is usually the user's own, so it is on top."""
+        return sorted((one for one in reversed(self.series) if one.x), key=lambda one: not one.is_other)
 
     @property
     def wide(self) -> bool:

@@ -14,7 +14,7 @@ from biofw.report.plots import axes
 from biofw.report.plots.plot import NEUTRAL, Axis, Mark, Plot, Series, Style
 from biofw.report.tables.cells import estimate_column
 from biofw.report.tables.results import COSTS, cost_values
-from biofw.report.tables.studies import degraded, robustness_metric, strengths
+from biofw.report.tables.studies import degraded, robustness_metric, strength_label, strengths
 
 Styles = Mapping[str, Style]
 Point = tuple[float, str, Estimate]
@@ -53,14 +53,16 @@ def sweeps(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
             development.append((place - 0.15, value, system.get("development", {}).get(metric, ABSENT)))
         beside = _series("on the development set", NEUTRAL, "points", x, development, info)
         series.append(replace(beside, is_system=False))
-        yield _plot(f"sweep-{number}", f"by {x.label}", x, info, series)
+        chosen = [(place, "chosen") for place, it in enumerate(candidates) if it["name"] == sweep["chosen"]]
+        plot = _plot(f"sweep-{number}", f"by {x.label}", x, info, series)
+        yield replace(plot, guide=chosen[0]) if chosen else replace(plot, note="No candidate is chosen.")
 
 
 def robustness(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
     """Yield a plot for each degradation, with every system's rate at each strength."""
     for degradation, curves in benchmark.degradations().items():
         metric, labels = robustness_metric(benchmark, curves), strengths(curves[0])
-        x = axes.categorical(f"{degradation}: {curves[0]['parameter']}", labels)
+        x = axes.categorical(strength_label(curves[0]), labels)
         series, info = [], benchmark.catalogue[metric]
         for curve in curves:
             points = list(zip(range(len(labels)), labels, degraded(benchmark, curve, metric), strict=True))

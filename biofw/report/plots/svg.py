@@ -6,7 +6,7 @@ Lengths are in the SVG's pixels, from its top left corner.
 import math
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from markupsafe import Markup
@@ -22,6 +22,9 @@ LINE = 16
 MOST_TICK_CHARACTERS = 28
 _CATEGORY_WIDTH = 50
 _KEY_WIDTH = 46
+_ROW, _ROW_UNDER_NAME = 18, 32
+_LONGEST_NAME_BESIDE = 22
+"""In a plot of rows, a longer name stands above its row."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Scale:
     axis: Axis
     start: float
     end: float
+    characters: int = MOST_TICK_CHARACTERS
 
     def pixels(self, values: Sequence[float]) -> list[float]:
         """Return the pixel of each position on the axis, to a tenth."""
@@ -39,18 +43,14 @@ class Scale:
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
-        """Each tick's pixel and label. A long label loses its middle, since such names often share an end."""
-        half = MOST_TICK_CHARACTERS // 2
-        return [
-            (self.pixels([at])[0], text if len(text) <= 2 * half else f"{text[: half - 1]}…{text[-half:]}")
-            for at, text in self.axis.ticks
-        ]
+        """Each tick's pixel and label."""
+        return [(self.pixels([at])[0], _shortened(text, self.characters)) for at, text in self.axis.ticks]
 
 
 def inline(plot: Plot, height: int) -> Markup:
     """Return a plot as an element of the page, with the readings that the page's script shows on hover.
 
-    `height` is that of the y axis. The legend leaves the systems to the page's checkboxes.
+    `height` is that of the y axis. The legend leaves the systems to the page, which can hide them.
     """
     width = min(_CATEGORY_WIDTH * len(plot.x.ticks), PAGE_WIDTH) if plot.wide else COLUMN_WIDTH
     legend = [series for series in plot.series if not series.is_system]
@@ -60,7 +60,7 @@ def inline(plot: Plot, height: int) -> Markup:
 def images(plots: Sequence[Plot], protocol: str) -> dict[str, bytes]:
     """Return the ROC and the CMC among `plots` as SVG files, by name, each with a title and a legend."""
     return {
-        plot.name: _draw(plot, IMAGE_WIDTH, IMAGE_HEIGHT, plot.series, f"{plot.title}: {protocol}").encode()
+        plot.name: _draw(plot, IMAGE_WIDTH, IMAGE_HEIGHT, plot.legend, f"{plot.title}: {protocol}").encode()
         for plot in plots
         if plot.name in ("roc", "cmc")
     }
@@ -69,12 +69,18 @@ def images(plots: Sequence[Plot], protocol: str) -> dict[str, bytes]:
 def _draw(plot: Plot, width: int, height: int, legend: Sequence[Series], title: str = "") -> str:
     """Stack the title, the axes, the x axis's labels and the legend. A title makes a file of its own."""
     title_lines = _wrap(title, 0.8 * width)  # its letters are larger
-    top = LINE * (len(title_lines) + 1) if title else 12
+    top = (LINE * (len(title_lines) + 1) if title else 12) + 8 * bool(plot.guide)
     y_label = _wrap(plot.y.label, height + 3 * LINE)
-    y = Scale(plot.y, top + height, top)
-    y_ticks = max(_width("100"), *(_width(text) for _, text in y.ticks))  # so that stacked plots line up
-    x, drop = _x_scale(plot.x, LINE * len(y_label) + y_ticks + 12, width)
-    x_label, x_label_top = _wrap(plot.x.label, x.end - x.start), y.start + drop + 2 * LINE + 2
+    above = plot.has_rows and max(len(text) for _, text in plot.y.ticks) > _LONGEST_NAME_BESIDE
+    if plot.has_rows:
+        height = len(plot.y.ticks) * (_ROW_UNDER_NAME if above else _ROW + 10 * (len(plot.y.ticks) < 9))
+    y = Scale(plot.y, top + height, top, width // CHARACTER)
+    y_ticks = 0 if above else max(_width("100"), *(_width(text) for _, text in y.ticks))  # so plots line up
+    y_ticks = round(0.9 * y_ticks) if plot.has_rows else y_ticks  # letters are narrower than digits
+    ends = max((_width(label) + 4 for series in plot.series for label in series.labels), default=0)
+    x, drop = _x_scale(plot.x, LINE * len(y_label) + y_ticks + 12, width - ends)
+    x_label = _wrap(plot.x.label, min(x.start + x.end, 2 * width - x.start - x.end))
+    x_label_top = y.start + drop + 2 * LINE + 2
     keys, bottom = _legend(legend, x.start, x_label_top + LINE * len(x_label) + 6, width)
 
     def points(series: Series) -> list[tuple[float, float]]:
@@ -82,17 +88,29 @@ def _draw(plot: Plot, width: int, height: int, legend: Sequence[Series], title: 
 
     sizes = {"width": width, "height": bottom - 12, "line": LINE, "x_label_top": x_label_top}
     texts = {"title": title_lines, "x_label": x_label, "y_label": y_label, "keys": keys, "slanted": drop > 0}
-    return render("plot.svg", plot=plot, x=x, y=y, points=points, readings=_readings, **sizes, **texts)
+    marks = {"above": above, "guide": plot.guide and _guide(*plot.guide, x, width), "pairs": _pairs}
+    return render(
+        "plot.svg", plot=plot, x=x, y=y, points=points, readings=_readings, **sizes, **texts, **marks
+    )
+
+
+def _guide(position: float, words: str, x: Scale, width: int) -> tuple[float, float, str]:
+    """Return the guide's pixel, the middle of its words, which stay within the plot, and those words."""
+    (pixel,), words = x.pixels([position]), _shortened(words, MOST_TICK_CHARACTERS)
+    half = 0.55 * _width(words)  # they are bold
+    return pixel, min(max(pixel, half), width - half), words
 
 
 def _x_scale(axis: Axis, left: int, width: int) -> tuple[Scale, int]:
     """Return the x axis, and the extra height that its labels need if they must slant to stay apart."""
-    overhang = 0 if axis.categories or not axis.ticks else _width(axis.ticks[-1][1]) // 2
-    scale = Scale(axis, left, width - max(overhang + 2, 12))
-    if all(b - a >= _width(first + second) / 2 + 2 for (a, first), (b, second) in pairwise(scale.ticks)):
-        return scale, 0
+    overhangs = [0 if axis.categories or not axis.ticks else _width(axis.ticks[at][1]) // 2 for at in (0, -1)]
+    start, end = max(left, overhangs[0] + 2), width - max(overhangs[1] + 2, 12)
+    for ticks in (axis.ticks, axis.ticks[::2])[: 1 if axis.categories else 2]:  # numbers can be left out
+        scale = Scale(replace(axis, ticks=ticks), start, end)
+        if all(b - a >= _width(first + second) / 2 + 4 for (a, first), (b, second) in pairwise(scale.ticks)):
+            return scale, 0
     # At 45 degrees, a label reaches 0.7 of its width to the left of its tick, and as far down.
-    reaches = {pixel: round(0.7 * _width(text)) for pixel, text in scale.ticks}
+    reaches = {pixel: round(0.7 * _width(text)) for pixel, text in Scale(axis, start, end).ticks}
     margin = max(round(reach - (pixel - min(reaches))) for pixel, reach in reaches.items())
     return Scale(axis, max(left, margin), width - 12), max(reaches.values())
 
@@ -114,6 +132,16 @@ def _legend(
 
 def _width(text: str) -> int:
     return CHARACTER * len(text)
+
+
+def _shortened(text: str, characters: int) -> str:
+    """Return a long text without its middle, since such names often share a start or an end."""
+    half = characters // 2
+    return text if len(text) <= 2 * half else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def _pairs(places: Sequence[tuple[float, float]]) -> str:
+    return " ".join([f"{x:g},{y:g}" for x, y in places])
 
 
 def _wrap(text: str, width: float) -> list[str]:

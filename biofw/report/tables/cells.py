@@ -25,6 +25,8 @@ class Cell:
     """A rate's numerator and denominator."""
     numbers: Mapping[str, float | None] = field(default_factory=dict)
     """Unrounded, for spreadsheets: the value under "", and others such as "low" and "high"."""
+    pictures: Sequence[str] = ()
+    """The names of the run's pictures that the page shows with it, if the run has them."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,10 @@ class ReportTable:
     """Whether each row is a curve, which reads better without its intervals than cut in two."""
     detail: bool = False
     """Whether it is only for looking things up: the page folds it away, and the terminal leaves it out."""
+    unchosen: Sequence[int] = ()
+    """The rows of a sweep's candidates that were not chosen. None of their values is marked as the best."""
+    system: str | None = None
+    """Set if the table is about one system."""
 
     @property
     def shows_counts(self) -> bool:
@@ -70,6 +76,13 @@ class ReportTable:
     def rows(self) -> list[tuple[Cell, ...]]:
         """The cells, row by row."""
         return list(zip(*(column.cells for column in self.columns), strict=True))
+
+    def top(self, rows: int) -> "ReportTable":
+        """Return the table with its first rows alone, and a note if it has more."""
+        count = len(self.columns[0].cells)
+        columns = [replace(column, cells=column.cells[:rows]) for column in self.columns]
+        more = [f"These are the first {rows} of {count}."] * (count > rows)
+        return replace(self, columns=columns, notes=[*more, *self.notes])
 
 
 def text_columns(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> list[Column]:
@@ -111,6 +124,13 @@ def rates_note(catalogue: Catalogue) -> str:
     others = [info["label"] for info in catalogue.asked_for.values() if info["unit"] != PERCENT]
     verb = "are" if others[1:] else "is"
     return f"{RATES_NOTE} {listed(others)} {verb} not in %." if others else RATES_NOTE
+
+
+def figure_text(estimate: Estimate, unit: str, interval: bool = False) -> str:
+    """Return a figure for a sentence, with its unit and, if wanted, its interval."""
+    cell = _estimate_cell(estimate, decimals_for([estimate], unit), unit)
+    text = cell.text + (unit if unit in ("", PERCENT) else f" {unit}") * (cell.text != MISSING)
+    return f"{text} (95% interval {cell.interval})" if interval and cell.interval else text
 
 
 def _estimate_cell(estimate: Estimate, decimals: int, unit: str) -> Cell:

@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from statistics import median
 from typing import Any
 
+from biofw.components.traits import Better
 from biofw.errors import counted
 from biofw.metrics.catalogue import (
     FAILURE_RATES,
@@ -66,17 +68,25 @@ def any_failed(systems: Sequence[SystemResult]) -> bool:
 
 
 def accuracy(benchmark: Benchmark) -> Iterator[ReportTable]:
-    """Yield the main table, with a row for each system."""
-    if systems := benchmark.contenders:
+    """Yield the main table, with a row for each system. Of a sweep that chose a candidate, only that."""
+    chosen = {sweep["chosen"] for sweep in benchmark.sweeps}
+    tested = {system["name"] for system in benchmark.contenders}
+    undecided = {
+        it["name"] for sweep in benchmark.sweeps if not sweep["chosen"] for it in sweep["candidates"]
+    }
+    if systems := [system for system in benchmark.systems if system["name"] in tested | undecided]:
         rows = {system["name"]: system["metrics"] for system in systems}
-        columns = [names_column(systems), *accuracy_columns([*rows.values()], benchmark.catalogue)]
+        marks = ["not chosen" if name not in tested else "chosen" * (name in chosen) for name in rows]
+        columns = [names_column(systems), *[text_column("Sweep", marks)] * any(marks)]
+        columns += accuracy_columns([*rows.values()], benchmark.catalogue)
         notes = [rates_note(benchmark.catalogue)]
         if "hter" in measured(rows.values()):
             notes.append("FMR, FNMR and HTER are at the threshold of the development set's EER.")
         if any_failed(systems):
             notes.append("Verification rates leave failures out here.")
         notes += reasons(rows, benchmark.catalogue)
-        yield ReportTable("results", "Results", columns, notes, counts=True)
+        unchosen = [row for row, name in enumerate(rows) if name not in tested]
+        yield ReportTable("results", "Results", columns, notes, counts=True, unchosen=unchosen)
 
 
 def failures(benchmark: Benchmark) -> Iterator[ReportTable]:
@@ -157,10 +167,11 @@ def cost_values(cost: Cost) -> list[float]:
 
 
 def _cost_columns(rows: Sequence[Sequence[Cost]]) -> Iterator[Column]:
-    for index, (label, factor) in enumerate(COSTS.values()):
+    for index, (name, (label, factor)) in enumerate(COSTS.items()):
         values = [median(cost_values(cost)[index] for cost in row) if row else None for row in rows]
         texts = ",.0f" if factor == 1 else [significant(value or 0) for value in values]
-        yield number_column(label, values, texts)
+        better: Better = "higher" if name == "comparisons_per_second" else "lower"
+        yield replace(number_column(label, values, texts), better=better)
 
 
 def overview(benchmarks: Sequence[Benchmark]) -> Iterator[ReportTable]:
@@ -181,9 +192,11 @@ def overview(benchmarks: Sequence[Benchmark]) -> Iterator[ReportTable]:
     if any(costs):
         columns += list(_cost_columns(costs))[1:]
         notes.append(f"Times are medians over the protocols. {COST_NOTE}")
-    if any(benchmark.contenders != benchmark.systems for benchmark in benchmarks):
+    tested = {system["name"] for benchmark in benchmarks for system in benchmark.contenders}
+    if any(len(benchmark.contenders) < len(benchmark.systems) for benchmark in benchmarks):
         notes.append("A sweep's candidates are all listed: the best of them is not a fair result.")
-    yield ReportTable("overview", "Systems by protocols", columns, notes)
+    unchosen = [row for row, name in enumerate(names) if name not in tested]
+    yield ReportTable("overview", "Systems by protocols", columns, notes, unchosen=unchosen)
 
 
 def comparisons(benchmark: Benchmark) -> Iterator[ReportTable]:

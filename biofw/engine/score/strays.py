@@ -1,0 +1,90 @@
+"""Finds the samples that are more like another subject's than like any of their own: likely wrong labels.
+
+A wrong sample in a template of several seldom makes a trial fail, so the errors alone would not show it.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from biofw.arrays import Floats, Ints, evenly
+from biofw.data.samples import Samples
+from biofw.engine.score.compared_samples import sample_scores
+from biofw.engine.score.scorers import BranchScorer, FoldScorers, scorers_in
+from biofw.errors import PluginError
+from biofw.metrics.estimates import Stray
+from biofw.protocols.protocol import Templates
+from biofw.systems.system_tree import Branch, System, branches
+
+MOST_STRAYS = 10
+"""Of the gallery, and of the probes, so many samples are searched for: those least like their own subject."""
+MOST_SUBJECTS, MOST_SEARCHED = 1000, 4096
+_MOST_MATES = 16
+
+
+def strays(system: System, samples: Samples, scorers: Sequence[FoldScorers]) -> list[Stray]:
+    """Return the strays of all folds, by falling margin. A fusion is judged by its first branch."""
+    found: list[Stray] = []
+    for fold in scorers:
+        scorer = next(node for node in scorers_in(fold.bona_fide) if isinstance(node, BranchScorer))
+        if scorer.rule != "mean_feature" and scorer.gallery.models is None:  # else no sample stands alone
+            with suppress(PluginError):  # a matcher need not take a gallery sample for a probe
+                found += _of_fold(branches(system)[0], samples, scorer)
+    worst = {stray["sample"]: stray for stray in sorted(found, key=lambda stray: stray["margin"])}
+    return sorted(worst.values(), key=lambda stray: -stray["margin"])[: 2 * MOST_STRAYS]
+
+
+def _of_fold(branch: Branch, samples: Samples, scorer: BranchScorer) -> Iterator[Stray]:
+    subject, probes, gallery = (
+        samples.subject_numbers,
+        scorer.probes.templates.rows,
+        scorer.gallery.templates.rows,
+    )
+    probed, enrolled = (np.bincount(subject[it], minlength=len(samples)) > 0 for it in (probes, gallery))
+    examined = np.flatnonzero(probed & enrolled)[:MOST_SUBJECTS]
+    # Where both sides have the same features, gallery samples can also be compared with each other.
+    also = (
+        gallery[~np.isin(gallery, probes, kind="table")]
+        if scorer.probes.features is scorer.gallery.features
+        else gallery[:0]
+    )
+    own = np.full((2, len(samples)), np.nan)
+    for left, right in zip(*(_by_subject(it, subject, examined) for it in (probes, gallery)), strict=True):
+        mates = right[evenly(len(right), _MOST_MATES)] if len(also) and len(right) > 1 else right[:0]
+        rows = np.append(left, mates)
+        scores = np.where(rows[:, np.newaxis] == right, np.nan, sample_scores(scorer, rows, right))
+        own[0, left], own[1, right] = np.fmax.reduce(scores, 1)[: len(left)], np.fmax.reduce(scores, 0)
+    channels = branch.probe.channel, branch.gallery.channel
+    for side, others in enumerate([gallery, np.append(probes, also)]):
+        known = np.flatnonzero(~np.isnan(own[side]))
+        few = known[np.argsort(own[side, known], kind="stable")[:MOST_STRAYS]]
+        others = others[evenly(len(others), MOST_SEARCHED)]
+        if len(few):
+            scores = sample_scores(scorer, others, few).T if side else sample_scores(scorer, few, others)
+            scores = np.where(subject[few, np.newaxis] == subject[others], np.nan, scores)
+            for row, nearest, margin in _margins(scores, own[side, few]):
+                yield Stray(
+                    sample=samples.names[few[row]],
+                    subject=samples.subjects[few[row]],
+                    channel=channels[side],
+                    nearest=samples.names[others[nearest]],
+                    nearest_subject=samples.subjects[others[nearest]],
+                    nearest_channel=channels[1 - side],
+                    margin=margin,
+                )
+
+
+def _by_subject(rows: Ints, subject: Ints, wanted: Ints) -> list[Ints]:
+    rows = rows[np.isin(subject[rows], wanted, kind="table")]
+    groups = Templates.grouped(rows, subject[rows])
+    return np.split(groups.rows, groups.bounds[1:-1]) if len(rows) else []
+
+
+def _margins(impostors: Floats, own: Floats) -> Iterator[tuple[int, int, float]]:
+    """Yield each row whose best impostor beats its `own` score, with that column, and by how much."""
+    scored = impostors[~np.isnan(impostors)].astype(np.float64)
+    with np.errstate(all="ignore"):
+        margins = (np.fmax.reduce(impostors, 1) - own) / (scored.std() if len(scored) else np.nan)
+    for row in np.flatnonzero(np.isfinite(margins) & (margins > 0.005)).tolist():
+        yield row, int(np.nanargmax(impostors[row])), round(float(margins[row]), 2)
