@@ -49,12 +49,20 @@ from .components.interfaces import (
     Training as Training,
 )
 from .components.traits import Traits as Traits
-from .data.bulk import is_score as is_score
-from .data.columns import Columns as Columns, class_of as class_of
+from .data.columns import (
+    Columns as Columns,
+    are_fractions as are_fractions,
+    class_of as class_of,
+    has_meaning as has_meaning,
+    is_score as is_score,
+)
+from .data.formats import Holds as Holds
+from .data.patterns import Pattern as Pattern
 from .data.reading import Readers as Readers, read_file as read_file
+from .data.readings import several_readings as several_readings
 from .data.sheets import Row as Row, Sheet as Sheet, read_sheet as read_sheet
 from .data.tables import Table as Table
-from .data.text import natural_key as natural_key, tidy as tidy
+from .data.text import Names as Names, natural_key as natural_key, normalise as normalise, tidy as tidy
 from .errors import (
     AcquisitionError as AcquisitionError,
     BiofwError as BiofwError,
@@ -68,6 +76,5 @@ from .errors import (
 )
 from .jit import kernel as kernel
 from .metrics.rates import eer as eer
-from .protocols.patterns import Pattern as Pattern
 
 __version__: str

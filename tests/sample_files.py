@@ -40,9 +40,7 @@ def is_sample(path):
 
 def read_stack(path, **options):
     """The file's samples, and its table."""
-    (table,) = read_lists(
-        REGISTRY.build("stack", (), {"needs_labels": False, **options}, "format"), Path(path), REGISTRY
-    )
+    (table,) = read_lists(REGISTRY.build("stack", (), options, "format"), Path(path), REGISTRY)
     return next(iter(table.arrays.values())), table
 
 

@@ -13,6 +13,8 @@ from biofw.components.hooks import DEFINITIONS
 from biofw.components.parameters import values_of
 from biofw.components.registry import Registry
 from biofw.components.traits import Step
+from biofw.data.declarations import Declarations, paired_joins
+from biofw.data.memory import is_table
 from biofw.data.text import normalise
 from biofw.errors import InputError, unknown
 from biofw.files import PathLike, numbered
@@ -20,6 +22,7 @@ from biofw.metrics.catalogue import is_built_in
 from biofw.metrics.summary import DEFAULT_FMRS
 from biofw.protocols.load import load_protocol
 from biofw.protocols.protocol import Protocol
+from biofw.protocols.role_counts import trials_due
 from biofw.systems.requests import Request
 from biofw.systems.syntax import build_call, read_line
 from biofw.systems.system_tree import steps
@@ -66,14 +69,21 @@ def parse_metrics(lines: Sequence[str], registry: Registry) -> dict[str, Step]:
 
 def command_line(command: str, arguments: Sequence[object], **options: Any) -> list[str]:
     """Return the words of the command that repeats a run, or nothing if an argument was in memory."""
-    words = ["biofw", command, *map(str, arguments)]
+    words, files = ["biofw", command, *map(str, arguments)], [*arguments]
+    joins = paired_joins(options.pop("join", None), options.pop("join_columns", None))
+    options["columns"] = Declarations(options.get("columns")).text
     for name, given in options.items():
         option = ("--" if name[1:] else "-") + name.replace("_", "-")
+        values = [given] if is_table(given) else as_list(given)
+        files += [value for value in values if is_table(value)]
         if isinstance(given, bool):
             words += [option] * given
-        elif (name, as_list(given)) != ("fmr", list(DEFAULT_FMRS)):
-            words += [word for value in as_list(given) for word in (option, str(value))]
-    return words if all(isinstance(one, str | os.PathLike) for one in arguments) else []
+        elif (name, values) != ("fmr", list(DEFAULT_FMRS)) and not any(map(is_table, values)):
+            words += [word for value in values for word in (option, str(value))]
+    for source, columns in joins:
+        files.append(source)
+        words += ["--join", str(source), *["--join-columns", str(Declarations(columns).text)] * bool(columns)]
+    return words if all(isinstance(one, str | os.PathLike) for one in files) else []
 
 
 def target_fmrs(given: Any) -> list[float]:
@@ -123,7 +133,15 @@ def load_protocols(
         is_system = isinstance(source, str) and source in registry.entries["system"]
         if is_system and source not in registry.entries["protocol"] and not Path(source).exists():
             raise InputError(f"{source} is a system, not a protocol. Put -s before each system.")
-    loaded = [load_protocol(one, registry, data=_folder(_names(one), folders), **options) for one in sources]
+    loaded = [load_protocol(it, registry, data=_folder(_names(it), folders), **options) for it in sources]
+    halves = {
+        tuple(map(bool, trials_due(it, it.folds))) for it in loaded if it.kind == "pairs" and loaded[1:]
+    }
+    if len(loaded) == 2 and halves == {(True, False), (False, True)} and all(map(_is_bare_list, sources)):
+        # One has only genuine pairs and the other only impostors', so they are one test.
+        options["pairs"] = sources
+        both = load_protocol(None, registry, data=_folder([], folders), **options)
+        loaded = [replace(both, name="-".join(it.name for it in loaded))]
     names = numbered([protocol.name for protocol in loaded])
     return [replace(protocol, name=name) for protocol, name in zip(loaded, names, strict=True)]
 
@@ -140,3 +158,7 @@ def _folder(names: Sequence[str], folders: Mapping[str, PathLike]) -> Path | Non
 def _names(source: Any) -> list[str]:
     """What --data may call a protocol: as it was given, or by its file's stem."""
     return [os.fspath(source), Path(source).stem] if isinstance(source, str | os.PathLike) else []
+
+
+def _is_bare_list(source: Any) -> bool:
+    return bool(_names(source)) and Path(source).is_file() and Path(source).suffix.lower() != ".toml"

@@ -27,6 +27,7 @@ from biofw.components.parameters import has_defaults
 from biofw.components.plugin_files import plugin_files
 from biofw.components.registry import Registry
 from biofw.components.seeding import generators_restored
+from biofw.data.declarations import ColumnNames
 from biofw.data.memory import is_table
 from biofw.data.text import normalise
 from biofw.engine.cache.keys import CacheKeys
@@ -52,6 +53,10 @@ def evaluate(
     data: PathLike | Mapping[str, PathLike] | None = None,
     pattern: str | None = None,
     format: str | None = None,
+    columns: ColumnNames | None = None,
+    join: Any = None,
+    join_columns: Any = None,
+    pairs: Any = None,
     white: float | None = None,
     plugins: PathLike | Iterable[PathLike] = (),
     out: PathLike | None = None,
@@ -76,8 +81,12 @@ def evaluate(
     protocols: one or several names, paths, or columns in memory, as in `{"subject": ids, "image": images}`.
     systems: one or several names or lines, or a mapping that names each line.
     data: where the samples lie: one folder, or one for each protocol by its name.
-    pattern: how a plain folder's paths give the subject, such as `"{subject}_*.jpg"`.
+    pattern: how the samples' names give the subject, such as `"{subject}_*.jpg"`.
     format: the list format of the lists, if it cannot be recognised.
+    columns: what a list's columns are: all in order, as in `"label,gallery,probe"`, or `"file_x=gallery"`.
+    join: one or several tables, of samples or of subjects, whose columns are added to the protocol's.
+    join_columns: the same as `columns`, for each of those.
+    pairs: a pair list, as a path or as columns, that names the protocol's samples, or else gives their rows.
     white: the stored value of white in pictures of more than 8 bits, such as 1 for floats or 4095.
     plugins: Python files with plugins of your own.
     out: the run folder to write. Nothing is written without it.
@@ -104,14 +113,15 @@ def evaluate(
     folders = data if isinstance(data, Mapping) else {"": data} if data else {}
     systems = systems if isinstance(systems, Mapping) else as_list(systems)
     plugins, degrade, lines, fmrs = as_list(plugins), as_list(degrade), metric_lines(metric), target_fmrs(fmr)
-    reading = {"pattern": pattern, "format": format, "white": white, "seed": seed}
+    reading = {"pattern": pattern, "format": format, "columns": columns, "white": white, "seed": seed}
+    lists = {"pairs": pairs, "join": join, "join_columns": join_columns}
     if out is not None:
         check_writable(Path(out))
     registry = Registry.load(plugins)
     registry.step_options = step_options(device, batch_size)
     requests, metrics = parse_systems(systems, registry), parse_metrics(lines, registry)
     collection = Collection(registry, parse_degradations(degrade, registry), metrics, pictures)
-    loaded = load_protocols(sources, folders, registry, **reading)
+    loaded = load_protocols(sources, folders, registry, **reading, **lists)
     loaded = [for_retrieval(protocol, exclude_same, ranks_mates(metrics)) for protocol in loaded]
     if any(protocol.spec.trials.exclude_same for protocol in loaded) and not ranks_mates(metrics):
         metrics |= parse_metrics(RETRIEVAL_METRICS, registry)
@@ -145,7 +155,8 @@ def evaluate(
     options |= {"exclude_same": exclude_same, "quality": quality}
     options |= registry.step_options
     flags = {"keep_going": keep_going, "pictures": pictures, "save_scores": save_scores}
-    record = make_record(command_line("evaluate", sources, **options, **flags), seed, collection.used)
+    command = command_line("evaluate", sources, **options, **lists, **flags)
+    record = make_record(command, seed, collection.used)
     run = assemble(collection.entries, collection.parts, record, fmrs, catalogue_of(metrics), column)
     for system in run.document["systems"]:
         system["notes"] += reversal_notes(system, "Does the matcher declare the right direction?")

@@ -3,10 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,16 +13,18 @@ from biofw.api.arguments import as_list, command_line, metric_lines, parse_metri
 from biofw.api.result import Result
 from biofw.api.score_sources import (
     as_paths,
+    is_key,
     lists_true_pairs,
-    read_trials,
     read_true_pairs,
     split_tables,
     trial_tables,
 )
-from biofw.arrays import Floats
+from biofw.arrays import Bools, Floats
 from biofw.components.registry import Registry
 from biofw.components.traits import Direction, Step
 from biofw.data.columns import Columns, names_distances
+from biofw.data.declarations import ColumnNames, Declarations, paired_joins
+from biofw.data.formats import ListReader
 from biofw.data.tables import Table
 from biofw.data.text import normalise
 from biofw.errors import InputError
@@ -31,7 +32,7 @@ from biofw.files import PathLike, numbered
 from biofw.metrics.estimates import SystemInfo
 from biofw.metrics.plugin_metrics import catalogue_of, thresholds_of
 from biofw.metrics.summary import DEFAULT_FMRS, Outcome, development_thresholds
-from biofw.protocols.roles import SET_WORDS
+from biofw.protocols.roles import SET_WORDS, divide_sets
 from biofw.runs.assemble import assemble, development_notes, make_record, reversal_notes
 from biofw.runs.document import Parts, ProtocolInfo, SystemResult
 from biofw.runs.placement import check_writable
@@ -53,6 +54,8 @@ class _ScoredSystem:
     distance: bool
     notes: Sequence[str]
     """On how its file was read."""
+    development: "_ScoredSystem | None" = None
+    """The rows of the same file that its column `set` keeps for development."""
 
 
 @dataclass(frozen=True)
@@ -74,27 +77,33 @@ class _Reading:
     def systems(self, tables: Iterable[tuple[str, Table]]) -> Iterator[_ScoredSystem]:
         for name, table in tables:
             columns = settle_columns(table, self.score_columns, self.label_column, self.by)
-            _refuse_two_sets(table, self.by)
-            rows = read_score_rows(table, columns, self.by, self.true_pairs)
-            if self.needs_genuine and not rows.trials.genuine.any():
-                raise _no_genuine_trials(table, columns)
-            for column in columns.scores:
-                distance, scores = self.distance or names_distances(column), table.numbers(column)
-                title = name if len(columns.scores) == 1 else column
-                if distance and (negative := scores[scores < 0]).size and (negative == -1).all():
-                    scores = np.where(scores == -1, np.nan, scores)
-                    table.notes.append(f"No distance is negative, so each -1 in {column!r} is a failure.")
-                scores = -scores if distance else scores
-                yield _ScoredSystem(title, Path(table.origin).name, rows, scores, distance, table.notes)
+            evaluation, development = _sets(table, self.by)
+            fixing = replace(self, by=None)._of(name, development, columns) if development else repeat(None)
+            for system, other in zip(self._of(name, evaluation, columns), fixing, strict=False):
+                yield replace(system, development=other)
+
+    def _of(self, name: str, table: Table, columns: Columns) -> Iterator[_ScoredSystem]:
+        rows = read_score_rows(table, columns, self.by, self.true_pairs)
+        if self.needs_genuine and not rows.trials.genuine.any():
+            raise _no_genuine_trials(table, columns)
+        for column in columns.scores:
+            distance, scores = self.distance or names_distances(column), table.numbers(column)
+            title = name if len(columns.scores) == 1 else column
+            if distance and (negative := scores[scores < 0]).size and (negative == -1).all():
+                scores = np.where(scores == -1, np.nan, scores)
+                table.notes.append(f"No distance is negative, so each -1 in {column!r} is a failure.")
+            scores = -scores if distance else scores
+            yield _ScoredSystem(title, Path(table.origin).name, rows, scores, distance, table.notes)
 
 
-def _refuse_two_sets(table: Table, by: str | None) -> None:
+def _sets(table: Table, by: str | None) -> tuple[Table, Table | None]:
+    """Return the evaluation set's rows, and the development set's if the column `set` has both."""
     sets = {SET_WORDS.get(value.casefold()) for value in table.names("set").values} if "set" in table else ()
-    if "development" in sets and "evaluation" in sets and normalise(by or "") != "set":
-        raise InputError(
-            f"The column `set` of {table.origin} has development and evaluation trials, which must not be "
-            "pooled. Give the first as --dev FILE, or see both with --by set."
-        )
+    if "development" not in sets or "evaluation" not in sets or normalise(by or "") == "set":
+        return table, None
+    evaluation, development = divide_sets(table, None, np.ones(len(table), bool))
+    table.notes.append("The figures are those of the evaluation set. The development set fixes thresholds.")
+    return table.select(np.flatnonzero(evaluation)), table.select(np.flatnonzero(cast(Bools, development)))
 
 
 def _no_genuine_trials(table: Table, columns: Columns) -> InputError:
@@ -102,7 +111,7 @@ def _no_genuine_trials(table: Table, columns: Columns) -> InputError:
     if columns.probe_subject and columns.gallery_subject:
         cause = (
             f"{columns.probe_subject!r} never equals {columns.gallery_subject!r}. Do both name subjects, "
-            "and in the same way? If the columns are others, name them in a header row."
+            "and in the same way? If the columns are others, name them with --columns."
         )
     return InputError(
         f"{table.origin} has no genuine trials. It was read as the columns {', '.join(table.columns)}, "
@@ -124,6 +133,10 @@ def measure(
     fmr: float | Sequence[float] = DEFAULT_FMRS,
     metric: Any = (),
     format: str | None = None,
+    columns: ColumnNames | None = None,
+    pattern: str | None = None,
+    join: Any = None,
+    join_columns: Any = None,
     plugins: PathLike | Iterable[PathLike] = (),
     score_column: str | Sequence[str] = (),
     label_column: str | None = None,
@@ -139,13 +152,14 @@ def measure(
     development: each system's development trials, as files or a table, on which thresholds are fixed.
     threshold: further thresholds to give rates at, in the scores' own units.
     distance: whether lower scores mean more alike.
-    by, fmr, metric, format, plugins, out: as in `evaluate`.
+    join: one or several tables whose columns are added: a key of the trials, or one of samples or subjects.
+    by, fmr, metric, format, columns, pattern, join_columns, plugins, out: as in `evaluate`.
     score_column, label_column: the columns to use, where their names do not tell.
     """
     if isinstance(scores, Iterator):  # such as Path.glob
         scores = list(scores)
     paths = as_paths(scores)
-    if true_pairs is None and not format and len(paths) > 1 and lists_true_pairs(paths[-1]):
+    if true_pairs is None and not (format or join) and len(paths) > 1 and lists_true_pairs(paths[-1]):
         *scores, true_pairs = paths
     fmrs, thresholds = target_fmrs(fmr), list(dict.fromkeys(map(float, np.ravel(as_list(threshold)))))
     if scores is None and genuine is None and impostor is None:
@@ -154,29 +168,33 @@ def measure(
         raise InputError("--threshold must be a finite number.")
     if out is not None:
         check_writable(Path(out))
+    joins = paired_joins(join, join_columns)
+    key = [(true_pairs, None)] if is_key(true_pairs) else []
     reading = _Reading(
         [*map(normalise, as_list(score_column))],
         None if label_column is None else normalise(label_column),
-        None if true_pairs is None else read_true_pairs(true_pairs),
+        None if true_pairs is None or key else read_true_pairs(true_pairs),
         distance,
         by,
         needs_genuine=not thresholds and development is None,
     )
     registry, lines = Registry.load(as_list(plugins)), metric_lines(metric)
     metrics, chosen = parse_metrics(lines, registry), format and build_call(format, registry, "format")
-    read = partial(read_trials, named=reading.named, registry=registry, chosen=chosen or None)
+    declared = Declarations(columns, pattern, [*key, *joins])
+    reader = ListReader(registry, "scores", declared, chosen or None, reading.named)
     tables = chain(
-        () if scores is None else trial_tables(scores, labels, read),
-        () if genuine is None and impostor is None else split_tables(genuine, impostor, registry),
+        () if scores is None else trial_tables(scores, labels, reader),
+        () if genuine is None and impostor is None else split_tables(genuine, impostor, reader),
     )
     fixing = None
     if development is not None:
-        fixing = replace(reading, by=None).systems(trial_tables(development, None, read))
+        fixing = replace(reading, by=None).systems(trial_tables(development, None, reader))
     entries = _entries(reading.systems(tables), fixing, fmrs, thresholds, metrics)
     sources = {"genuine": genuine, "impostor": impostor, "true_pairs": true_pairs, "dev": development}
     files = {key: as_paths(given) for key, given in {"": scores, **sources}.items() if given is not None}
     options = {"score": reading.score_columns, "label": reading.label_column, "by": by, "fmr": fmrs}
     others = {"metric": lines, "format": format, "plugin": plugins, "threshold": thresholds}
+    others |= {"columns": columns, "pattern": pattern, "join": join, "join_columns": join_columns}
     on_disk, first = all(files.values()), files.pop("", [])
     command = command_line("metrics", first, **files, **options, **others, distance=bool(distance))
     used = [registry.entries["metric"][one.name] for one in metrics.values()]
@@ -198,14 +216,15 @@ def _entries(
     metrics: Mapping[str, Step],
 ) -> list[Outcome]:
     lists_trials = any(metric.traits.per_trial or metric.traits.per_probe for metric in metrics.values())
-    unmatched = InputError("Give one --dev file for each score file, in the same order.")
+    unmatched = InputError("Give one --dev file for each score file, in order, unless it has a column `set`.")
     entries = []
     for system in systems:
         pinned = [-value if system.distance else value for value in thresholds] + thresholds_of(metrics)
         development, notes = None, [*system.notes, *system.rows.trials.notes]
-        if fixing is not None:
-            if (other := next(fixing, None)) is None:
-                raise unmatched
+        other = system.development if fixing is None else next(fixing, None)
+        if fixing is not None and (other is None or system.development):
+            raise unmatched
+        if other is not None:
             if other.distance != system.distance:
                 raise InputError(f"Only one of {other.origin} and {system.origin} has distances.")
             if np.array_equal(np.sort(other.scores), np.sort(system.scores), equal_nan=True):
@@ -214,7 +233,7 @@ def _entries(
                     "tested on the trials that fixed them. Give --dev other trials, or leave it out."
                 )
             development = other.rows.tally(other.scores, thresholds_of(metrics), lists_trials)
-            notes += other.notes
+            notes = [*dict.fromkeys([*notes, *other.notes])]
             pinned += development_thresholds(development, fmrs)
         direction: Direction = "distance" if system.distance else "similarity"
         info = SystemInfo(protocol=PROTOCOL, name=system.name, system=system.origin, direction=direction)

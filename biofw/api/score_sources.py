@@ -2,27 +2,27 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from biofw.components.registry import Registry
-from biofw.components.traits import Step
-from biofw.data.bulk import is_score
-from biofw.data.columns import Columns
-from biofw.data.formats import read_any, read_lists
+from biofw.data.columns import Columns, class_of, is_score
+from biofw.data.formats import Holds, ListReader
 from biofw.data.memory import is_table
-from biofw.data.sheets import Sheet, read_sheet
+from biofw.data.sheets import read_sheet
 from biofw.data.tables import Table
+from biofw.data.unpacking import without_packing
 from biofw.errors import InputError
 from biofw.files import short_names
 from biofw.trials.score_rows import TruePairs
 
 _IN_MEMORY = "scores"
 _LARGEST_UNNAMED_PAIRS = 1 << 20  # so that large score files are not read twice
-_SUFFIXES = {".gz", ".csv", ".tsv", ".txt", ".dat"}
+_SUFFIX = re.compile(r"(\.(csv|tsv|txt|dat|np[yz]|mat|parquet|xlsx))+$", re.IGNORECASE)
 
 
 def as_paths(source: Any) -> list[Path]:
@@ -31,58 +31,50 @@ def as_paths(source: Any) -> list[Path]:
     return list(map(Path, items)) if all(isinstance(item, str | os.PathLike) for item in items) else []
 
 
-def read_trials(path: Path, named: Sequence[str], registry: Registry, chosen: Step | None = None) -> Table:
-    """Read a file with a row for each trial. `named` are columns that the user says it has."""
-
-    def is_header(names: list[str]) -> bool:
-        found = Columns.of(names)
-        others = found.labels or found.gallery or found.gallery_subject
-        return any(name in names for name in named) or bool(found.scores and others)
-
-    tables = read_any(path, chosen, [is_header], registry, of_scores=True)
-    if isinstance(tables, Sheet):
-        tables = read_lists(registry.build("headerless", namespace="format"), path, registry, tables)
-    return _not_empty(tables[-1])
-
-
-def trial_tables(scores: Any, labels: Any, read: Callable[[Path], Table]) -> Iterator[tuple[str, Table]]:
+def trial_tables(scores: Any, labels: Any, reader: ListReader) -> Iterator[tuple[str, Table]]:
     """Yield each system's name and table. Files are read one at a time, to spare memory."""
+    systems: Iterable[tuple[object, Any]]
     if paths := as_paths(scores):
-        for name, path in zip(short_names([*map(_without_suffixes, paths)]), paths, strict=True):
-            yield name, read(path)
+        systems = zip(short_names([*map(_without_suffixes, paths)]), paths, strict=True)
     elif labels is not None:
-        for name, values in (scores if isinstance(scores, Mapping) else {_IN_MEMORY: scores}).items():
-            yield str(name), _in_memory(str(name), {"label": labels, "score": values})
-    elif isinstance(scores, Mapping) and (paths := as_paths(list(scores.values()))):
-        for name, path in zip(scores, paths, strict=True):
-            yield str(name), read(path)
+        named = scores if isinstance(scores, Mapping) else {_IN_MEMORY: scores}
+        systems = [(name, {"label": labels, "score": values}) for name, values in named.items()]
+    elif isinstance(scores, Mapping) and as_paths(list(scores.values())):
+        systems = scores.items()
     elif is_table(scores):
-        yield _IN_MEMORY, _in_memory("the table", scores)
+        systems = [(_IN_MEMORY, scores)]
     else:
         raise InputError("Scores in memory need their labels=, or else give genuine= and impostor=.")
+    for name, source in systems:
+        yield str(name), _not_empty(reader.read(source, "the table" if source is scores else str(name))[-1])
 
 
-def split_tables(genuine: Any, impostor: Any, registry: Registry) -> Iterator[tuple[str, Table]]:
+def split_tables(genuine: Any, impostor: Any, reader: ListReader) -> Iterator[tuple[str, Table]]:
     """Yield the same for systems whose genuine and impostor scores are apart."""
     if genuine is None or impostor is None:
         raise InputError("Give both --genuine and --impostor.")
     mated, others = as_paths(genuine), as_paths(impostor)
     if len(mated) != len(others):
         raise InputError("Give one --impostor file for each --genuine file.")
-    if not mated:
-        halves = _in_memory("genuine", {"score": genuine}), _in_memory("impostor", {"score": impostor})
-        yield _IN_MEMORY, _joined(*halves)
-    names = short_names([*map(_common_name, mated, others)])
-    bare = registry.build("bare_scores", namespace="format")
-    for name, mates, path in zip(names, mated, others, strict=True):
+
+    def read(holds: Holds, source: Any) -> Table:
         # There may be no impostors, and the results then say what is undefined.
-        is_empty = path.is_file() and not path.stat().st_size
-        found = [Table(str(path), {"score": np.empty(0)})] if is_empty else read_lists(bare, path, registry)
-        yield str(name), _joined(read_lists(bare, mates, registry)[0], found[0])
+        if (
+            holds == "impostor"
+            and isinstance(source, Path)
+            and source.is_file()
+            and not source.stat().st_size
+        ):
+            return Table(str(source), {"score": np.empty(0)})
+        table = _not_empty(replace(reader, holds=holds).read(source, holds)[-1])
+        if len(table.parts.scores) != 1:
+            raise reader.in_doubt(table, "must hold one list of scores")
+        return table
 
-
-def _in_memory(name: str, columns: Any) -> Table:
-    return _not_empty(Table.from_memory(columns, name))
+    names = short_names([*map(_common_name, mated, others)]) or [_IN_MEMORY]
+    sources: Any = [*zip(mated, others, strict=True)] or [({"score": genuine}, {"score": impostor})]
+    for name, (mates, rest) in zip(names, sources, strict=True):
+        yield name, _joined(read("genuine", mates), read("impostor", rest))
 
 
 def _not_empty(table: Table) -> Table:
@@ -95,21 +87,29 @@ def lists_true_pairs(path: Path) -> bool:
     """Tell whether a file's lines hold two names and no number, as pyeer's list of mates does."""
     if not path.is_file() or path.stat().st_size > _LARGEST_UNNAMED_PAIRS:
         return False
-    rows = [row.cells for row in read_sheet(path).without_header().head()]
-    return len(rows) > 1 and all(len(cells) == 2 and not any(map(is_score, cells)) for cells in rows)
+    with suppress(InputError):  # scores need not be text
+        rows = [row.cells for row in read_sheet(path).without_header().head()]
+        return len(rows) > 1 and all(len(cells) == 2 and not any(map(is_score, cells)) for cells in rows)
+    return False
+
+
+def is_key(source: Any) -> bool:
+    """Tell whether what was given for the true pairs is a file that lists every trial, with its label."""
+    rows = read_sheet(source).without_header().head() if isinstance(source, str | os.PathLike) else []
+    return bool(rows) and len(rows[-1].cells) > 2 and any(map(class_of, rows[-1].cells))
 
 
 def read_true_pairs(source: Any) -> TruePairs:
     """Return the (probe, template) pairs in a file of such rows, in a mapping, or in a list."""
     if not isinstance(source, str | os.PathLike):
         pairs = source.items() if isinstance(source, Mapping) else source
-        return {(str(probe), str(template)) for probe, template in pairs}
+        return TruePairs({(str(probe), str(template)) for probe, template in pairs})
     text = read_sheet(source)
     sheet = text.with_header(_names_pairs) or text.without_header()
     (probes, templates), _ = sheet.cells(2)
     if not probes:
         raise InputError(f"{source} lists no true pairs.")
-    return set(zip(probes, templates, strict=True))
+    return TruePairs(set(zip(probes, templates, strict=True)), in_order_of_scores=not sheet.header)
 
 
 def _names_pairs(names: list[str]) -> bool:
@@ -118,16 +118,14 @@ def _names_pairs(names: list[str]) -> bool:
 
 
 def _joined(genuine: Table, impostor: Table) -> Table:
-    scores = [table.numbers("score") for table in (genuine, impostor)]
+    scores = [table.numbers(table.parts.scores[0]) for table in (genuine, impostor)]
     labels = np.repeat([True, False], [len(part) for part in scores])
     columns = {"label": labels, "score": np.concatenate(scores)}
-    return Table(f"{genuine.origin} and {impostor.origin}", columns)
+    return Table(f"{genuine.origin} and {impostor.origin}", columns, notes=[*genuine.notes, *impostor.notes])
 
 
 def _without_suffixes(path: Path) -> Path:
-    while path.suffix.lower() in _SUFFIXES:
-        path = path.with_suffix("")
-    return path
+    return path.parent / (_SUFFIX.sub("", without_packing(path.name)) or path.name)
 
 
 def _common_name(genuine: Path, impostor: Path) -> Path:

@@ -10,6 +10,7 @@ import typer
 
 from biofw import __version__
 from biofw.cli import cache, inspect, measuring, planning, plugins, protocols, runs
+from biofw.cli.options import JoiningCommand
 from biofw.errors import BiofwError
 
 app = typer.Typer(
@@ -21,7 +22,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _command in (measuring.evaluate, measuring.metrics, runs.compare, runs.report, inspect.inspect):
-    app.command()(_command)
+    app.command(cls=JoiningCommand)(_command)
 app.command()(planning.plan)
 app.add_typer(protocols.app, name="protocols")
 app.add_typer(plugins.app, name="plugins")

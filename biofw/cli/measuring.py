@@ -20,6 +20,10 @@ def evaluate(
     data: Annotated[Texts, option("--data", "[PROTOCOL=]DIR", "Where a protocol's samples are.")] = None,
     pattern: options.Pattern = None,
     format: options.Format = None,
+    columns: options.Columns = None,
+    join: options.Join = None,
+    join_columns: options.JoinColumns = None,
+    pairs: options.Pairs = None,
     white: options.White = None,
     plugins: options.PluginFiles = None,
     out: options.Out = None,
@@ -43,7 +47,7 @@ def evaluate(
     no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write cached features.")] = False,
 ) -> None:
     """Run systems on protocols, and compare them."""
-    if not protocols and (data or pattern):
+    if not protocols and (data or pattern or pairs):
         raise InputError("Name a protocol for your data. A folder of subjects is one: biofw evaluate DIR.")
     run("evaluate", locals() | {"data": _folders(data or []), "cache": not no_cache, "no_cache": None})
 
@@ -58,6 +62,10 @@ def metrics(
     fmr: options.Fmrs = None,
     metric: options.MetricCalls = None,
     format: options.Format = None,
+    columns: options.Columns = None,
+    pattern: options.Pattern = None,
+    join: options.Join = None,
+    join_columns: options.JoinColumns = None,
     plugins: options.PluginFiles = None,
     development: Annotated[
         Paths, option("--dev", "FILE", "Scores to fix thresholds on, for each FILE.")

@@ -4,10 +4,11 @@ import shlex
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from biofw.cli import options
 from biofw.cli.options import Format, Jobs, Pattern, PluginFiles, Seed, White, option
 from biofw.errors import InputError, bullets, counted, unknown
 
@@ -30,12 +31,16 @@ def protocols(context: typer.Context, plugin: PluginFiles = None) -> None:
     print("\nA protocol can also be your own TOML file, CSV manifest, pair list, stack or folder.")
 
 
-@app.command()
+@app.command(cls=options.JoiningCommand)
 def check(
     protocol: Annotated[str, typer.Argument(help="A name, a TOML file, a list, a stack or a folder.")],
     data: Annotated[Path | None, option("--data", "DIR", "Where the samples are.")] = None,
     pattern: Pattern = None,
     format: Format = None,
+    columns: options.Columns = None,
+    join: options.Join = None,
+    join_columns: options.JoinColumns = None,
+    pairs: options.Pairs = None,
     white: White = None,
     plugin: PluginFiles = None,
     seed: Seed = 0,
@@ -48,9 +53,9 @@ def check(
     from biofw.protocols.role_counts import count_table
 
     registry = Registry.load(plugin or ())
-    loaded = load_protocol(
-        protocol, registry, data=data, seed=seed, pattern=pattern, format=format, white=white
-    )
+    lists: dict[str, Any] = {"pattern": pattern, "format": format, "columns": columns, "pairs": pairs or None}
+    lists |= {"join": join, "join_columns": join_columns}
+    loaded = load_protocol(protocol, registry, data=data, seed=seed, white=white, **lists)
     _print_rows([("protocol", loaded.name + " (synthetic)" * loaded.spec.synthetic), *count_table(loaded)])
     findings = check_protocol(loaded, jobs)
     if notes := [*loaded.notes, *findings.notes]:

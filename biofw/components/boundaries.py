@@ -117,7 +117,8 @@ class ListFormat(Protocol):
     """Turns a file, or a folder of them, into a table whose columns have known names.
 
     `read_list` may also take `sheet`, the file's text as a `Sheet`, whatever its encoding and delimiter,
-    and `readers`, the run's `Readers`, which tell a folder's samples from its other files.
+    `readers`, the run's `Readers`, which tell a folder's samples from its other files, and `holds`, what
+    the list is wanted for.
     Optional: `recognises(path)` tells whether a file is in the format, which then needs no `--format`.
     """
 

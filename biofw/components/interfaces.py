@@ -42,6 +42,7 @@ class Extractor(Protocol):
     The first axis may vary, as with minutiae or frames, if what follows sets `variable_length = True`.
 
     With `extract_batch(images)`, it gets stacks of equally shaped arrays instead, and returns a stack.
+    With `look_up(names)`, which returns the stored features of those samples, no file is read for it.
     """
 
     def extract(self, image: Array, /) -> Array:

@@ -47,6 +47,12 @@ class Traits:
     """Tells whether a file is its own: from the first bytes for a reader, and from the path for a format."""
     scores: bool = True
     """The format's lists may hold scores. If not, `biofw metrics` never asks it to recognise a file."""
+    samples: bool = True
+    """The format's lists may hold samples or pairs. If not, only `biofw metrics` asks it."""
+    decodes: bool = False
+    """The format returns its files as a `Sheet`, whose layout is then found as that of a text file is."""
+    default_for: Sequence[str] = ()
+    """It reads a file of "scores", or of "genuine" or "impostor" scores, that nothing else reads."""
     writes: str = ""
     """How the names of the format's exported score files end, if it has `write_list(tables, file)`."""
     better: Better = "lower"
@@ -80,6 +86,8 @@ class Traits:
     """It has `measure_trials`."""
     per_probe: bool = False
     """It has `measure_ranks`."""
+    looks_up: bool = False
+    """It has `look_up`, so as a system's first step it needs only the samples' names."""
     cache_key: Callable[[], object] | None = None
     """Its method `cache_key`, which returns whatever else its output depends on."""
     companions: Callable[..., Any] | None = None
@@ -95,7 +103,7 @@ DECLARABLE: dict[Kind, tuple[str, ...]] = {
     "matcher": ("direction", "batch", "variable_length", "releases_gil"),
     "fuser": ("gallery_dependent", "releases_gil"),
     "reader": ("suffixes", "recognises", "cache"),
-    "format": ("suffixes", "recognises", "scores", "writes"),
+    "format": ("suffixes", "recognises", "scores", "samples", "decodes", "default_for", "writes"),
     "metric": ("better", "label", "unit", "limits", "thresholds", "per_trial", "pointwise", "per_probe"),
 }
 
@@ -103,7 +111,7 @@ OPTIONAL_ARGUMENTS: dict[Kind, frozenset[str]] = {
     "preprocessor": frozenset({"context"}),
     "extractor": frozenset({"context"}),
     "reader": frozenset({"content", "channel"}),
-    "format": frozenset({"sheet", "readers"}),
+    "format": frozenset({"sheet", "readers", "holds"}),
 }
 
 
@@ -129,6 +137,7 @@ def traits_of(plugin: object, kind: Kind) -> Traits:
         ),
         "takes": OPTIONAL_ARGUMENTS.get(kind, frozenset()).intersection(arguments),
         "learns": bool(method("fit") and getattr(plugin, "needs_training", True)),
+        "looks_up": bool(method("look_up")),
         "enrols": bool(method("enrol")),
         "compares_pairs": bool(method("compare_pairs")),
         "cohort_sides": tuple(side for side in ("gallery", "probe") if method(f"{side}_statistics")),

@@ -1,23 +1,18 @@
 """Parses and encodes long columns with polars, which is imported only here, and only when it is needed."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from biofw.arrays import Floats, Ints
+from biofw.data.columns import FAILURES, Columns, are_fractions, has_meaning
 from biofw.data.sheets import BLANKS, Sheet, may_be_thousands
+from biofw.data.text import renumbered
+from biofw.data.unpacking import BLOCK_BYTES, blocks
 from biofw.errors import InputError
 
-FAILURES = ("", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none")
-"""The spellings of a comparison that gave no score."""
-_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d*[.,]?\d[\d.,]*(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
-
-
-def is_score(cell: str) -> bool:
-    """Tell whether a cell holds a number, in any of the ways that people write one, or a failure."""
-    return bool(_NUMBER.fullmatch(cell)) or (cell != "" and cell.lower() in FAILURES)
+_FEW_VALUES = 30
 
 
 def is_series(cells: object) -> bool:
@@ -26,47 +21,90 @@ def is_series(cells: object) -> bool:
 
 
 def parse(sheet: Sheet) -> list[Any] | None:
-    """Return the cells of `Sheet.cells`, but for padding, far faster. Return None if that is not certain."""
+    """Return the columns of `Sheet.cells`, but for padding, far faster. Return None if that is not certain.
+
+    A column of many different fractions comes as numbers, and any other as a series of categories.
+    """
     import polars as pl
 
-    text, spaced = sheet.utf8, sheet.delimiter == BLANKS
-    quoted = b'"' in text
+    head = [row.cells for row in sheet.head()]
+    kinds: list[Any] = []
+    for at, name in enumerate(sheet.header):
+        cells = [row[at] for row in head if at < len(row)]
+        names_things = has_meaning(name) and not Columns.of([name]).scores  # `1.10` is not `1.1`
+        is_numeric = are_fractions(cells) and len(set(cells)) > _FEW_VALUES and not names_things
+        kinds.append(pl.Float64 if is_numeric else pl.Categorical(pl.Categories.random()))
+    if not head:
+        return None
+    parts: list[list[Any]] = [[] for _ in kinds]
+    for number, block in enumerate(blocks(sheet.utf8, first=BLOCK_BYTES)):
+        if (frame := _parse_block(block, sheet, 0 if number else sheet.skip)) is None:
+            return None
+        for column, kind, part in zip(frame, kinds, parts, strict=True):
+            cast = column.cast(kind, strict=False)
+            # Numbers that are spelt otherwise stay text, for `numbers` to read or to refuse.
+            part.append(cast if cast.null_count() == column.null_count() else column)
+    columns = []
+    while parts:  # each is freed as soon as it is joined
+        part = parts.pop(0)
+        if len({one.dtype for one in part}) > 1:
+            part = [one.cast(pl.String) for one in part]
+        joined = pl.concat(part, rechunk=False)
+        columns.append(joined.to_numpy() if joined.dtype == pl.Float64 else joined)
+    return columns
+
+
+def _parse_block(text: bytes, sheet: Sheet, skip: int) -> Any:
+    import polars as pl
+
+    spaced, quoted = sheet.delimiter == BLANKS, b'"' in text
     has_bare_returns = b"\r" in text and text.count(b"\r") != text.count(b"\r\n")
     if has_bare_returns or (spaced and b"\t" in text) or (quoted and b' "' in text):
         return None
     schema = {str(number): pl.String for number in range(len(sheet.header))}
     try:
-        frame = pl.read_csv(
-            text, has_header=False, separator=sheet.delimiter, skip_lines=sheet.skip, schema=schema
-        )
+        frame = pl.read_csv(text, has_header=False, separator=sheet.delimiter, skip_lines=skip, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    if quoted and frame.height != sheet.line_count():
+    if quoted and frame.height != text.count(b"\n") + (not text.endswith(b"\n")) - skip:
         return None
-    if not frame.to_series().str.contains(r"^[^\s#]").fill_null(False).all():
+    first = frame.to_series()
+    if (
+        first.has_nulls()
+        or b"#" in text
+        or ((b" " in text or b"\t" in text or quoted) and str(first.min()) < "!")
+    ):
         frame = frame.filter(pl.any_horizontal(pl.all().str.contains(r"\S")))
         if frame.to_series().str.contains(r"^\s*#").any():
             return None
-    return None if spaced and any(column.has_nulls() for column in frame) else list(frame)
+    return None if spaced and any(column.has_nulls() for column in frame) else frame
 
 
 def encode(cells: Any) -> tuple[Any, Ints]:
     """Return the distinct values of a series or a vector, and each row's index among them."""
     if isinstance(cells, np.ndarray):
-        values = np.unique([cells.all(), cells.any()] if cells.dtype == bool and len(cells) else cells)
-        return values, np.searchsorted(values, cells)
+        if cells.dtype.kind in "biu" and len(cells) and 0 <= cells.min() <= cells.max() < max(len(cells), 2):
+            used, codes = renumbered(cells.view(np.uint8) if cells.dtype == bool else cells, np.int32)
+            return used.astype(cells.dtype), codes
+        return np.unique(cells, return_inverse=True)
     import polars as pl
 
-    cells = cells.fill_null("")
-    values = cells.unique().sort()
-    return values.to_list(), cells.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.intp)
+    if not isinstance(cells.dtype, pl.Categorical):
+        cells = cells.cast(pl.String).cast(pl.Categorical(pl.Categories.random()))
+    cells = cells.fill_null("") if cells.has_nulls() else cells
+    distinct = cells.unique().sort()
+    stored = distinct.to_physical().to_numpy()
+    place = np.zeros(int(stored.max(initial=0)) + 1, np.int32)
+    place[stored] = np.arange(len(stored))
+    chunks = cells.to_physical().get_chunks()
+    return distinct.to_list(), np.concatenate([place.take(chunk.to_numpy()) for chunk in chunks])
 
 
 def numbers(column: Any, delimiter: str, error: Callable[[int, str], InputError]) -> Floats:
     """Return text as numbers, also as spreadsheets and other languages write them, with NaN for failures."""
     import polars as pl
 
-    cells = column if is_series(column) else pl.Series(list(column), dtype=pl.String)
+    cells = column.cast(pl.String) if is_series(column) else pl.Series(list(column), dtype=pl.String)
     found = cells.cast(pl.Float64, strict=False)
     if found.null_count() > cells.null_count():
         cells = cells.fill_null("").str.strip_chars()

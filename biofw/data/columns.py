@@ -5,7 +5,7 @@ the gallery.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -39,6 +39,9 @@ _ATTACKS = ["attack", "attack_type", "probe_attack", "probe_attack_type"]
 _SCORE_WORDS = {"score", "scores", "similarity", "sim", "cosine", "llr", "prob", "probability", "confidence"}
 _DISTANCE_WORDS = {"distance", "distances", "dist", "dissimilarity"}
 _VAGUE_SCORES = ("y_pred", "pred", "prediction", "value")
+FAILURES = ("", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none")
+"""The spellings of a comparison that gave no score."""
+_SCORE = re.compile(r"[-+\N{MINUS SIGN}]?(\d*[.,]?\d[\d.,]*(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(.+?)(?:_([ab])|_?([12]))")
 TrialClass = Literal["genuine", "impostor", "attack"]
 
@@ -67,17 +70,32 @@ class Columns:
     scores: list[str]
 
     @classmethod
-    def of(cls, names: Collection[str]) -> "Columns":
-        """Find the parts among normalised column names."""
-        found = {part: _ranked(names, tuple(known)) for part, known in _trial_columns().items()}
-        scores = ["score"] if "score" in names else score_columns(names) or _ranked(names, _VAGUE_SCORES)
-        first = {part: next(iter(columns), None) for part, columns in found.items()}
-        return cls(**first, labels=_ranked(names, (*_SURE_LABELS, *_VAGUE_LABELS)), scores=scores)
+    def of(cls, names: Collection[str], declared: Collection[str] = ()) -> "Columns":
+        """Find the parts among normalised column names. Those that are `declared` come first."""
+
+        def ranked(known: Sequence[str]) -> list[str]:
+            return sorted(_ranked(names, tuple(known)), key=lambda name: name not in declared)
+
+        scores = ["score"] if "score" in names else score_columns(names) or ranked(_VAGUE_SCORES)
+        first = {part: next(iter(ranked(known)), None) for part, known in _trial_columns().items()}
+        return cls(**first, labels=ranked((*_SURE_LABELS, *_VAGUE_LABELS)), scores=scores)
+
+    @property
+    def by_part(self) -> dict[str, str]:
+        """The column of each part that has one, but for the scores."""
+        parts = {**vars(self), "label": next(iter(self.labels), None)}
+        return {part: name for part, name in parts.items() if isinstance(name, str)}
 
     @property
     def of_people(self) -> list[str]:
         """The columns that name the two sides and their subjects."""
         return [name for name in (self.gallery, self.probe, self.gallery_subject, self.probe_subject) if name]
+
+
+def is_pair_header(names: Sequence[str]) -> bool:
+    """Tell whether columns of these names give the two sides of a pair."""
+    columns = Columns.of(names)
+    return bool(columns.gallery and columns.probe)
 
 
 def subject_columns(names: Collection[str]) -> list[str]:
@@ -88,6 +106,17 @@ def subject_columns(names: Collection[str]) -> list[str]:
 def file_columns(names: Collection[str]) -> list[str]:
     """Return those of a table's columns that will do for `image`."""
     return _ranked(names, tuple(_FILES))
+
+
+def sample_column(names: Collection[str]) -> str | None:
+    """Return the column that names each row's sample, in a table of samples, if there is one."""
+    return next(iter(_ranked(names, ("sample", "image", *_FILES, *CHANNELS[1:], "name", "names"))), None)
+
+
+def has_meaning(name: str) -> bool:
+    """Tell whether a column of this name holds a word or a number that biofw acts on."""
+    found = Columns.of([name])
+    return name in ("role", "fold", "set", "template") or any([*found.by_part, *found.scores])
 
 
 def attack_column(names: Collection[str]) -> str | None:
@@ -127,7 +156,7 @@ def side_of(name: str) -> tuple[str, str] | None:
 @cache
 def _trial_columns() -> dict[str, list[str]]:
     def sided(side: str, nouns: list[str]) -> list[str]:
-        suffixes = "1a" if side == "gallery" else "2b"
+        suffixes = "1ax" if side == "gallery" else "2by"
         return [
             name
             for noun in nouns
@@ -136,7 +165,7 @@ def _trial_columns() -> dict[str, list[str]]:
 
     return {
         "gallery": [*sided("gallery", _SAMPLES), "model_label"],
-        "probe": [*sided("probe", _SAMPLES), "test_label"],
+        "probe": ["probe_key", *sided("probe", _SAMPLES), "test_label"],
         "gallery_subject": [*sided("gallery", _SUBJECTS), "claimed_id"],
         "probe_subject": [*sided("probe", _SUBJECTS), "real_id", *_SUBJECTS],
         "attack": _ATTACKS,
@@ -167,3 +196,13 @@ def class_of(label: str) -> TrialClass | None:
 def is_species(cell: str) -> bool:
     """Tell whether a cell of the column `attack` names a species of attack, and so no bona fide sample."""
     return normalise(cell).replace("_", "") not in ("", "bonafide", "0", "false", "no", "none")
+
+
+def is_score(cell: str) -> bool:
+    """Tell whether a cell holds a number, in any of the ways that people write one, or a failure."""
+    return bool(_SCORE.fullmatch(cell)) or (cell != "" and cell.lower() in FAILURES)
+
+
+def are_fractions(cells: Sequence[str]) -> bool:
+    """Tell whether some cells are all numbers or failures, and not all whole."""
+    return all(map(is_score, filter(None, cells))) and any(re.search(r"[.,]\d*[1-9]", cell) for cell in cells)

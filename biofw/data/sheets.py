@@ -1,30 +1,28 @@
 """The one reader of manifests, pair lists and score files, in the forms in which people save them."""
 
 import csv
-import gzip
 import io
 import os
 import re
-import zlib
 from _csv import Reader
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import filterfalse, islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from biofw.data.columns import class_of, is_score
 from biofw.data.text import normalise
-from biofw.errors import InputError
+from biofw.data.unpacking import Text, blocks, read_text
+from biofw.errors import InputError, counted
 
-MAX_TABLE_BYTES = 2 << 30
-"""Also the most that a gzipped table may expand to."""
 HEAD_LINES = 100
 """The lines in which the header and the delimiter are looked for."""
 BLANKS = " "
 """The delimiter that stands for any run of spaces and tabs."""
 
 _DELIMITERS = ("\t", ";", ",", "|")
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?")
 _NO_VALUE = re.compile(r"#[^,]*|<?n/?a>?|nan|none|null|-*", re.IGNORECASE)
 _GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -42,7 +40,7 @@ class Sheet:
     """A file's text, and how it is laid out."""
 
     name: str
-    utf8: bytes
+    utf8: Text
     delimiter: str = BLANKS
     header: Sequence[str] = ()
     skip: int = 0
@@ -52,19 +50,18 @@ class Sheet:
         """Return the error for a problem on one line."""
         return InputError(f"{self.name}, line {line}: {problem}")
 
-    def lacks_header(self, wanted: str) -> InputError:
-        """Return the error for a file without a header that names what is `wanted`."""
-        first = next((line.strip() for line in self.lines() if line.strip()), "")
-        found = f"It begins with {first[:100]!r}." if first else "It is empty."
-        return InputError(f"{self.name} needs a header row that names {wanted}. {found}")
+    def holds(self, part: bytes) -> bool:
+        """Tell whether some bytes of one line stand anywhere in the text."""
+        return any(part in block for block in blocks(self.utf8))
 
     def line_count(self) -> int:
         """Count the lines from the first row of data on."""
-        return self.utf8.count(b"\n") + (not self.utf8.endswith(b"\n")) - self.skip
+        return sum(block.count(b"\n") for block in blocks(self.utf8)) + (self.utf8[-1:] != b"\n") - self.skip
 
     def lines(self) -> Iterator[str]:
         """Yield the lines, from the first row of data on."""
-        return islice(io.TextIOWrapper(io.BytesIO(self.utf8), "utf-8", newline=None), self.skip, None)
+        texts = (io.TextIOWrapper(io.BytesIO(block), "utf-8", newline=None) for block in blocks(self.utf8))
+        return islice(chain.from_iterable(texts), self.skip, None)
 
     def rows(self) -> Iterator[Row]:
         """Yield the rows that hold anything, without comments and without the empty cells at their ends."""
@@ -121,6 +118,29 @@ class Sheet:
         usual = (mark for mark in _DELIMITERS if 2 * sum(separates(mark, it) for it in lines) > len(lines))
         return replace(self, delimiter=next(usual, BLANKS))
 
+    def with_columns(self, names: Sequence[str]) -> "Sheet":
+        """Return the sheet with these names for its columns, from the first row that fits them.
+
+        An empty name skips a column. Above that row there may be titles, or a header with other names.
+        """
+        delimiters = dict.fromkeys([self.without_header(len(names)).delimiter, *_DELIMITERS, BLANKS])
+        for sheet in (replace(self, delimiter=delimiter, header=names) for delimiter in delimiters):
+            with suppress(InputError):  # a quotation mark may be unclosed under another delimiter
+                rows = sheet.head()
+                fitting = [row for row in rows if len(row.cells) == len(names)]
+                if fitting and (2 * len(fitting) >= len(rows) or fitting[1:2] == rows[-1:]):
+                    first = fitting[
+                        len(fitting) > 1 and _is_header(names, fitting[0].cells, fitting[1].cells)
+                    ]
+                    return replace(sheet, skip=first.line - 1)
+        raise InputError(f"{self.name} does not have {counted(len(names), 'column')}. {self.beginning()}")
+
+    def beginning(self) -> str:
+        """Show the first few lines, for a message."""
+        lines = islice(filter(None, map(str.strip, replace(self, skip=0).lines())), 3)
+        shown = "".join(f"\n    {line[:100]!r}" for line in lines)
+        return f"It begins with:{shown}" if shown else "It is empty."
+
     def cells(self, width: int) -> tuple[list[list[str]], list[int]]:
         """Return the first `width` columns, with short rows filled up, and each row's line."""
         flat: list[str] = []
@@ -141,20 +161,23 @@ class Sheet:
         return [flat[column::width] for column in range(width)], lines
 
 
-def read_sheet(path: str | os.PathLike[str]) -> Sheet:
-    """Read a text file of any usual encoding, which may be gzipped. Its layout is still to be found."""
-    data = _read_bytes(Path(path))
-    if data.isascii() and b"\0" not in data:
-        return Sheet(str(path), data)
-    from charset_normalizer import from_bytes  # slow to import
+_in_use: dict[Path, Sheet | None] = {}
+"""The files that are being read, so that formats which look at one do not each unpack it again."""
 
-    # Lists of names and numbers are not prose, so no amount of "mess" rules an encoding out.
-    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
-    if text is None or "\0" in str(text):
-        raise InputError(f"{path} is not Unicode or Western European text. Save it as CSV, in UTF-8.")
-    # Files that were joined have a byte-order mark in the middle too.
-    return Sheet(str(path), str(text).replace("\ufeff", "").encode())
+
+def read_sheet(path: str | os.PathLike[str]) -> Sheet:
+    """Read a text file of any usual encoding, which may be packed. Its layout is still to be found."""
+    return _in_use.get(Path(path)) or Sheet(str(path), read_text(Path(path)))
+
+
+@contextmanager
+def in_use(path: Path, sheet: Sheet | None) -> Iterator[None]:
+    """Have `read_sheet` give this sheet for the path, within the block."""
+    _in_use[path] = sheet
+    try:
+        yield
+    finally:
+        _in_use.pop(path, None)
 
 
 def with_decimal_points(cells: list[str], delimiter: str) -> list[str]:
@@ -175,6 +198,15 @@ def may_be_thousands(with_comma: Iterable[str], delimiter: str) -> bool:
     return delimiter != ";" and all(map(_GROUPED_THOUSANDS.fullmatch, with_comma))
 
 
+def _is_header(names: Sequence[str], first: Sequence[str], second: Sequence[str]) -> bool:
+    """A header has a word where the next row has a number or a label, or else the columns' own names."""
+    for name, one, two in zip(names, first, second, strict=True):
+        test: Any = {"score": is_score, "label": class_of}.get(name)
+        if (test and test(two) and one and not test(one)) or "" != name == normalise(one) != normalise(two):
+            return True
+    return False
+
+
 def _possible_delimiters(header: str) -> list[str]:
     """In `Subject Code,File Name`, the spaces are within the names."""
     marks = [mark for mark in _DELIMITERS if mark in header]
@@ -192,26 +224,3 @@ def _split(line: str, delimiter: str) -> list[str]:
         return next(_reader([line.strip("\n ")], delimiter))
     except csv.Error:
         return []
-
-
-def _read_bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
-            _check_size(path, size)
-            data = file.read(size or MAX_TABLE_BYTES + 1)
-        _check_size(path, len(data))
-        if data.startswith(b"\x1f\x8b"):
-            with gzip.open(io.BytesIO(data)) as packed:
-                _check_size(path, packed.seek(MAX_TABLE_BYTES + 1))  # measures without keeping anything
-            return gzip.decompress(data)
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"{path} is a damaged gzip file: {error}.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    return data
-
-
-def _check_size(path: Path, size: int) -> None:
-    if size > MAX_TABLE_BYTES:
-        raise InputError(f"{path} holds more than {MAX_TABLE_BYTES >> 20} MiB of text, the limit.")

@@ -12,6 +12,7 @@ import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints
 from biofw.data import bulk
+from biofw.data.columns import Columns, has_meaning
 from biofw.data.memory import Stacked, as_arrays, as_column, as_text
 from biofw.data.sheets import Sheet, read_sheet, with_decimal_points
 from biofw.data.text import Names, normalise, plain, tidy
@@ -47,6 +48,12 @@ class Table:
     """What messages call the rows of a folder, which have no lines."""
     sheet: Sheet | None = None
     """The text that it was read from."""
+    headed: bool = True
+    """Whether the file itself names the columns."""
+    declared: set[str] = field(default_factory=set)
+    """The columns that the user named, whose meaning is not doubted."""
+    assumed: set[str] = field(default_factory=set)
+    """The columns that a list format could only assume, and that a pattern or a joined table overrules."""
     _names: dict[str, tuple[Any, Names]] = field(default_factory=dict, init=False)
     _faults: list[str] | None = field(default=None, init=False)
 
@@ -55,7 +62,7 @@ class Table:
         """Read a text file, however it was saved, below the header that has the `expected` names."""
         text = read_sheet(path)
         if (sheet := text.with_header(set(expected).issubset)) is None:
-            raise text.lacks_header(" and ".join(map(repr, expected)))
+            raise InputError(f"{path} needs a header with {' and '.join(expected)}. {text.beginning()}")
         return cls.from_sheet(sheet, path.name).with_decimal_points(but=expected)
 
     @classmethod
@@ -71,15 +78,31 @@ class Table:
         return cls(origin or sheet.name, columns, lines, sheet=sheet)
 
     @classmethod
-    def from_memory(cls, given: Any, origin: str = "columns") -> "Table":
-        """Take a mapping of columns, or a data frame of pandas or polars. Stacks are not copied."""
+    def by_position(cls, sheet: Sheet, names: Sequence[str]) -> "Table":
+        """Read a sheet whose columns are known by their places. An empty name skips a column."""
+        return replace(cls.from_sheet(sheet.with_columns(names)), headed=False)
+
+    @classmethod
+    def from_memory(cls, given: Any, origin: str = "columns", *, flat: bool = False) -> "Table":
+        """Take a mapping of columns, or a data frame of pandas or polars. Stacks are not copied.
+
+        An (N, 1) array is a plain column if it is called as one is, or if the table is `flat`.
+        """
         table, lengths = cls(origin, {}), dict[str, int]()
         for key in given if isinstance(given, Mapping) else given.columns:
-            name, values = normalise(str(key)), as_column(given[key], key)
+            name, values = normalise(str(key)), given[key]
+            is_text = bulk.is_series(values) and str(values.dtype).startswith(
+                ("String", "Categorical", "Enum")
+            )
+            values = values if is_text else as_column(values, key)
+            if isinstance(values, np.ndarray) and values.shape[1:] == (1,) and (flat or has_meaning(name)):
+                values = values.ravel()
             if name in lengths:
                 raise InputError(f"Two columns are called {name!r}. Rename one of them.")
             lengths[name] = len(values)
-            if (arrays := as_arrays(values, key)) is not None:
+            if is_text:
+                table.columns[name] = values
+            elif (arrays := as_arrays(values, key)) is not None:
                 table.arrays[name] = arrays
             else:
                 is_numeric = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
@@ -98,13 +121,20 @@ class Table:
             for name in names
         }
         lines = [f"{line} of {part.origin}" for part in parts for line in part.lines or ()]
-        return cls(origin, columns, lines)
+        return cls(
+            origin, columns, lines or None, notes=[*dict.fromkeys(it for one in parts for it in one.notes)]
+        )
 
     def __len__(self) -> int:
         return len(next(iter([*self.columns.values(), *self.arrays.values()]), ()))
 
     def __contains__(self, name: object) -> bool:
         return name in self.columns
+
+    @property
+    def parts(self) -> Columns:
+        """Which column plays each part, if the rows are trials."""
+        return Columns.of(self.columns, self.declared)
 
     def text(self, name: str) -> Sequence[str]:
         """Return a column's cells. This makes an object for each row, which `names` avoids."""
@@ -123,7 +153,10 @@ class Table:
                 found = Names(as_text(values), codes)
             else:
                 found = cells if isinstance(cells, Names) else Names.of(cells)
-            self._names[name] = cells, found.respelt(list(map(tidy, found.values)))
+            found = found.respelt(list(map(tidy, found.values)))
+            if bulk.is_series(cells):  # whose memory is then free
+                cells = self.columns[name if name in self.columns else normalise(name)] = found
+            self._names[name] = cells, found
         names = self._names[name][1]
         if not may_be_empty and names.values[:1] == [""]:
             raise self.error(int(np.argmin(names.codes)), f"the {name!r} cell is empty.")
@@ -137,7 +170,12 @@ class Table:
         """Return a column of scores, however they are spelt, with NaN for failures."""
         if isinstance(cells := self._cells(name), np.ndarray):
             return cells.astype(np.float64, copy=False)
-        return bulk.numbers(cells, self.sheet.delimiter if self.sheet else "", self.error)
+        delimiter = self.sheet.delimiter if self.sheet else ""
+        if not isinstance(cells, Names):
+            return bulk.numbers(cells, delimiter, self.error)
+        first = cells.codes.tolist
+        found = bulk.numbers(cells.values, delimiter, lambda at, why: self.error(first().index(at), why))
+        return found[cells.codes]
 
     def words(self, name: str, meanings: Mapping[str, str], hint: str = "") -> dict[str, Bools]:
         """Mark the rows that have each meaning, in a column of set words in any letter case."""
@@ -150,21 +188,37 @@ class Table:
 
     def select(self, rows: Ints, *, with_lines: bool = True) -> "Table":
         """Return a table of these rows alone."""
-        columns = {
-            name: [cells[row] for row in rows.tolist()] if isinstance(cells, list | tuple) else cells[rows]
-            for name, cells in self.columns.items()
-        }
-        lines = None if self.lines is None or not with_lines else np.array(list(self.lines))[rows].tolist()
-        return replace(self, columns=columns, lines=lines)
+        columns = {name: _taken(cells, rows) for name, cells in self.columns.items()}
+        lines = None if self.lines is None or not with_lines else _Chosen(self.lines, rows)
+        chosen = {name: _taken(arrays, rows) for name, arrays in self.arrays.items()}
+        return replace(self, columns=columns, arrays=chosen, lines=lines, notes=[*self.notes])
+
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        """Return the table with new names for some columns. An empty name drops one, as does a clash."""
+
+        def rename(columns: dict[str, Any]) -> dict[str, Any]:
+            kept = (old for old in columns if names.get(old, old not in names.values()))
+            return {names.get(old, old): columns[old] for old in kept}
+
+        sheet = self.sheet and replace(self.sheet, header=[names.get(it, it) for it in self.sheet.header])
+        return replace(self, columns=rename(self.columns), arrays=rename(self.arrays), sheet=sheet)
 
     def with_decimal_points(self, but: Collection[str | None]) -> "Table":
         """Turn decimal commas into points in each column of numbers, but for those that are named."""
-        sheet = self.sheet
-        if sheet and (sheet.delimiter != "," or b'"' in sheet.utf8) and b"," in sheet.utf8:
-            for name in self.columns.keys() - set(but):
-                names = self.names(name)
-                self.columns[name] = names.respelt(with_decimal_points(names.values, sheet.delimiter))
+        if (sheet := self.sheet) and (others := self.columns.keys() - set(but)):
+            for name in others if sheet.holds(b'"' if sheet.delimiter == "," else b",") else ():
+                if not isinstance(self.columns[name], np.ndarray):
+                    names = self.names(name)
+                    self.columns[name] = names.respelt(with_decimal_points(names.values, sheet.delimiter))
         return self
+
+    def note_columns(self, parts: Mapping[str, str]) -> None:
+        """Have the results say which column played each part, where the user could be in doubt."""
+        used = [part if part == name else f"{name} as {part}" for part, name in parts.items()]
+        if self.sheet and not self.headed:
+            self.notes.append(f"By their places, the columns were read as: {' '.join(self.columns)}.")
+        elif self.sheet or self.declared or used != [*parts]:
+            self.notes.append(f"The columns used are: {', '.join(used)}.")
 
     def error(self, row: int, problem: str) -> InputError:
         """Return the error for a problem in one row."""
@@ -228,6 +282,24 @@ class _Lines(Sequence[int]):
         if self.sheet.line_count() == self.rows:
             return range(self.sheet.skip + 1, self.sheet.skip + 1 + self.rows)
         return [row.line for row in self.sheet.rows()]
+
+
+@dataclass(frozen=True)
+class _Chosen(Sequence[int | str]):
+    """The lines of some of a table's rows."""
+
+    lines: Sequence[int | str]
+    rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self.lines[self.rows[row]]
+
+
+def _taken(cells: Any, rows: Ints) -> Any:
+    return [cells[row] for row in rows.tolist()] if isinstance(cells, list | tuple) else cells[rows]
 
 
 def _as_text(cells: Any) -> list[str]:

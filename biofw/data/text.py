@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, overload
 from unicodedata import normalize
 
@@ -74,13 +75,14 @@ class Names(Sequence[str]):
     values: list[str]
     """Distinct and sorted, so that nothing depends on the order of the rows."""
     codes: Ints
+    """They may have only 32 bits, so widen them before you multiply."""
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Names":
         """Encode a text for each row."""
         values, codes = encode(cells)
         order = sorted(range(len(values)), key=values.__getitem__)
-        return cls([values[place] for place in order], np.argsort(order).astype(np.intp)[codes])
+        return cls([values[place] for place in order], np.argsort(order).astype(np.int32)[codes])
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -95,14 +97,13 @@ class Names(Sequence[str]):
     def __getitem__(self, row: Any) -> Any:
         if np.ndim(codes := self.codes[row]) == 0:
             return self.values[codes]
-        used, places = renumbered(codes)
+        used, places = renumbered(codes, np.int32)
         return Names([self.values[code] for code in used.tolist()], places)
 
     def respelt(self, values: Sequence[str]) -> "Names":
         """Return the column with each value replaced by its counterpart, which may merge some."""
         merged = Names.of(values)
-        is_as_before = merged.values == values
-        return Names(merged.values, self.codes if is_as_before else merged.codes[self.codes])
+        return Names(merged.values, _recoded(self.codes, merged.codes))
 
     def at(self, rows: Ints) -> list[str]:
         """Return the text of some rows."""
@@ -121,7 +122,19 @@ def shared_codes(*columns: Names) -> tuple[list[str], list[Ints]]:
     """Return the values of several columns as one sorted list, and each column's codes into that."""
     merged = Names.of([value for column in columns for value in column.values])
     starts = np.cumsum([0, *(len(column.values) for column in columns)])
-    return merged.values, [merged.codes[at:][one.codes] for at, one in zip(starts, columns, strict=False)]
+    own = (merged.codes[start:stop] for start, stop in pairwise(starts))
+    return merged.values, [_recoded(one.codes, codes) for one, codes in zip(columns, own, strict=True)]
+
+
+def _recoded(codes: Ints, new: Ints) -> Ints:
+    return codes if np.array_equal(new, np.arange(len(new))) else new.take(codes)
+
+
+def combined(first: Ints, second: Ints, count: int) -> Ints:
+    """Return one code for each pair of codes, of which the second are below `count`."""
+    codes = np.multiply(first, count, dtype=np.int64)
+    codes += second
+    return codes
 
 
 def first_rows(codes: Ints, count: int) -> Ints:
@@ -133,5 +146,6 @@ def first_rows(codes: Ints, count: int) -> Ints:
 
 def renumbered(codes: Ints, dtype: type[np.integer] = np.intp) -> tuple[Ints, Ints]:
     """Return the distinct codes, and each row's place among them. Counting is far quicker than sorting."""
-    used = np.bincount(codes) > 0
+    used = np.zeros(int(codes.max(initial=0)) + 1, bool)
+    used[codes] = True
     return np.flatnonzero(used), (used.cumsum() - 1).astype(dtype)[codes]

@@ -12,6 +12,7 @@ from biofw.engine.cache.store import Cache, CacheWriter
 from biofw.engine.executors.workers import Workers
 from biofw.engine.extract.dry_run import DryRunner
 from biofw.engine.extract.extraction import Extraction
+from biofw.engine.look_up import identities
 from biofw.engine.plan import Needs, Plan
 from biofw.engine.settings import Settings
 from biofw.errors import InputError, bullets
@@ -57,7 +58,8 @@ def check_files(protocol: Protocol, extraction: Extraction, plan: Plan) -> tuple
     Otherwise return the protocol, which may have lost some copied probes, and any notes.
     """
     sides = {(one.gallery.channel, one.probe.channel) for job, _ in plan.jobs for one in branches(job.system)}
-    digests = {channel: readings["digest"] for channel, readings in extraction.readings.items()}
+    stores, found = protocol.samples.channels, extraction.readings
+    digests = {name: identities(stores[name], readings["digest"]) for name, readings in found.items()}
     protocol, findings = picture_leaks(protocol, digests, sorted(sides))
     if (unreadable := _unreadable_files(extraction)) and extraction.settings.keep_going:
         findings.notes.append(f"Unreadable files count as failures to acquire: {len(unreadable)}.")

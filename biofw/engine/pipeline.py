@@ -14,6 +14,7 @@ from biofw.engine.features import Features
 from biofw.engine.file_checks import check_files, check_grey_levels, check_subjects, data_fingerprints
 from biofw.engine.fit.fitting import fit_jobs
 from biofw.engine.job_notes import describe_job, notes_on
+from biofw.engine.look_up import looked_up
 from biofw.engine.plan import Job, Plan
 from biofw.engine.score.compared_samples import compared_samples
 from biofw.engine.score.fold_set import Sets
@@ -50,6 +51,7 @@ def run_protocol(
     # Plan: refuse what cannot run, and try every step on one sample, before any long work.
     facts.notes += check_subjects(protocol, settings)
     sample_quality(protocol.samples, settings.quality)
+    protocol, jobs = looked_up(protocol, jobs)
     plan = Plan.of(protocol, jobs, settings, facts.skipped)
     extraction = Extraction(protocol.samples, plan.dry_runner, settings, readers=facts.readers)
     features: dict[Chain, Features] = {}

@@ -1,6 +1,5 @@
 """From a table to samples: their subjects, names and channels."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -10,13 +9,12 @@ from biofw.components.boundaries import Channel
 from biofw.data.columns import CHANNELS, attack_column
 from biofw.data.paths import locate, relative_names
 from biofw.data.reading import Readers
+from biofw.data.readings import FILE_NAME
 from biofw.data.samples import Arrays, Files, Samples, Store
 from biofw.data.tables import Table
 from biofw.data.text import normalise, tidy
 from biofw.errors import InputError
 from biofw.protocols.schema import ChannelSection
-
-FILE_NAME = re.compile(r"[^@]*\.[A-Za-z]\w{1,4}")
 
 
 class Channels(Mapping[str, Store]):

@@ -1,17 +1,19 @@
 """Finds the samples that pair lists name, where no manifest lists them."""
 
-import posixpath
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
 from biofw.arrays import Ints
-from biofw.data.columns import CHANNELS, SIDES, Columns, is_sure_label, side_of
+from biofw.data.columns import CHANNELS, SIDES, Columns, is_sure_label, sample_column, side_of
+from biofw.data.formats import ListReader
+from biofw.data.joins import matching_rows
 from biofw.data.paths import relative_names, slashed, with_extensions
 from biofw.data.reading import Readers
+from biofw.data.samples import array_digest
 from biofw.data.tables import Table
-from biofw.data.text import Names, first_rows, shared_codes
+from biofw.data.text import Names, encode, first_rows, shared_codes
 from biofw.errors import InputError
 from biofw.trials.classes import (
     attack_species,
@@ -20,37 +22,36 @@ from biofw.trials.classes import (
     labelled_genuine,
     linked_groups,
     refuse_rival_labels,
+    subjects_by_folder,
 )
-
-
-def is_pair_header(names: Sequence[str]) -> bool:
-    """Tell whether columns of these names give the two sides of a pair."""
-    columns = Columns.of(names)
-    return bool(columns.gallery and columns.probe)
 
 
 def pair_columns(pairs: Table) -> Columns:
     """Return the parts of a pair list's columns. Subjects count only if both sides have them."""
-    found = Columns.of(pairs.columns)
+    found = pairs.parts
     label = find_label(pairs, found)
     both = found.gallery_subject and found.probe_subject
     subjects = (found.gallery_subject, found.probe_subject) if both else (None, None)
     return Columns(found.gallery, found.probe, *subjects, [label] if label else [], found.attack, [])
 
 
-def check_pair_list(pairs: Table) -> Table:
+def check_pair_list(pairs: Table, reader: ListReader, *, has_samples: bool) -> Table:
     """Refuse a list whose rows are no pairs, and return it with its paths and numbers spelt in one way."""
     columns = pair_columns(pairs)
     if not (columns.gallery and columns.probe):
-        raise InputError(f"{pairs.origin} needs the columns gallery and probe, or image_a and image_b.")
+        raise reader.in_doubt(pairs, "needs the columns gallery and probe, or image_a and image_b")
     if not len(pairs):
         raise InputError(f"{pairs.origin} lists no pairs.")
     for column in (columns.gallery, columns.probe):
         pairs.refuse("a pair lacks a side", np.flatnonzero(pairs.names(column).equal_to("")))
+    if not (has_samples or columns.labels or columns.gallery_subject):
+        raise reader.in_doubt(pairs, "needs a column `same` of 1 and 0, or subject_a and subject_b")
     for label in columns.labels:
         if is_sure_label(label):
             labelled_genuine(pairs, label)
-        refuse_rival_labels(pairs, label, Columns.of(pairs.columns).labels)
+        if label not in pairs.declared:
+            refuse_rival_labels(pairs, label, pairs.parts.labels)
+    pairs.note_columns(columns.by_part | {name: name for name in ("fold", "set") if name in pairs})
     return pairs.with_decimal_points(but=columns.of_people)
 
 
@@ -60,8 +61,9 @@ def sides_of(pairs: Table) -> list[Names]:
     return [pairs.names(str(column)) for column in (columns.gallery, columns.probe)]
 
 
-def list_paired_samples(lists: Sequence[Table], base: Path, readers: Readers) -> Table:
+def list_paired_samples(lists: Sequence[Table], readers: Readers) -> Table:
     """Return a table of the samples that the lists name, each once. The lists' sides are renamed to match."""
+    base = lists[0].base
     sides = [side.respelt(list(map(slashed, side.values))) for pairs in lists for side in sides_of(pairs)]
     paths, codes = shared_codes(*sides)
     mentions = _interleaved(codes)
@@ -79,7 +81,9 @@ def list_paired_samples(lists: Sequence[Table], base: Path, readers: Readers) ->
         is_sided = len(set(described[0][name])) > 1
         if is_sided or np.array_equal(mentioned[firsts][row_of[mentions]], mentioned):
             table.columns[name] = Names(values, mentioned).at(firsts)
-    table.columns[key] = with_extensions([paths[code] for code in order.tolist()], base, readers)
+    table.columns[key] = [paths[code] for code in order.tolist()]
+    if key != "name":
+        table.columns[key] = with_extensions(table.columns[key], base, readers)
     names = relative_names(table.columns[key], base)
     rows = [row_of[side] for side in codes]
     if "subject" not in table:
@@ -89,6 +93,37 @@ def list_paired_samples(lists: Sequence[Table], base: Path, readers: Readers) ->
         for column, side in zip(next(iter(described[number].values())), rows[2 * number :], strict=False):
             pairs.columns[column] = Names(renamed.values, renamed.codes[side])
     return table
+
+
+def with_paired_subjects(samples: Table, lists: Sequence[Table], readers: Readers) -> Table:
+    """Return those of some samples that the pairs name, with the subjects that the pairs give them."""
+    column = sample_column(samples.columns) or "name"
+    for pairs in lists:
+        parts = pair_columns(pairs).by_part
+        pairs.columns = pairs.renamed({parts[side]: f"{side}_name" for side in SIDES}).columns
+    paired = list_paired_samples(lists, readers)
+    rows = matching_rows(paired, samples, [("name", column)])
+    paired.refuse(
+        f"{samples.origin} has no sample of this name", np.flatnonzero(rows < 0), paired.text("name")
+    )
+    table = samples.select(rows)
+    table.columns = {**paired.columns, **table.columns}
+    table.notes += paired.notes
+    return table
+
+
+def arrays_as_samples(pairs: Table) -> tuple[Table, Table]:
+    """Split pairs that hold their two arrays into the distinct samples, and pairs that name those."""
+    found = Columns.of(pairs.arrays)
+    arrays = [np.asarray(it) for side in (found.gallery, found.probe) for it in pairs.arrays[str(side)]]
+    digests, codes = encode([array_digest(array).hex() for array in arrays])
+    _, channel = side_of(str(found.gallery)) or ("", "")
+    channel = channel if channel in CHANNELS else "embedding" if arrays[0].ndim == 1 else "image"
+    samples = Table(
+        pairs.origin, {}, arrays={channel: [arrays[row] for row in first_rows(codes, len(digests))]}
+    )
+    sides = dict(zip(SIDES, np.split(codes, 2), strict=True))
+    return samples, replace(pairs, columns={**sides, **pairs.columns}, arrays={})
 
 
 def _interleaved(sides: Sequence[Ints]) -> Ints:
@@ -139,8 +174,7 @@ def _subjects(table: Table, names: list[str], lists: Sequence[Table], rows: Sequ
     bona_fide = np.concatenate(kept)
     genuine = np.concatenate(labels)[bona_fide]
     first, second = (np.concatenate(rows[side::2])[bona_fide] for side in (0, 1))
-    folders = Names.of([posixpath.dirname(name) for name in names])
-    if folders.values[0] and np.array_equal(folders.codes[first] == folders.codes[second], genuine):
+    if folders := subjects_by_folder(names, first, second, genuine):
         return list(folders)
     table.notes.append(
         "The pair list names no subjects, so samples that genuine pairs link count as one. If a person "

@@ -4,22 +4,39 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from biofw.components.registry import Registry
-from biofw.data.columns import file_columns, subject_columns
-from biofw.data.formats import read_any, read_lists
+from biofw.data.columns import (
+    CHANNELS,
+    attack_column,
+    file_columns,
+    is_pair_header,
+    sample_column,
+    subject_columns,
+)
+from biofw.data.declarations import Declarations
+from biofw.data.formats import Holds, ListReader, read_lists
+from biofw.data.memory import is_table
 from biofw.data.paths import relative_names, with_extensions
 from biofw.data.reading import Readers
-from biofw.data.sheets import Sheet
+from biofw.data.readings import several_readings
 from biofw.data.tables import Table
 from biofw.data.text import normalise
 from biofw.errors import InputError, counted, some
-from biofw.protocols.pair_lists import check_pair_list, is_pair_header, list_paired_samples
-from biofw.protocols.schema import SampleSource, Spec, StackFile
+from biofw.protocols.pair_lists import (
+    arrays_as_samples,
+    check_pair_list,
+    list_paired_samples,
+    with_paired_subjects,
+)
+from biofw.protocols.schema import ListSection, SampleSource, Spec, StackFile
 from biofw.systems.syntax import build_call
+
+_NO_SUBJECTS = "has no `subject` or labels for its samples, and there are no --pairs to give them"
 
 
 @dataclass(frozen=True)
@@ -35,48 +52,69 @@ class Sources:
 
     def read(self, spec: Spec) -> tuple[Table, list[Table]]:
         """Return the samples, and any pair lists: the evaluation set's, then the development set's."""
-        samples, own_pairs = self._samples(spec.samples) if spec.samples else (None, [])
-        trials = spec.trials
-        files = [self._find(name) for name in (trials.pairs, trials.development_pairs) if name is not None]
-        if files and own_pairs:
-            raise InputError(f"{own_pairs[0].origin} lists the pairs already, so leave out [trials] pairs.")
-        lists = own_pairs or [self._list(path, trials.format, of_pairs=True)[-1] for path in files]
-        lists = list(map(check_pair_list, lists))
-        table = list_paired_samples(lists, lists[0].base, self.readers) if samples is None else samples
+        samples, lists = self._samples(spec.samples) if spec.samples else (None, [])
+        trials, reader = spec.trials, self._reader("pairs", spec.trials)
+        if trials.pairs is not None and lists:
+            raise InputError(f"{lists[0].origin} lists the pairs already, so name no others.")
+        for given in (it for it in (trials.pairs, trials.development_pairs) if it is not None):
+            parts = [self._list(it, reader)[-1] for it in (given if isinstance(given, list) else [given])]
+            lists.append(
+                Table.join(parts, " and ".join(it.origin for it in parts)) if parts[1:] else parts[0]
+            )
+            lists[-1].base = parts[0].base
+        if samples is None and lists[0].arrays:
+            samples, lists[0] = arrays_as_samples(lists[0])
+        lists = [check_pair_list(pairs, reader, has_samples=samples is not None) for pairs in lists]
+        table = list_paired_samples(lists, self.readers) if samples is None else samples
         for name, channel in spec.channels.items():
             if channel.stack is not None:
                 self._add_stack(table, name, channel.stack)
+        if lists and samples is not None and not sample_column(samples.columns):
+            table.columns["name"] = [*map(str, range(len(table)))]  # pairs give such samples by their rows
+        if lists and "subject" not in table:
+            table = with_paired_subjects(table, lists, self.readers)
+        elif "subject" not in (*table.columns, *table.arrays):
+            raise self._reader("samples", spec.samples or trials).in_doubt(table, _NO_SUBJECTS)
         return table, lists
 
     def _samples(self, source: SampleSource) -> tuple[Table | None, list[Table]]:
-        channel = source.channel and normalise(source.channel)
+        channel, reader = source.channel and normalise(source.channel), self._reader("samples", source)
         if source.folder is not None:
-            return self._in_format("folder", source.folder, pattern=source.pattern, channel=channel), []
+            found = self._in_format("folder", source.folder, pattern=source.pattern, channel=channel)
+            return reader.joined(found), []
         if source.generated is not None:
             if (generate := self.registry.get(source.generated, "protocol").generate) is None:
                 raise InputError(f"The protocol {source.generated} does not generate its samples.")
-            return as_samples(Table.from_memory(generate())), []
+            return as_samples(reader.read(generate(), "columns")[0]), []
         if source.stack is not None:
-            return self._stack(source.stack, channel=channel), []
-        # Format 1 has a key of its own for the list format bob.
-        path, called = (source.manifest, source.format) if source.bob is None else (source.bob, "bob")
-        first, *pairs = self._list(self._find(str(path)), called, of_pairs=False)
-        if "subject" not in first and is_pair_header([*first.columns]):
+            return as_samples(reader.joined(self._stack(source.stack, channel=channel))), []
+        if source.bob is not None:  # format 1 has a key of its own for this list format
+            reader = self._reader("samples", replace(source, format="bob", manifest=source.bob, bob=None))
+        first, *pairs = self._list(source.bob or source.manifest, reader)
+        if "subject" not in first and is_pair_header([*first.columns, *first.arrays]):
             return None, [first]
-        if first.sheet is None and "image" in first:  # a format's lists need not give the files' extensions
+        # A format's lists need not give the files' extensions.
+        if first.sheet is None and "image" in first and not is_table(source.manifest):
             first.columns["image"] = with_extensions(first.text("image"), first.base, self.readers)
         return as_samples(first), pairs
 
-    def _list(self, path: Path, called: str | None, of_pairs: bool) -> list[Table]:
-        chosen = build_call(called, self.registry, "format") if called else None
-        headers = [is_pair_header] if of_pairs else [{"subject"}.issubset, is_pair_header, subject_columns]
-        if isinstance(tables := read_any(path, chosen, headers, self.registry), Sheet):
-            wanted = "image_a and image_b, and `same` for the label, if a row is a pair"
-            wanted = wanted if of_pairs else f"'subject', if a row is a sample; or {wanted}"
-            raise tables.lacks_header(f"{wanted}. Or name its list format, with --format")
+    def _reader(self, holds: Holds, keys: ListSection) -> ListReader:
+        listed = keys.join if isinstance(keys.join, list) else [keys.join]
+        joins: list[Any] = [(it, None) if isinstance(it, str) else (it.file, it.columns) for it in listed]
+        joins = [(self._find(it) if isinstance(it, str) else it, columns) for it, columns in joins]
+        chosen = build_call(keys.format, self.registry, "format") if keys.format else None
+        return ListReader(self.registry, holds, Declarations(keys.columns, keys.pattern, joins), chosen)
+
+    def _list(self, given: Any, reader: ListReader) -> list[Table]:
+        path = self._find(given) if isinstance(given, str) else None
+        tables = reader.read(
+            given if path is None else path, "columns" if reader.holds == "samples" else "pairs"
+        )
         for table in tables:
-            inside = self.data is None or path.is_relative_to(self.data)
-            table.base = (path if path.is_dir() else path.parent) if inside else self.data or path
+            if path and (self.data is None or path.is_relative_to(self.data)):
+                table.base = path if path.is_dir() else path.parent
+            else:
+                table.base = self.data or Path()
         return tables
 
     def _find(self, name: str) -> Path:
@@ -98,7 +136,7 @@ class Sources:
 
     def _add_stack(self, table: Table, channel: str, named: str | StackFile) -> None:
         """Match a stack to a folder's files by name, and to a list's rows in order."""
-        stack = self._stack(named, channel=channel, needs_labels=False)
+        stack = self._stack(named, channel=channel)
         arrays = stack.arrays[channel]
         if table.files is not None:
             arrays = np.asarray(arrays)[_rows_for(table.files, table.base, stack)]
@@ -114,14 +152,21 @@ class Sources:
 
 def as_samples(table: Table) -> Table:
     """Return a table of samples with its subjects under `subject`, and a list's only files under `image`."""
+    names = {"names": "name"} if "names" in table and "name" not in table and table.arrays else {}
     if "subject" not in table and (found := subject_columns(table.columns)):
         if len(found) > 1:
-            raise InputError(f"In {table.origin}, {' or '.join(found)} could be the subject. Rename one so.")
-        table.columns["subject"] = table.columns.pop(found[0])
+            options = [f"--columns {name}=subject" for name in found]
+            raise several_readings(table, f"has {' or '.join(found)} as its subject", options)
+        names[found[0]] = "subject"
     # Beside arrays in memory, a column of paths only names them.
     lacks_images = "image" not in (*table.columns, *table.arrays) and (table.sheet or not table.arrays)
     if lacks_images and len(found := file_columns(table.columns)) == 1:
-        table.columns["image"] = table.columns.pop(found[0])
+        names[found[0]] = "image"
+    elif sample_column(table.columns) == "sample" and {*CHANNELS, "name"}.isdisjoint(table.columns):
+        names |= {"sample": "name" if table.arrays else "image"} if "sample" in table.declared else {}
+    table, was = table.renamed(names), {new: old for old, new in names.items()}
+    parts = ("subject", *CHANNELS, "role", "template", "fold", "set", attack_column(table.columns))
+    table.note_columns({part: was.get(part, part) for part in parts if part and part in table})
     return table.with_decimal_points(but=["subject"])
 
 

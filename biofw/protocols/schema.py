@@ -16,6 +16,7 @@ MAX_FILE_BYTES = 4_000_000
 MAX_REPEATS = 1000
 
 Count = Annotated[int, Meta(ge=0)]
+ColumnNames = str | list[str] | dict[str, str]
 Value = str | float
 TemplateRule = Literal["best_score", "mean_score", "mean_feature"]
 
@@ -49,7 +50,23 @@ class StackFile(Section, frozen=True):
     axis: Literal["first", "last"] | None = None
 
 
-class SampleSource(Section, frozen=True):
+class Join(Section, frozen=True):
+    """A table whose columns are added to a list, with the names of its own if they need saying."""
+
+    file: str
+    columns: ColumnNames | None = None
+
+
+class ListSection(Section, frozen=True):
+    """The keys that say how a list is read."""
+
+    format: str | None = None
+    columns: ColumnNames | None = None
+    pattern: str | None = None
+    join: list[str | Join] | str | Join = []
+
+
+class SampleSource(ListSection, frozen=True):
     """`[samples]` says where the samples are listed."""
 
     manifest: str | None = None
@@ -57,18 +74,16 @@ class SampleSource(Section, frozen=True):
     stack: str | StackFile | None = None
     bob: str | None = None
     generated: str | None = None
-    format: str | None = None
-    pattern: str | None = None
     channel: str | None = None
 
     def __post_init__(self) -> None:
         sources = (self.manifest, self.folder, self.stack, self.bob, self.generated)
         if sum(source is not None for source in sources) != 1:
             raise ValueError("Give exactly one of manifest, folder, stack and bob")
-        if self.pattern is not None and self.folder is None:
-            raise ValueError("A pattern needs a folder")
-        if self.format is not None and self.manifest is None:
-            raise ValueError("A format needs a manifest")
+        if self.pattern is not None and self.folder is None and self.manifest is None:
+            raise ValueError("A pattern needs a folder or a manifest")
+        if (self.format or self.columns) and self.manifest is None:
+            raise ValueError("A format, or columns, need a manifest")
         if self.channel is not None and self.folder is None and self.stack is None:
             raise ValueError("Only a folder or a stack takes a channel")
 
@@ -118,14 +133,13 @@ class Splits(Section, frozen=True):
             raise ValueError("unenrolled_subjects must be fewer than test_subjects")
 
 
-class TrialsSection(Section, frozen=True):
+class TrialsSection(ListSection, frozen=True):
     """`[trials]` says what is compared, if not every probe with the whole gallery."""
 
     all_pairs: bool = False
-    pairs: str | None = None
+    pairs: str | list[str] | None = None
     development_pairs: str | None = None
     exclude_same: str | None = None
-    format: str | None = None
 
     def __post_init__(self) -> None:
         if self.all_pairs and self.pairs is not None:

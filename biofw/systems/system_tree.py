@@ -104,15 +104,16 @@ def on_only_channel(system: System, channels: Sequence[str]) -> System:
     named = {side.channel for branch in branches(system) for side in (branch.gallery, branch.probe)}
     if named != {"image"} or len(channels) != 1:
         return system
-    return _with_sides(system, lambda side: replace(side, channel=channels[0]))
+    return with_sides(system, lambda side: replace(side, channel=channels[0]))
 
 
-def _with_sides(system: System, change: Callable[[Chain], Chain]) -> System:
+def with_sides(system: System, change: Callable[[Chain], Chain]) -> System:
+    """Return the system with each side of each branch changed."""
     if isinstance(system, Fusion):
-        return replace(system, parts=tuple(_with_sides(part, change) for part in system.parts))
+        return replace(system, parts=tuple(with_sides(part, change) for part in system.parts))
     return replace(system, gallery=change(system.gallery), probe=change(system.probe))
 
 
 def prepared(system: System, first_steps: Mapping[str, tuple[Step, ...]]) -> System:
     """Return the system with further steps in front, by channel."""
-    return _with_sides(system, lambda side: side.after(first_steps.get(side.channel, ())))
+    return with_sides(system, lambda side: side.after(first_steps.get(side.channel, ())))

@@ -1,5 +1,6 @@
 """Tells genuine trials from impostors' and from attacks, in pair lists and score files alike."""
 
+import posixpath
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints
 from biofw.data.columns import Columns, class_of, is_species, is_sure_label
+from biofw.data.paths import slashed
 from biofw.data.tables import Table
 from biofw.data.text import Names, loose, plain
 
@@ -39,6 +41,11 @@ def attack_species(table: Table, columns: Columns, label: str | None) -> Names |
     """
     labels = None if label is None else _labels(table, label)
     species = species_in(table, columns.attack)
+    if species is None and columns.probe_subject:  # as bob has it: `attack`, or `attack/print`
+        real = table.names(columns.probe_subject)
+        kinds = [(head, rest or head) for head, _, rest in (it.partition("/") for it in real.values)]
+        if any(class_of(head) == "attack" for head, _ in kinds):
+            return real.respelt([kind * (class_of(head) == "attack") for head, kind in kinds])
     if label is None or labels is None or ATTACK not in labels:
         return species
     called, unnamed = table.names(label), labels == ATTACK
@@ -134,6 +141,16 @@ def refuse_rival_labels(table: Table, label: str, others: Sequence[str], scores:
             raise table.error(int(np.argmax(wrong)), problem)
 
 
+def subjects_by_folder(names: Sequence[str], first: Ints, second: Ints, genuine: Bools) -> Names | None:
+    """Return each sample's folder at the deepest level that just the genuine pairs share, if any does."""
+    folders = Names.of([posixpath.dirname(slashed(name)) for name in names])
+    while len(folders.values) > 1 and folders.values[0] not in ("", "/"):
+        if np.array_equal(folders.codes.take(first) == folders.codes.take(second), genuine):
+            return folders
+        folders = folders.respelt([*map(posixpath.dirname, folders.values)])
+    return None
+
+
 def linked_groups(samples: int, first: Ints, second: Ints) -> Ints:
     """Return each sample's group, of those that these genuine pairs link, numbered in order of appearance."""
     from scipy.sparse import coo_array  # slow to import, and most lists name their subjects
@@ -158,4 +175,4 @@ def _has_both(labels: Ints | None) -> bool:
 
 def _follow_a_threshold(labels: Ints, scores: Floats) -> bool:
     first, second = (scores[(labels == kind) & ~np.isnan(scores)] for kind in (IMPOSTOR, GENUINE))
-    return bool(len(first) and len(second) and (first.max() <= second.min() or second.max() <= first.min()))
+    return bool(len(first) and len(second) and (first.max() < second.min() or second.max() < first.min()))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints
-from biofw.data.text import Names, shared_codes
-from biofw.trials.classes import Subjects, linked_groups
+from biofw.data.text import Names, combined, encode, shared_codes
+from biofw.trials.classes import Subjects, linked_groups, subjects_by_folder
 from biofw.trials.tally import TrialIndex
 
 REPEAT_MARK = re.compile(r" \(repeat \d+\)$")
@@ -42,7 +42,7 @@ def self_comparisons(
     if not equal.any() or not genuine[equal].all():
         return none
     # One name under two subjects is two samples.
-    sides = np.stack([probe[genuine], template[genuine]]) * (probes.subjects.max() + 1)
+    sides = np.stack([probe[genuine], template[genuine]], dtype=np.int64) * (probes.subjects.max() + 1)
     samples, sample = np.unique((sides + probes.subjects[genuine]).ravel(), return_inverse=True)
     own, score = np.tile(equal[genuine], 2), np.tile(scores()[genuine], 2)
     highest, lowest = np.full((2, len(samples)), np.nan)
@@ -57,15 +57,19 @@ def self_comparisons(
 
 
 def linked_subjects(probes: Names, templates: Names, genuine: Bools) -> Subjects:
-    """Return subjects for a file that names none: samples that genuine trials join are one subject."""
+    """Return subjects for a file that names none: its folders, or the samples that genuine trials join."""
     # Probe 7 is template 7, unless the labels say that it cannot be.
     for suffix in ("", " (probe)"):
         renamed = Names([name + suffix for name in probes.values], probes.codes)
         samples, (probe, template) = shared_codes(renamed, templates)
-        subject = linked_groups(len(samples), probe[genuine], template[genuine])
+        folders = subjects_by_folder(samples, probe, template, genuine)
+        subject = (
+            encode(folders)[1] if folders else linked_groups(len(samples), probe[genuine], template[genuine])
+        )
         if np.array_equal(subject[probe] == subject[template], genuine):
             break
     firsts = np.unique(subject, return_index=True)[1]
+    subject = subject.astype(np.int32)
     return Subjects([samples[first] for first in firsts.tolist()], subject[template], subject[probe])
 
 
@@ -97,13 +101,16 @@ def in_groups(index: TrialIndex, probe: Ints, template: Ints, groups: Names) -> 
 def why_no_ranks(index: TrialIndex, probe: Ints, template: Ints) -> str | None:
     """Return the reason why trials are no searches, unless each probe meets its whole gallery once."""
     probes, templates = len(index.probes), len(index.templates)
-    if len(probe) == probes * templates > probes and np.bincount(probe * templates + template).max() == 1:
+    if len(probe) == probes * templates > probes and _are_distinct(
+        combined(probe, template, templates), len(probe)
+    ):
         return None  # one gallery, which is the usual case
     incomplete = "the probes are not each compared with a whole gallery"
-    gallery_of_probe = np.full(len(index.probes), len(index.templates))
+    probe, template = probe.astype(np.int32, copy=False), template.astype(np.int32, copy=False)
+    gallery_of_probe = np.full(probes, templates, np.int32)
     np.minimum.at(gallery_of_probe, probe, template)
     gallery_of_trial = gallery_of_probe[probe]
-    gallery_of_template = np.empty(len(index.templates), np.intp)
+    gallery_of_template = np.empty(templates, np.int32)
     gallery_of_template[template] = gallery_of_trial
     sizes = np.bincount(gallery_of_template, minlength=len(index.templates))[gallery_of_probe]
     is_shared = (gallery_of_template[template] != gallery_of_trial).any()
@@ -119,11 +126,19 @@ def why_no_ranks(index: TrialIndex, probe: Ints, template: Ints) -> str | None:
     return incomplete if meetings.min() == 0 else None
 
 
+def _are_distinct(codes: Ints, count: int) -> bool:
+    seen = np.zeros(count, bool)
+    seen[codes] = True
+    return bool(np.count_nonzero(seen) == len(codes))
+
+
 def _distinct(first: Ints, second: Ints) -> tuple[Ints, Ints]:
     """A number for each distinct pair of codes, and for each number a row that has it."""
-    rows = np.empty(first.max() + 1, np.intp)
-    rows[first] = np.arange(len(first))
+    rows = np.empty(int(first.max()) + 1, np.intp)
+    rows[first] = np.arange(len(first), dtype=np.int32)
     if np.array_equal(second[rows][first], second):  # the usual case, which needs no sort
         return first, rows
-    _, rows, numbers = np.unique(first * (second.max() + 1) + second, return_index=True, return_inverse=True)
+    _, rows, numbers = np.unique(
+        combined(first, second, int(second.max()) + 1), return_index=True, return_inverse=True
+    )
     return numbers, rows

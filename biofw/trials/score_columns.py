@@ -7,23 +7,29 @@ from dataclasses import replace
 import numpy as np
 
 from biofw.arrays import evenly
-from biofw.data.columns import Columns, class_of, names_distances, score_columns
+from biofw.data.columns import Columns, class_of, is_score, names_distances, score_columns
+from biofw.data.readings import column_options, several_readings
 from biofw.data.tables import Table
 from biofw.data.text import as_floats, normalise
-from biofw.errors import InputError
 from biofw.trials.classes import find_label, refuse_rival_labels
 
 _SAMPLED_ROWS = 1000
 
 
 def settle_columns(table: Table, scores: Sequence[str], label: str | None, by: str | None) -> Columns:
-    """Return the parts of a score table's columns. The user's `scores` and `label` are not doubted."""
+    """Return the parts of a score table's columns. What the user has named is not doubted."""
+    scores = scores or ["score"] * ("score" in table.declared)
+    label = label or ("label" if "label" in table.declared else None)
     named = [*scores, *filter(None, [label])]
     for column in (*named, *table.arrays):
         table.head(column, 0)  # which refuses a column that is unknown, or holds arrays
-    found = Columns.of([column for column in table.columns if column not in named])
+    words = [name for name in score_columns(table.columns) if _holds_words(table, name)]
+    passed_over = [*named, *(words if len(words) < len(score_columns(table.columns)) else ())]
+    found = Columns.of([column for column in table.columns if column not in passed_over], table.declared)
     truth = label or find_label(table, found)
     found = replace(found, scores=[*scores] or found.scores, labels=[truth] if truth else [])
+    if found.probe is None and "sample" in table.declared:
+        found = replace(found, probe="sample")
     taken = {*found.scores, truth, *found.of_people, found.attack, "fold", by and normalise(by)}
     spare = [column for column in table.columns if column not in taken]
     if not scores:
@@ -31,7 +37,14 @@ def settle_columns(table: Table, scores: Sequence[str], label: str | None, by: s
         _refuse_split_scores(table, found.scores[0], spare)
     if truth and not label:
         refuse_rival_labels(table, truth, spare, found.scores[0])
+    used = found.by_part | {name: name for name in ("fold", "set") if name in table}
+    table.note_columns(used | {"score": " and ".join(found.scores)})
     return found
+
+
+def _holds_words(table: Table, column: str) -> bool:
+    cells = table.head(column, _SAMPLED_ROWS)
+    return any(cells) and not any(map(is_score, cells))
 
 
 def _refuse_rival_scores(table: Table, found: list[str], spare: Sequence[str]) -> None:
@@ -41,9 +54,11 @@ def _refuse_rival_scores(table: Table, found: list[str], spare: Sequence[str]) -
         len(found) == 1 and found != ["score"] and all(map(class_of, table.head(found[0], _SAMPLED_ROWS)))
     )
     if len(found) != 1 or is_decision:
-        raise InputError(
-            f"Say with --score which column of {table.origin} holds the scores: "
-            f"{', '.join(found if found[1:] else table.columns)}. Repeat it to compare several."
+        options = (
+            [f"--columns {name}=score" for name in found] if found[1:] else column_options(table, scored=True)
+        )
+        raise several_readings(
+            table, "does not say which column holds the scores (--score names several)", options
         )
 
 

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, count
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
 
 from biofw.arrays import Bools, Floats, Ints
-from biofw.data.columns import Columns
+from biofw.data.columns import SIDES, Columns
+from biofw.data.readings import FILE_NAME, as_option, several_readings
 from biofw.data.sheets import with_decimal_points
 from biofw.data.tables import Table
-from biofw.data.text import Names, normalise, shared_codes
+from biofw.data.text import Names, combined, normalise, shared_codes
 from biofw.errors import InputError, counted, some, unknown
 from biofw.trials.classes import Subjects, attack_species, genuine_by_subjects, is_attack, labelled_genuine
 from biofw.trials.groups import group_values, subject_values
@@ -27,12 +29,19 @@ from biofw.trials.tally import Tally, TrialIndex, Trials
 from biofw.trials.tally_arrays import listing_of
 from biofw.trials.trial_set import AttackTrials, TrialSet, anonymous_index
 
-TruePairs = set[tuple[str, str]]
-
 _SYSTEM_COLUMNS = frozenset({"system", "algorithm", "method", "matcher", "model_name"})
 _TRUE_PAIRS = "--true-pairs"
 _PROBE_PREFIX = "probe_"
 _TEMPLATE_PREFIXES = ("bio_ref_", "gallery_", "reference_")
+
+
+class TruePairs(NamedTuple):
+    """The genuine trials of a file that has no labels."""
+
+    pairs: set[tuple[str, str]]
+    """Each probe, with a true template."""
+    in_order_of_scores: bool = False
+    """They come without a header, so their two names are in the order of a score file's that has none."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +96,10 @@ def _bona_fide(
         # Only its row identifies a trial, so the index is tagged: lists in other orders are other trials.
         tag = xxhash.xxh3_64_hexdigest(np.packbits(genuine).tobytes())
         tagged = replace(index, templates=[tag] * len(index.templates))
-        return ScoreRows(TrialSet(tagged, probe, template, genuine, _folds(table)), slice(None))
+        files = [name for name in table.columns if all(map(FILE_NAME.fullmatch, table.head(name, 100)))]
+        option = as_option(table, dict(zip(files, SIDES, strict=False)))
+        notes = [f"If the files are the trials' two samples, add --columns {option}."] * (len(files) == 2)
+        return ScoreRows(TrialSet(tagged, probe, template, genuine, _folds(table), notes=notes), slice(None))
     index, probe, template = make_index(*people)
     two_sided = (columns.probe_subject and columns.gallery_subject) or (columns.probe and columns.gallery)
     known = {"probes": columns.probe, "templates": two_sided}
@@ -98,6 +110,8 @@ def _bona_fide(
         if len(named[0].probes) > len(index.probes):
             reason = reason or f"{by} differs among the trials of one probe"
     trials = TrialSet(*named, genuine, ranks=True)
+    if not reason and table.assumed:
+        _refuse_unknown_sides(table, trials)
     if reason:
         trials = TrialSet(*named, genuine, _folds(table), notes=[f"There are no ranks: {reason}."])
     rows: Ints | slice = slice(None)
@@ -121,7 +135,8 @@ def _identify(
     if probe_subjects and gallery_subjects:
         names, (gallery, probe) = shared_codes(gallery_subjects, probe_subjects)
         subjects = Subjects(names, gallery, probe)
-        enrolled = np.bincount(gallery, minlength=len(names)) > 0
+        enrolled = np.zeros(len(names), bool)
+        enrolled[gallery] = True
         genuine = genuine_by_subjects(table, subjects, label, apart=enrolled[probe])
         models = templates or gallery_subjects
         sides = Participants(probes or probe_subjects, probe), Participants(models, gallery)
@@ -143,20 +158,31 @@ def _identify(
     return genuine, None
 
 
-def _listed(table: Table, probes: Names | None, templates: Names | None, pairs: TruePairs | None) -> Bools:
-    if not (probes and templates and pairs):
+def _listed(table: Table, probes: Names | None, templates: Names | None, true: TruePairs | None) -> Bools:
+    if not (probes and templates and true):
         raise InputError(
             f"Nothing in {table.origin} tells genuine trials from impostors: its columns are "
-            f"{', '.join(table.columns)}. Name a column of labels with --label, add probe_subject and "
-            "gallery_subject columns, or list each probe's true template with --true-pairs."
+            f"{', '.join(table.columns)}. Name the labels with --columns or --label, read the subjects from "
+            "the names with --pattern, add a key with --join, or list the mates with --true-pairs."
         )
+    is_swapped = true.in_order_of_scores and not table.headed and [*table.columns] == [*SIDES, "score"]
+    pairs = {(second, first) for first, second in true.pairs} if is_swapped else true.pairs
     probe_code, template_code = (dict(zip(it.values, count())) for it in (probes, templates))
     known = sorted(pair for pair in pairs if pair[0] in probe_code and pair[1] in template_code)
     wanted = [probe_code[probe] * len(template_code) + template_code[template] for probe, template in known]
-    genuine = np.isin(trials := probes.codes * len(template_code) + templates.codes, wanted)
+    genuine = np.isin(trials := combined(probes.codes, templates.codes, len(template_code)), wanted)
     if missing := pairs.difference(compress(known, np.isin(wanted, trials[genuine]))):
         raise InputError(f"{table.origin} has no score for the true pair {' '.join(min(missing))!r}.")
     return genuine
+
+
+def _refuse_unknown_sides(table: Table, trials: TrialSet) -> None:
+    """Ranks need to know the probes' side. It is assumed only if that alone has one mate for each name."""
+    sides = (trials.probe, trials.index.probes), (trials.template, trials.index.templates)
+    mates = [np.bincount(side[trials.genuine], minlength=len(names)) for side, names in sides]
+    if table.assumed.issuperset(SIDES) and not ((mates[0] == 1).all() and (mates[1] != 1).any()):
+        options = ["--columns gallery,probe,score", "--columns probe,gallery,score"]
+        raise several_readings(table, "does not say which of its two names is the probe's", options)
 
 
 def _folds(table: Table) -> Ints | None:

@@ -41,7 +41,7 @@ def test_lfws_lists_without_their_count_lines(real_data, tmp_path):
     (tmp_path / "pairs.txt").write_text((data / "pairs.txt").read_text().split("\n", 1)[1])
     protocol = load_protocol(tmp_path / "pairs.txt", data=data)
     assert [len(fold.pairs.probes) for fold in protocol.folds] == [600] * 10
-    assert protocol.notes == ["pairs.txt was read in the format lfw."]
+    assert protocol.notes[:1] == ["pairs.txt was read in the format lfw."]
     development = load_protocol(data / "pairsDevTrain.txt")
     assert trials_due(development, development.folds) == (1100, 1100)
 

@@ -15,6 +15,7 @@ from biofw.data import bulk
 from biofw.data.sheets import Sheet
 from biofw.data.tables import Table
 from biofw.data.text import Names
+from biofw.errors import InputError
 from biofw.trials.participants import linked_subjects
 
 HEADERS = [
@@ -89,10 +90,14 @@ def test_any_table_gives_a_result_or_an_input_error(folder, content, by):
 def test_the_fast_parser_agrees_with_the_general_one_or_declines(rows, delimiter, width, skip):
     text = "\n".join(delimiter.join(map("".join, row)) for row in rows)
     sheet = Sheet("table", text.encode(), delimiter, ["x"] * width, skip)
-    if (fast := bulk.parse(sheet)) is not None:
-        assert [[(cell or "").strip() for cell in column] for column in fast] == sheet.cells(
-            len(sheet.header)
-        )[0]
+    try:
+        fast = bulk.parse(sheet)
+    except InputError:
+        with pytest.raises(InputError):
+            sheet.cells(width)
+    else:
+        texts = fast and [[(cell or "").strip() for cell in column] for column in fast]
+        assert fast is None or texts == sheet.cells(width)[0]
 
 
 @given(edges=st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=1))

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
 
+from biofw.data.patterns import Pattern
 from biofw.errors import InputError
 from biofw.protocols.load import load_protocol
-from biofw.protocols.patterns import Pattern
 from biofw.protocols.role_counts import count_table
 from tests.protocol_files import pictures, write
 

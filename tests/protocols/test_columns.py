@@ -61,14 +61,14 @@ def test_a_name_column_names_the_samples_only_if_it_tells_them_apart(names, firs
     ("columns", "message"),
     [
         ({"subject": ["a"], "image": STACK}, "subject has 1, image has 4"),
-        ({"subjects": list("aabb"), "image": STACK}, "Did you mean 'subjects'"),
+        ({"subjects": list("aabb"), "image": STACK}, "Its columns are: subjects"),
         ({"subject": "aabb", "image": STACK}, "must be a list or an array"),
         ({"subject": ["a", None, "b", np.nan], "image": STACK}, r"empty:\n  - index 1\n  - index 3"),
         ({"subject": np.eye(4), "image": STACK}, "one name or number"),
         ({"subject": ["a", "a"], "image": [STACK[0], "b.png"]}, "index 1 is no array"),
         ({"subject": ["a", "a"], "image": ["b.png", STACK[0]]}, "index 0 is no array"),
         ({"subject": ["a"], "Subject": ["a"]}, "Two columns"),
-        ({}, "Unknown column 'subject'"),
+        ({}, "has no `subject`"),
         (STACK, "not a ndarray"),
     ],
 )

@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 import pytest
 
+from biofw.data.patterns import Pattern
 from biofw.errors import InputError
 from biofw.protocols.load import load_protocol
-from biofw.protocols.patterns import Pattern
 from biofw_plugins.formats.folder import list_folder
 from tests.protocol_files import pictures, protocol_file, spelt, write
 from tests.sample_files import READERS

@@ -13,7 +13,7 @@ def test_roles_in_any_case_and_the_gallery_in_subject_order(tmp_path):
     rows = "b1,Gallery b2,PROBE a1,gallery c1,Train a2,gallery a3,probe"
     protocol = loaded(tmp_path, " Role ", rows)
     assert spelt(protocol) == ["c1 | a1+a2 b1 | b2 a3"]
-    assert (protocol.name, protocol.split_by_biofw, protocol.notes) == ("samples", False, [])
+    assert (protocol.name, protocol.split_by_biofw, protocol.notes[1:]) == ("samples", False, [])
     assert protocol.samples.describe(2) == "a1 (samples.csv, row 4)"
 
 
@@ -93,8 +93,8 @@ def test_channel_options(tmp_path):
             r"train, gallery, probe:\n.*row 3: 'prob'\n.*row 4",
         ),
         ("subject,image,role\na,1,gallery\n,2,probe\n", r"subject is empty:\n  - row 3"),
-        ("subject,image,rol\na,1,gallery\n", "needs a column `role`.*subject, image, rol"),
-        ("who,image,role\na,1,gallery\n", "needs a header row that names 'subject'"),
+        ("subject,image,rol\na,1,gallery\n", "--columns rol=role"),
+        ("who,image,role\na,1,gallery\n", "does not say what its columns are"),
         ("subject,age,role\na,1,gallery\n", "no column of files"),
         ("subject,image,role\n", "lists no samples"),
         ("subject,image,role\na,1,gallery\n", "no probes in m.csv"),
@@ -118,4 +118,4 @@ def test_a_long_list_of_faulty_rows_is_cut(tmp_path):
 
 def test_an_open_set_is_named_in_the_notes(tmp_path):
     protocol = loaded(tmp_path, "role", "a1,gallery a2,probe b1,probe")
-    assert protocol.notes == ["The set is open: the probes of 1 subject (b) have no mate."]
+    assert protocol.notes[1:] == ["The set is open: the probes of 1 subject (b) have no mate."]

@@ -59,13 +59,13 @@ def test_without_subjects_genuine_pairs_link_the_samples(tmp_path):
     protocol = listed(tmp_path, "image_a,image_b,same\np,q,1\nr,q,1\nr,s,0\n")
     assert spelt_pairs(protocol) == ["p=q r=q r~s"]
     assert protocol.samples.subjects == ["group 1", "group 1", "group 1", "group 2"]
-    assert "names no subjects" in protocol.notes[0]
+    assert "names no subjects" in " ".join(protocol.notes)
 
 
 def test_a_fold_never_trains_on_a_subject_that_it_tests_and_says_so(tmp_path):
     protocol = listed(tmp_path, "image_a,image_b,same,fold\na/1,b/1,0,1\na/2,c/1,0,2\n")
     assert spelt(protocol) == ["c/1 | a/1 | b/1", "b/1 | a/2 | c/1"]
-    assert "folds share subjects" in protocol.notes[0]
+    assert "folds share subjects" in protocol.notes[1]
 
 
 def test_the_columns_of_pairs_and_sides_describe_the_samples(tmp_path):

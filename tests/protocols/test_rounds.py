@@ -46,7 +46,7 @@ def test_rows_with_no_role_are_counted(tmp_path):
     protocol = loaded(
         tmp_path, "angle,sex", ANGLES, "[roles]\ngallery = { angle = 0 }\nprobe = { angle = 15 }"
     )
-    assert protocol.notes == ["The protocol uses 4 of the 7 samples listed."]
+    assert protocol.notes[1:] == ["The protocol uses 4 of the 7 samples listed."]
 
 
 def test_a_derived_column_takes_the_first_value_that_fits(tmp_path):
@@ -128,7 +128,7 @@ def test_a_fold_column(tmp_path, rows, expected):
 def test_without_roles_folds_of_samples_probe_one_another(tmp_path):
     protocol = loaded(tmp_path, "part", "a1,x a2,y a3,y b1,x b2,y", "[folds]\ncolumn = 'part'")
     assert spelt(protocol) == ["- | a2+a3 b2 | a1 b1", "- | a1 b1 | a2 a3 b2"]
-    assert "against the other folds" in protocol.notes[0]
+    assert "against the other folds" in protocol.notes[1]
 
 
 def test_other_folds_train_on_rows_that_are_never_tested(tmp_path):

@@ -19,7 +19,6 @@ HEAD = 'format = 1\n[samples]\nmanifest = "samples.csv"\n'
         (f"{HEAD}patern = ''", r"Did you mean 'pattern'\? \(in samples\)"),
         (f"{HEAD}systems = []", r"'systems' must stand above the first \[table\]"),
         (f"{HEAD}folder = '.'", "exactly one of"),
-        (f"{HEAD}pattern = ''", "A pattern needs a folder"),
         (f"{HEAD}[role]", "Did you mean 'roles'"),
         (f"{HEAD}[roles]\nprobe = [{{ a = {{ abve = 1 }} }}]", "Did you mean 'above'"),
         (f"{HEAD}[roles]\nprobe = 'angle > 25'", r"Expected `table \| array`, got `str` \(in roles.probe\)"),
@@ -47,7 +46,11 @@ def test_what_a_file_declares_reaches_the_protocol(tmp_path):
     path = protocol_file(tmp_path, top=top)
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     protocol = load_protocol(str(path))
-    assert (protocol.name, protocol.spec.description, protocol.notes) == ("mine", "d", ["n", "Data: c"])
+    assert (protocol.name, protocol.spec.description, protocol.notes) == (
+        "mine",
+        "d",
+        ["n", "The columns used are: subject, image, role.", "Data: c"],
+    )
     assert (protocol.spec.systems, protocol.spec.allow) == (["dct"], ["enrolled_probes"])
 
 

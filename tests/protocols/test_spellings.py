@@ -40,10 +40,9 @@ def test_the_usual_names_of_columns_and_roles(tmp_path, header, gallery, probe):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("Subject Code,File Name,Role\na,1.png,gallery", "needs a header row that names 'subject'"),
-        ("person,user_id,image,role\na,b,1.png,gallery", "person or user_id could be the subject"),
-        ("a/1.png a/2.png 1\na/1.png b/1.png 0", "image_a and image_b"),
-        ("file_x,file_y,Decision\na/1.png,a/2.png,Yes", "image_a and image_b"),
+        ("Subject Code,File Name,Role\na,1.png,gallery", "--columns subject_code=subject"),
+        ("person,user_id,image,role\na,b,1.png,gallery", "--columns user_id=subject"),
+        ("file_x,file_y,Decision\na/1.png,a/2.png,Yes", "--columns decision=label"),
     ],
 )
 def test_a_header_that_is_not_understood_gets_the_fix_for_its_kind(tmp_path, text, message):

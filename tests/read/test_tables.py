@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from biofw import InputError
-from biofw.data import sheets
+from biofw.data import unpacking
 from biofw.data.sheets import read_sheet
 from biofw.data.tables import Table
 from biofw.data.text import normalise
@@ -93,13 +93,13 @@ def test_a_comma_becomes_a_point_only_where_it_is_decimal(saved, content, expect
     ("content", "message"),
     [
         ("", "It is empty"),
-        ("name,image\na,b\n", "names 'subject'. It begins with 'name,image'"),
+        ("name,image\na,b\n", "with subject. It begins with:\n.*'name,image'"),
         ("subject,angle\na,1\nb,12,5\n", "line 3: 3 cells where 2 are expected; the last is '5'"),
         ("subject image role\na probe\n", "line 2: 'a probe' has fewer than 3"),
         ('subject,image\na,"b\nc,d\n', "line 2: a quotation mark is unclosed"),
         ("subject,image,Image\n", "two columns are called 'image'"),
-        (b"PK\x03\x04\x14\x00\x00\x00", "Save it as CSV"),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
+        (b"PK\x03\x04\x14\x00\x00\x00", "damaged archive"),
+        (gzip.compress(CLEAN.encode())[:-9], "damaged archive"),
     ],
 )
 def test_a_fault_is_named(saved, content, message):
@@ -131,7 +131,7 @@ def test_normalise():
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     path = tmp_path / "huge.csv"
     with path.open("wb") as file:
-        file.truncate(sheets.MAX_TABLE_BYTES + 1)
+        file.truncate(unpacking.MAX_TABLE_BYTES + 1)
     with pytest.raises(InputError, match="2048 MiB"):
         read_rows(path)
 
@@ -139,7 +139,7 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 def test_a_gzip_past_the_limit_is_refused_under_a_cap_on_memory(saved):
     path = saved(gzip.compress(b"0" * (1 << 20)) * 300)
     script = (
-        "import resource; from biofw.data import sheets; sheets.MAX_TABLE_BYTES = 256 << 20;"
+        "import resource; from biofw.data import sheets, unpacking; unpacking.MAX_TABLE_BYTES = 256 << 20;"
         f"resource.setrlimit(resource.RLIMIT_AS, (200 << 20,) * 2); sheets.read_sheet({str(path)!r})"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)

@@ -133,14 +133,14 @@ def test_a_missing_score_is_a_failure(tmp_path, failure):
         ("label;score\n1;1.234\n0;0,5\n", "line 3: the comma in '0,5'"),
         ("a a p 0.5\na b q 0.1\na b\n", "line 3: 'a b' has fewer than 4"),
         ("subject1,subject2,label,score\na,a,1,1\na,b,1,0\n", "line 3: the subjects are different"),
-        ("label,score_a,score_b\n1,1,1\n", "--score which column .* score_a, score_b"),
-        ("u,v,w,x\na,a,p,0.5\n", "line 1: cannot tell .* u, v, w, x"),
+        ("label,score_a,score_b\n1,1,1\n", "score_a=score\n.*score_b=score"),
+        ("u,v,w,x\na,a,p,0.5\n", "--columns x=score,u=gallery_subject,v=probe_subject,w=probe"),
         (
             "a/1 b/1 x 0.5\na/1 a/2 x 0.7\n",
-            "no genuine .* claimed_id, real_id, probe, score, and 'real_id' never",
+            "no genuine .* gallery_subject, probe_subject, probe, score, and 'probe_subject' never",
         ),
         ("label,score\n0,0.5\n0,0.7\n", "no genuine .* 'label' marks every trial"),
-        ("p t 0.5\n", "--true-pairs"),
+        ("p u 0.5\n", "--true-pairs"),
         ("0.5\n0.25\n", "--genuine and --impostor"),
     ],
 )
@@ -153,7 +153,7 @@ def test_a_fault_is_named(tmp_path, text, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("0.1 0.2 0.3\n", "both '0.2' and '0.3' look like scores"),
+        ("0.1 0.2 0.3\n0.4 0.5 0.6\n", "--format pyeer\n.*--format score_grid"),
         ("0,25\n1,31\n2,28\n", "line 2: '1,31' may be one score"),
         ("Experiment 3\n0.5\n0.6\n", "line 1"),
         ("0.5x\n0.6\n", "line 1: the score '0.5x'"),
@@ -173,17 +173,17 @@ FOLD = PROBE_NUMBER % 4
 @pytest.mark.parametrize(
     ("layout", "columns"),
     [
-        ("template probe score label", [CLAIMED, REAL, WHOLE, LABEL]),
-        ("score template probe label", [WHOLE, MODEL, PROBE, LABEL]),
-        ("label template probe score", [LABEL, MODEL_NUMBER + 1, PROBE_NUMBER + 100, WHOLE]),
-        ("template probe label score", [MODEL_NUMBER, PROBE_NUMBER, LABEL, WHOLE]),
-        ("template probe label score fold", [MODEL_NUMBER, PROBE_NUMBER, LABEL, WHOLE, FOLD]),
+        ("gallery probe score label", [CLAIMED, REAL, WHOLE, LABEL]),
+        ("score gallery probe label", [WHOLE, MODEL, PROBE, LABEL]),
+        ("label gallery probe score", [LABEL, MODEL_NUMBER + 1, PROBE_NUMBER + 100, WHOLE]),
+        ("gallery probe label score", [MODEL_NUMBER, PROBE_NUMBER, LABEL, WHOLE]),
+        ("gallery probe label score fold", [MODEL_NUMBER, PROBE_NUMBER, LABEL, WHOLE, FOLD]),
     ],
 )
 def test_a_label_is_told_from_a_name_and_from_a_score(tmp_path, layout, columns):
     system = measure(write(tmp_path / "a.txt", dict(enumerate(columns)), " ", header=False))[0]
     assert values(system)["auc"] == pytest.approx(roc_auc_score(GENUINE, WHOLE))
-    assert f"a.txt has no header, and was read as: {layout}." in system.document["notes"]
+    assert f"By their places, the columns were read as: {layout}." in system.document["notes"]
 
 
 @pytest.mark.parametrize(
@@ -210,9 +210,9 @@ def test_tiny_files_that_resemble_another_layout(tmp_path, text, auc):
 @pytest.mark.parametrize(
     "text", ["61 0 100 1|40 2 101 0", "1 1 100 0.9|1 2 101 0.8|0 2 102 0.1", "a a 2 1|a b 7 0"]
 )
-def test_two_readings_call_for_a_header(tmp_path, text):
+def test_two_readings_call_for_a_choice(tmp_path, text):
     (tmp_path / "a.txt").write_text(text.replace("|", "\n"))
-    with pytest.raises(InputError, match=r"line 1: .* may be '.*' or '.*'\. Add a header"):
+    with pytest.raises(InputError, match=r"--columns \S+\n.*--columns"):
         measure(tmp_path / "a.txt")
 
 

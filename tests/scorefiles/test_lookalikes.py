@@ -26,7 +26,7 @@ def test_a_matchers_decisions_are_not_taken_for_the_truth(guess, truth):
 
 @pytest.mark.parametrize("other", ["similarity", "distance", "fused_score"])
 def test_another_column_of_scores_is_not_passed_over(other):
-    with pytest.raises(InputError, match=f"--score .* score, {other}"):
+    with pytest.raises(InputError, match=f"--columns score=score\n.*--columns {other}=score"):
         measure(PLAIN | {other: NOISE})
     assert values(measure(PLAIN | {other: NOISE}, score_column="score")[0]) == EXPECTED
 
@@ -156,15 +156,15 @@ def test_a_true_pair_without_a_score_does_not_vanish():
 
 def test_decisions_are_not_taken_for_scores():
     table = {"y_true": [1, 1, 0, 0], "y_pred": [1, 0, 1, 0], "cos": [0.9, 0.6, 0.5, 0.1]}
-    with pytest.raises(InputError, match=r"--score .*y_pred, cos"):
+    with pytest.raises(InputError, match="--columns cos=score"):
         measure(table)
     assert values(measure(table, score_column="cos", label_column="y_true")[0])["eer"] == 0
 
 
 def test_development_and_evaluation_trials_are_not_pooled():
     table = {"label": [1, 0, 1, 0], "score": [4, 3, 2, 1], "set": ["dev", "dev", "Eval", "eval"]}
-    with pytest.raises(InputError, match="must not be pooled"):
-        measure(table)
+    assert measure(table)[0].counts["genuine"] == 1
+    assert values(measure(table)[0])["fnmr"] == 1
     assert len(measure(table, by="set")[0].document["groups"]["rows"]) == 2
 
 

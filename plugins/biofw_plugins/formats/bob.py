@@ -8,7 +8,9 @@ from typing import BinaryIO, ClassVar
 
 import numpy as np
 
-from biofw import InputError, Table
+from biofw import InputError, Sheet, Table, read_sheet
+from biofw_plugins.formats.headerless import below_titles, read_rows
+from biofw_plugins.formats.score_layouts import BOB, without_idle_models
 
 _TRAINING = "train/for_background_model.csv"
 _SETS = {"dev": "development", "eval": "evaluation"}
@@ -28,10 +30,11 @@ _MISREAD = re.compile(r"['=+\-@#\s]|(na|n/a|nan|null|none|<na>)$", re.IGNORECASE
 
 @dataclass(frozen=True)
 class Bob:
-    """The protocol folders of bob.bio's CSVDatabase.
+    """The protocol folders and the score files of bob.bio.
 
-    The folder holds `dev/`, and perhaps `eval/` and `train/`. With `for_matching.csv`, the protocol is a pair
-    list of templates. `biofw report` exports a run's scores in the columns of bob's score files.
+    A score file is CSV with a header, as since bob 5, or has four or five columns. It may lie in an archive.
+    A protocol's folder holds `dev/`, and perhaps `eval/` and `train/`. With `for_matching.csv`, the protocol
+    is a pair list of templates. `biofw report` exports a run's scores in the columns of bob's score files.
     """
 
     scores: ClassVar[bool] = False
@@ -42,6 +45,8 @@ class Bob:
         return bool(_sets_in(path))
 
     def read_list(self, path: Path) -> tuple[Table, ...]:
+        if not path.is_dir():
+            return (_scores(read_sheet(path)),)
         if not (sets := _sets_in(path)):
             raise InputError("it is no bob.bio protocol: it has no dev/for_enrolling.csv")
         parts = [
@@ -69,6 +74,15 @@ class Bob:
                 for name, cells in table.columns.items()
             }
             pl.DataFrame(columns).write_csv(file, include_header=number == 0)
+
+
+def _scores(sheet: Sheet) -> Table:
+    if headed := sheet.with_header({"score", "probe_subject_id", "bio_ref_subject_id"}.issubset):
+        return Table.from_sheet(headed)
+    data, rows, _ = below_titles(sheet.without_header())
+    if (layout := BOB.get(len(rows[0].cells))) is None:
+        raise InputError(f"it has neither bob's header, nor four or five columns. {sheet.beginning()}")
+    return without_idle_models(read_rows(data, layout))
 
 
 def _as_text(name: str) -> str | None:

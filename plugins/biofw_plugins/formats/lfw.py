@@ -10,6 +10,7 @@ from typing import ClassVar
 from biofw import InputError, Row, Sheet, Table, read_sheet
 
 _WHOLE = re.compile(r"[0-9]{1,9}(\.0+)?")
+_FILE = re.compile(r"[/\\]|\.[a-z]{3,4}$")  # as in `path index subject`
 _LAYOUT = "a pair is `name number number`, or `name number name number` for two people"
 
 
@@ -59,7 +60,7 @@ def _table(path: Path, rows: Sequence[Row]) -> Table:
 def _pair(cells: list[str]) -> tuple[str, str, str, str] | None:
     if len(cells) == 3:
         cells = [*cells[:2], cells[0], cells[2]]
-    if len(cells) != 4 or not all(map(_WHOLE.fullmatch, cells[1::2])):
+    if len(cells) != 4 or _FILE.search(cells[0]) or not all(map(_WHOLE.fullmatch, cells[1::2])):
         return None
     one, other = (f"{name}/{name}_{int(float(number)):04}" for name, number in (cells[:2], cells[2:]))
     return cells[0], one, cells[2], other

@@ -24,6 +24,7 @@ from biofw_plugins.regions import size_of
 
 _EYES = ("left_eye", "right_eye")
 _OTHERS = ("nose", "left_mouth", "right_mouth")
+_COLUMNS = {f"{name}{axis}".replace("_", ""): f"{name}_{axis}" for name in _EYES + _OTHERS for axis in "xy"}
 _LEFT_RIGHT_READINGS = ([0, 1, 2, 3, 4], [1, 0, 2, 4, 3], [1, 0, 2, 3, 4], [0, 1, 2, 4, 3])
 _NO_VALUE = re.compile(r"#.*|<?n/?a>?|none|null|-*", re.IGNORECASE)  # a spreadsheet's errors begin with #
 _STEEPEST_EYES = math.radians(60)
@@ -80,6 +81,8 @@ class Align:
         return FaceCrop(self.preset, height, width, self.eye_distance, self.eye_level)
 
     def _landmarks(self, metadata: Mapping[str, str]) -> Array:
+        # Underscores do not count, as in any column's name: `lefteye_x` is `left_eye_x`.
+        metadata = {_COLUMNS.get(key.replace("_", ""), key): cell for key, cell in metadata.items()}
         if absent := [f"{eye}_{axis}" for eye in _EYES for axis in "xy" if f"{eye}_{axis}" not in metadata]:
             raise biofw.InputError(f"The manifest lacks the landmark columns {', '.join(absent)}.")
         names = _EYES if self.eyes_only else _EYES + _OTHERS
