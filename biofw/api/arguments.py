@@ -90,7 +90,9 @@ def target_fmrs(given: Any) -> list[float]:
     """Return one target FMR, or several, as a list without repeats. Raise `InputError` if one is no rate."""
     fmrs = as_list(given.ravel() if isinstance(given, np.ndarray) else given)
     if wrong := [fmr for fmr in fmrs if not (isinstance(fmr, Real) and 0 <= float(fmr) < 1)]:
-        raise InputError(f"--fmr is a fraction from 0 to below 1, such as 0.001 for 0.1%, not {wrong[0]}.")
+        raise InputError(
+            f"--fmr is a fraction between 0 and 1, such as 0.001 for 0.1%, or 0; not {wrong[0]}."
+        )
     return list(dict.fromkeys(map(float, fmrs)))
 
 

@@ -1,10 +1,11 @@
 """Gathers what the engine finds on each protocol into the parts of a results document."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 from biofw.api.error_pictures import error_pictures
+from biofw.api.suiting import Suiting
 from biofw.components.registry import Entry, Registry
 from biofw.components.traits import Step
 from biofw.engine.pipeline import ProtocolFacts, run_protocol
@@ -21,7 +22,7 @@ from biofw.runs.document import Candidate, Parts, ProtocolInfo, Robustness, Robu
 from biofw.systems.builder import Builder
 from biofw.systems.requests import Degradation, Request
 from biofw.systems.syntax import read_line
-from biofw.systems.system_tree import on_only_channel, prepared, steps
+from biofw.systems.system_tree import prepared, steps
 
 
 @dataclass
@@ -41,7 +42,8 @@ class Collection:
     def add(self, protocol: Protocol, requests: Sequence[Request], settings: Settings) -> None:
         """Run the systems on one protocol, and keep all that the document will say of it."""
         facts, entries, points = ProtocolFacts(), [], {}
-        for job, outcome in run_protocol(protocol, self._jobs(protocol, requests), settings, facts):
+        jobs = self._jobs(protocol, requests)
+        for job, outcome in run_protocol(protocol, jobs, settings, facts):
             entry = outcome.with_metrics(self.metrics)
             if job.degradation:
                 points[job.name, *job.degradation] = fair_metrics(summarise(entry, settings.fmrs))
@@ -63,7 +65,9 @@ class Collection:
         for name, series in product([entry.info["name"] for entry in entries], self.degradations):
             if curve := [(at, points[name, it]) for it, at in series.steps.items() if (name, it) in points]:
                 self.parts["robustness"].append(_robustness(protocol.name, name, series, curve))
-        self.used += [self.registry.components[step.name] for one in requests for step in steps(one.system)]
+        self.used += [
+            self.registry.components[step.name] for job in jobs for step in steps(job.request.system)
+        ]
         self.used += [self.registry.entries["reader"][name] for name in facts.readers]
         self.used += [self.registry.entries["metric"][metric.name] for metric in self.metrics.values()]
         if self.with_pictures:
@@ -72,10 +76,15 @@ class Collection:
     def _jobs(self, protocol: Protocol, requests: Sequence[Request]) -> list[Job]:
         builder = Builder(self.registry)
         first = {name: builder.chain(read_line(line).tree).steps for name, line in protocol.prepare.items()}
-        degraded = dict.fromkeys((step,) for series in self.degradations for step in series.steps)
-        channels = [*protocol.samples.channels]
-        systems = [(one, prepared(on_only_channel(one.system, channels), first)) for one in requests]
-        return [Job(*both, degradation) for degradation in [(), *degraded] for both in systems]
+        suiting = Suiting(protocol, self.registry)
+        jobs = [Job(request, prepared(system, first)) for request, system in suiting.systems(requests)]
+        degraded = {
+            (step, job.name): replace(job, degradation=(step,))
+            for series in self.degradations
+            for step, job in product(series.steps, jobs)
+            if suiting.degrades(series, job.system)
+        }
+        return [*jobs, *degraded.values()]
 
 
 def _robustness(on: str, system: str, series: Degradation, curve: list[tuple[float, Metrics]]) -> Robustness:

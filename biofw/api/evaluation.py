@@ -22,9 +22,7 @@ from biofw.api.arguments import (
 )
 from biofw.api.collection import Collection
 from biofw.api.result import Result
-from biofw.components.hooks import NamedSystem
-from biofw.components.parameters import has_defaults
-from biofw.components.plugin_files import plugin_files
+from biofw.api.suiting import Suiting
 from biofw.components.registry import Registry
 from biofw.components.seeding import generators_restored
 from biofw.data.declarations import ColumnNames
@@ -34,7 +32,7 @@ from biofw.engine.cache.keys import CacheKeys
 from biofw.engine.cache.store import Cache, CacheWriter
 from biofw.engine.executors.workers import Progress, Workers
 from biofw.engine.settings import Settings
-from biofw.errors import InputError, unknown
+from biofw.errors import unknown
 from biofw.files import PathLike
 from biofw.metrics.plugin_metrics import catalogue_of, ranks_mates, thresholds_of
 from biofw.metrics.summary import DEFAULT_FMRS
@@ -119,12 +117,13 @@ def evaluate(
         check_writable(Path(out))
     registry = Registry.load(plugins)
     registry.step_options = step_options(device, batch_size)
-    requests, metrics = parse_systems(systems, registry), parse_metrics(lines, registry)
-    collection = Collection(registry, parse_degradations(degrade, registry), metrics, pictures)
+    requests, degradations = parse_systems(systems, registry), parse_degradations(degrade, registry)
     loaded = load_protocols(sources, folders, registry, **reading, **lists)
+    metrics = parse_metrics([*lines, *(line for one in loaded for line in one.spec.metrics)], registry)
     loaded = [for_retrieval(protocol, exclude_same, ranks_mates(metrics)) for protocol in loaded]
     if any(protocol.spec.trials.exclude_same for protocol in loaded) and not ranks_mates(metrics):
         metrics |= parse_metrics(RETRIEVAL_METRICS, registry)
+    collection = Collection(registry, degradations, metrics, pictures)
     store, column = Cache.open(cache), None if by is None else normalise(by)
     progress = Progress(visible=sys.stderr is not None and sys.stderr.isatty())
     workers = Workers(jobs, progress, all(entry.package == "biofw" for entry in registry.all()))
@@ -140,7 +139,7 @@ def evaluate(
         settings = replace(settings, quality=(quality := column_names(quality)))
         settings = replace(settings, batch_size=batch_size)
         for protocol, has_column in zip(loaded, _have_column(loaded, column), strict=True):
-            chosen = requests or parse_systems(_default_systems(protocol, registry), registry)
+            chosen = requests or parse_systems(Suiting(protocol, registry).default_systems(), registry)
             check_device_is_used(device, chosen)
             if column is None or has_column:
                 collection.add(protocol, chosen, settings)
@@ -164,19 +163,6 @@ def evaluate(
     if out is not None:
         result.save(out)
     return result
-
-
-def _default_systems(protocol: Protocol, registry: Registry) -> list[str]:
-    """The descriptors of the plugin files, and then the protocol's own systems."""
-    files = {path.name for path in plugin_files()} if "image" in protocol.samples.channels else set()
-    theirs = [name for name in registry.of_kind("extractor") if registry.components[name].package in files]
-    own = [f"{name} | l1" for name in theirs if has_defaults(registry.get(name))]
-    named = {name: it.source for name, it in registry.entries["system"].items() if not it.unavailable}
-    defaults = {name: it.default_for for name, it in named.items() if isinstance(it, NamedSystem)}
-    suiting = ([name for name in defaults if defaults[name] == it] for it in protocol.samples.channels)
-    if systems := [*own, *(protocol.spec.systems or next(filter(None, suiting), []))]:
-        return systems
-    raise InputError(f"The protocol {protocol.name} lists no systems. Name one with -s.")
 
 
 def _have_column(protocols: Sequence[Protocol], column: str | None) -> list[bool]:

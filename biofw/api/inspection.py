@@ -1,7 +1,7 @@
 """Shows what each step of a system makes of one sample."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,13 +12,14 @@ from biofw.arrays import Array
 from biofw.components.interfaces import Context
 from biofw.components.registry import Registry
 from biofw.components.seeding import derive_seed, generators_restored
+from biofw.components.traits import Step
 from biofw.data.reading import Readers
 from biofw.data.samples import Arrays, Files
 from biofw.engine.extract.step_runner import Failed, StepRunner
 from biofw.errors import AcquisitionError, InputError
 from biofw.files import PathLike
 from biofw.protocols.channels import default_channel
-from biofw.report.step_panels import draw_steps
+from biofw.report.step_panels import Drawer, draw_series, draw_steps
 from biofw.systems.builder import Builder
 from biofw.systems.syntax import read_line
 from biofw.systems.system_tree import Chain
@@ -78,10 +79,22 @@ def inspect(
     in_colour = [
         chain.reads_colour and all(step.kind == "preprocessor" for step in chain.steps) for chain in outputs
     ]
-    figure = draw_steps(panels, in_colour)
+    reader = registry.build(fetched.reader, (), {}, "reader") if fetched.reader else None
+    figure = draw_steps(panels, in_colour, dict(_drawers(outputs, reader)))
     if out is not None:
         try:
             figure.savefig(out)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot write {out}: {error}") from None
     return figure
+
+
+def _drawers(chains: Iterable[Chain], reader: Step | None) -> Iterator[tuple[int, Drawer]]:
+    """What made an output may draw it. A preprocessor's is drawn as its input was, unless it is a picture."""
+    for place, chain in enumerate(chains):
+        makers = [step for step in (reader, *chain.steps) if step]
+        telling = (step for step in reversed(makers) if step.traits.draw or step.kind != "preprocessor")
+        if (maker := next(telling, None)) and maker.traits.draw:
+            yield place, maker.traits.draw
+        elif reader and reader.traits.modality:
+            yield place, draw_series

@@ -6,7 +6,7 @@ from typing import Annotated, get_args
 
 import typer
 
-from biofw.cli.options import Paths, PluginFiles
+from biofw.cli.options import Pattern, PluginFiles, Texts, option
 from biofw.components.kinds import Kind
 
 app = typer.Typer(help="List the plugins of every kind, or show, create or check one.")
@@ -47,15 +47,21 @@ def new(
 @app.command()
 def check(
     context: typer.Context,
-    target: Annotated[str, typer.Argument(help='A plugin, such as "lbp(radius=3)"; a .py file; a package.')],
+    target: Annotated[str, typer.Argument(help='A plugin; a line, such as "a | b"; a .py file; a package.')],
     plugin: PluginFiles = None,
-    samples: Annotated[Paths, typer.Option(metavar="PATH", exists=True, help="Your own data to try.")] = None,
+    samples: Annotated[
+        Texts, option("--samples", "PROTOCOL", "Your own data: a folder, a list, a name.")
+    ] = None,
+    data: Annotated[Path | None, option("--data", "DIR", "Where that protocol's samples are.")] = None,
+    pattern: Pattern = None,
 ) -> None:
     """Run the conformance suite. The exit status is 1 if a plugin fails it."""
     from biofw.authoring.checking import check_target
 
     counts = Counter({"passed": 0, "failed": 0})
-    for outcome in check_target(target, [*context.obj, *(plugin or [])], samples or ()):
+    for outcome in check_target(
+        target, [*context.obj, *(plugin or [])], samples or (), data=data, pattern=pattern
+    ):
         print(f"{outcome}\n", flush=True)
         counts["not checked" if isinstance(outcome, str) else "passed" if outcome.passed else "failed"] += 1
     print(", ".join(f"{count} {verdict}" for verdict, count in counts.items()))

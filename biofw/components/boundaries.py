@@ -85,6 +85,8 @@ class Channel:
     """Which stored values are nearer to the camera."""
     reader: str | None = None
     """The reader of all the channel's files, if one is named."""
+    modality: str = ""
+    """What the protocol declares the samples to be, if they are no pictures, such as "signature"."""
 
 
 class RangeImage(NamedTuple):

@@ -5,8 +5,9 @@ Each returns what it was given, so that its author can still call and test that 
 
 import inspect
 import keyword
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, overload
 
@@ -119,7 +120,7 @@ def reader(*suffixes: str, **traits: Any) -> Decorator:
     """Register `f(path)`, or a class with `read`, for the samples whose file names end in these suffixes.
 
     It returns an array, or an array and a mapping of facts that reach `context.metadata`. Keywords: `name`,
-    `cache` and `recognises`.
+    `cache`, `recognises`, `modality` and `precedence`.
     """
     if not all(isinstance(suffix, str) and suffix.startswith(".") for suffix in suffixes):
         raise PluginError('@biofw.reader takes the suffixes of its files, as in @biofw.reader(".dat").')
@@ -163,12 +164,16 @@ def protocol(target: Any = None, /, *, name: str | None = None) -> Any:
 
 
 @_with_or_without_keywords
-def system(target: Any = None, /, *, name: str | None = None, baseline: bool = False) -> Any:
+def system(
+    target: Any = None, /, *, name: str | None = None, baseline: bool = False, suits: Sequence[str] = ()
+) -> Any:
     """Register `f()`, which returns a system line, as a named system.
 
-    The first line of the function's docstring is its summary. With `baseline=True`, `-s baselines` runs it.
+    The first line of the function's docstring is its summary. With `baseline=True`, `-s baselines` runs it:
+    on the modalities that it `suits`, if it names any.
     """
-    return _decorate_value(target, "system", name, lambda line, summary: NamedSystem(line, summary, baseline))
+    modalities = (suits,) if isinstance(suits, str) else tuple(suits)
+    return _decorate_value(target, "system", name, partial(NamedSystem, baseline=baseline, suits=modalities))
 
 
 def _decorate(target: Any, kind: Kind, given: dict[str, Any]) -> Any:

@@ -4,7 +4,7 @@ A package that only decorates its plugins needs none of them. A hook lets it lis
 them.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,7 +44,9 @@ class NamedSystem:
     baseline: bool = False
     """Whether `-s baselines` runs it."""
     default_for: str | None = None
-    """It runs on a protocol with this channel, if neither the user nor the protocol names a system."""
+    """It runs on a protocol with this modality, if neither the user nor the protocol names a system."""
+    suits: Sequence[str] = ()
+    """The modalities on which it is a baseline, such as "image" or "audio". By default, all."""
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ class Traits:
     """The preprocessor is a degradation, and `--degrade` gives its first parameter these values."""
     strength_unit: str = ""
     """The unit of that parameter, for tables and plots."""
+    suits: Sequence[str] = ()
+    """The modalities that it is made for, such as "audio". For a degradation, none stands for "image"."""
     releases_gil: bool = False
     """Several threads may call it at once. It draws nothing from the global random generators."""
     direction: Direction = "similarity"
@@ -45,6 +47,10 @@ class Traits:
     """The endings of the names of the files that the reader or the format reads."""
     recognises: Callable[[Any], bool] | None = None
     """Tells whether a file is its own: from the first bytes for a reader, and from the path for a format."""
+    modality: str = ""
+    """What the reader's samples are, if they are no pictures, such as "audio". It chooses the baselines."""
+    precedence: int = 0
+    """Where a folder holds several readers' files, only those of the highest precedence are samples."""
     scores: bool = True
     """The format's lists may hold scores. If not, `biofw metrics` never asks it to recognise a file."""
     samples: bool = True
@@ -90,19 +96,21 @@ class Traits:
     """It has `look_up`, so as a system's first step it needs only the samples' names."""
     cache_key: Callable[[], object] | None = None
     """Its method `cache_key`, which returns whatever else its output depends on."""
+    draw: Callable[..., Any] | None = None
+    """Its method `draw(axes, array)`, by which `biofw inspect` shows what the reader or the step gave."""
     companions: Callable[..., Any] | None = None
     """Its method `companions`, which lists the further files that a sample's file refers to."""
 
 
-_OF_A_STEP = ("cache", "accepts_holes", "needs_white", "rgb", "variable_length")
+_OF_A_STEP = ("cache", "accepts_holes", "needs_white", "rgb", "variable_length", "suits")
 
 DECLARABLE: dict[Kind, tuple[str, ...]] = {
     "preprocessor": (*_OF_A_STEP, "strengths", "strength_unit"),
     "extractor": (*_OF_A_STEP, "batch"),
     "projector": ("cache", "variable_length", "releases_gil"),
-    "matcher": ("direction", "batch", "variable_length", "releases_gil"),
+    "matcher": ("direction", "batch", "variable_length", "releases_gil", "suits"),
     "fuser": ("gallery_dependent", "releases_gil"),
-    "reader": ("suffixes", "recognises", "cache"),
+    "reader": ("suffixes", "recognises", "cache", "modality", "precedence"),
     "format": ("suffixes", "recognises", "scores", "samples", "decodes", "default_for", "writes"),
     "metric": ("better", "label", "unit", "limits", "thresholds", "per_trial", "pointwise", "per_probe"),
 }
@@ -124,6 +132,7 @@ def traits_of(plugin: object, kind: Kind) -> Traits:
     # These are likely names for a parameter too, and a field is a parameter.
     own_fields = {field.name for field in fields(plugin)} if is_dataclass(plugin) else set()
     parameters = own_fields & {"cache", "label", "unit", "strengths", "rgb", "limits", "thresholds"}
+    parameters |= own_fields & {"suits", "modality"}
     declarable = [name for name in DECLARABLE[kind] if name not in parameters]
     declared = {name: getattr(plugin, name) for name in declarable if hasattr(plugin, name)}
     names = ["preprocess", "extract", "read", "read_list"]
@@ -131,6 +140,7 @@ def traits_of(plugin: object, kind: Kind) -> Traits:
     found = {
         "cache": declared.get("cache") is True and _declares_cache_itself(type(plugin)),
         "suffixes": tuple(suffix.lower() for suffix in declared.get("suffixes", ())),
+        "suits": (suits,) if isinstance(suits := declared.get("suits", ()), str) else tuple(suits),
         "batch": bool(method("extract_batch")),
         "on_device": bool(
             getattr(plugin, "on_device", str(getattr(plugin, "device", None) or "cpu") != "cpu")
@@ -144,6 +154,7 @@ def traits_of(plugin: object, kind: Kind) -> Traits:
         "per_trial": bool(method("measure_trials")),
         "per_probe": bool(method("measure_ranks")),
         "cache_key": method("cache_key"),
+        "draw": method("draw"),
         "companions": method("companions"),
     }
     return Traits(**declared | found)

@@ -5,7 +5,7 @@ import re
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -50,7 +50,17 @@ class Readers:
     def by_suffix(self, path: str) -> list[Step]:
         """Return the readers that claim files of this name."""
         name = path.lower()
-        return [reader for reader in self if name.endswith(tuple(reader.traits.suffixes))]
+        claiming = [reader for reader in self if name.endswith(tuple(reader.traits.suffixes))]
+        if len(claiming) < 2:
+            return claiming
+        highest = max(reader.traits.precedence for reader in claiming)
+        return [reader for reader in claiming if reader.traits.precedence == highest or reader in self.own]
+
+    def foremost(self, files: Mapping[str, str]) -> dict[str, str]:
+        """Of some files with their readers' names, keep those whose readers have the highest precedence."""
+        precedence = {reader.name: reader.traits.precedence for reader in self}
+        highest = max((precedence[name] for name in {*files.values()} & precedence.keys()), default=0)
+        return {file: name for file, name in files.items() if precedence.get(name, highest) == highest}
 
     def choose(self, path: str, head: bytes) -> Step | None:
         """Return the reader that claims the file's suffix, unless the file's first bytes say otherwise."""
@@ -101,7 +111,8 @@ def read_sample(reader: Step, path: str, content: bytes, channel: Channel) -> Sa
         if not isinstance(reading, Picture | RangeImage | list) and not hasattr(reading, "__array__"):
             kinds = ", ".join(type(one).__name__ for one in (found if isinstance(found, tuple) else [found]))
             raise TypeError(f"it must return an array, or an array and a dictionary of facts, not ({kinds})")
-        sample = conform(reading, channel)
+        is_array = reader.traits.modality and channel.kind is None and channel.white is None
+        sample = conform(reading, replace(channel, kind="array") if is_array else channel)
     return sample._replace(facts={str(key): str(fact) for key, fact in facts.items()}) if facts else sample
 
 

@@ -42,6 +42,14 @@ class Files:
     channel: Channel
     readers: Readers
 
+    @property
+    def modality(self) -> str:
+        """What the protocol, or else the first file's reader, declares the samples to be, if either does."""
+        if self.channel.modality or self.channel.kind in ("image", "range"):
+            return self.channel.modality
+        name = self.channel.reader or self.readers.reader_name(next(filter(None, self.paths), ""))
+        return next((reader.traits.modality for reader in self.readers if reader.name == name), "")
+
     def present(self) -> Bools:
         """Mark the samples that have this channel."""
         return np.fromiter(map(bool, self.paths), bool, len(self.paths))
@@ -79,6 +87,11 @@ class Arrays:
     arrays: Array | Sequence[Array | None]
     """A stack, which may be memory-mapped, or a list with None where a sample lacks the channel."""
     channel: Channel
+
+    @property
+    def modality(self) -> str:
+        """What the protocol declares the samples to be, if it does."""
+        return self.channel.modality
 
     @property
     def is_features(self) -> bool:

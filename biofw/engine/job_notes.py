@@ -1,22 +1,17 @@
 """What the results say beside a job's figures: its failed samples, its cost, and how it ran."""
 
-import time
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from biofw.arrays import Ints
+from biofw.engine.cost import measure_cost
 from biofw.engine.extract.extraction import Extraction
 from biofw.engine.plan import Job, Plan
-from biofw.engine.score.scorers import BranchScorer, FoldScorers, Scorer, scorers_in
-from biofw.metrics.estimates import Cost, Failure, SystemInfo
-from biofw.systems.system_tree import Branch, Chain, System, branches, learns
+from biofw.engine.score.scorers import BranchScorer, FoldScorers, scorers_in
+from biofw.metrics.estimates import Failure, SystemInfo
+from biofw.systems.system_tree import Branch, learns
 
 MAX_FAILURES_NAMED = 1000
 SLOW_SECONDS = 1.0
 """A step that is not cached, and takes longer than this in all, is told how it could be."""
-_BLOCK_SIDES = 8, 32, 128, 256, 512
-_LONG_ENOUGH_SECONDS = 0.008
 
 
 def describe_job(job: Job, plan: Plan, extraction: Extraction, folds: Sequence[FoldScorers]) -> SystemInfo:
@@ -27,7 +22,7 @@ def describe_job(job: Job, plan: Plan, extraction: Extraction, folds: Sequence[F
     if job.request.optional:
         info["baseline"] = True
     if not job.degradation:
-        info["cost"] = _measure_cost(job.system, folds[0].bona_fide, plan)
+        info["cost"] = measure_cost(job.system, folds[0].bona_fide, plan)
     failed: dict[int, str] = {}
     for chain, rows in plan.needs.of(job.system, job.degradation):
         failed |= {row: reason for row, reason in extraction.failures[chain].items() if rows[row]}
@@ -38,9 +33,12 @@ def describe_job(job: Job, plan: Plan, extraction: Extraction, folds: Sequence[F
     return info
 
 
-def notes_on(job: Job, plan: Plan, extraction: Extraction) -> list[str]:
+def notes_on(job: Job, plan: Plan, extraction: Extraction, info: SystemInfo) -> list[str]:
     """Return what a reader must know of a job's figures, and what would make the next run quicker."""
-    return list(dict.fromkeys(_notes(job, plan, extraction)))
+    notes = list(dict.fromkeys(_notes(job, plan, extraction)))
+    if "cost" in info and (seconds := info["cost"].get("call_seconds")):
+        notes.append(f"Each call of its matcher takes {seconds * 1000:,.0f} ms besides its comparisons.")
+    return notes
 
 
 def _notes(job: Job, plan: Plan, extraction: Extraction) -> Iterator[str]:
@@ -69,45 +67,3 @@ def _notes(job: Job, plan: Plan, extraction: Extraction) -> Iterator[str]:
             f"There is no robustness curve: {ignoring} does not read the sample, so a degraded probe would "
             "give the same features."
         )
-
-
-def _measure_cost(system: System, scorer: Scorer, plan: Plan) -> Cost:
-    """Measure a fitted system's size and speed. A step or a template that branches share counts once."""
-    fitted = [node for node in scorers_in(scorer) if isinstance(node, BranchScorer)]
-    seconds: dict[Chain, float] = {}
-    for chain in (branch.probe for branch in branches(system)):
-        for end, taken in enumerate(plan.dry_runner.run(chain, plan.wanted[chain]).seconds, 1):
-            seconds[Chain(chain.channel, chain.steps[:end])] = taken
-    projecting = sum(features.seconds for features in {node.probes.features for node in fitted})
-    return Cost(
-        template_bytes=sum(features.sample_bytes for features in {node.gallery.features for node in fitted}),
-        extraction_seconds=sum(seconds.values()) + projecting,
-        comparisons_per_second=_comparisons_per_second(scorer, fitted[0]),
-    )
-
-
-def _comparisons_per_second(scorer: Scorer, branch: BranchScorer) -> float:
-    """Of one sample with one, on square blocks. Samples repeat as needed, so set size is no matter."""
-    usable = [np.flatnonzero(side)[: _BLOCK_SIDES[-1]] for side in scorer.usable]
-    if not all(map(len, usable)):
-        return 0.0
-    sides = branch.probes, branch.gallery
-    sizes = [side.templates.sizes[indices].mean() for side, indices in zip(sides, usable, strict=True)]
-    best = 0.0
-    for side in _BLOCK_SIDES:
-        probes, gallery = (np.resize(usable[at], max(1, int(side / sizes[at]))) for at in (0, 1))
-        seconds = _seconds(scorer, probes, gallery)
-        if seconds > _LONG_ENOUGH_SECONDS:  # unless a kernel for larger blocks was being compiled
-            seconds = min(seconds, _seconds(scorer, probes, gallery))
-        best = max(best, float(len(probes) * len(gallery) * np.prod(sizes) / seconds))
-        if seconds > _LONG_ENOUGH_SECONDS:
-            break
-    return best
-
-
-def _seconds(scorer: Scorer, probes: Ints, gallery: Ints) -> float:
-    """Of this thread's own time, so that a busy machine changes little."""
-    started = time.thread_time(), time.perf_counter()
-    scorer.matrix(probes, gallery)
-    working, waiting = time.thread_time() - started[0], time.perf_counter() - started[1]
-    return working if working > waiting / 10 else waiting  # a matcher may wait for another device

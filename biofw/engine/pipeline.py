@@ -77,7 +77,7 @@ def run_protocol(
                 tally, scores = _score(job, scorers, sets, settings, developments)
                 tally = with_quality(tally, protocol.samples, sets.evaluation.folds, settings.quality)
                 info = describe_job(job, plan, extraction, scorers[: len(protocol.folds)])
-                ranks_only, notes = plan.needs.ranks_only(job.system), notes_on(job, plan, extraction)
+                ranks_only, notes = plan.needs.ranks_only(job.system), notes_on(job, plan, extraction, info)
                 behind = {} if job.degradation else compared_samples(job.system, tally, sets[0], scorers)
                 if behind and protocol.kind != "pairs":
                     info["strays"] = strays(job.system, protocol.samples, scorers[: len(protocol.folds)])

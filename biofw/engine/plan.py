@@ -48,7 +48,7 @@ class Needs:
     @cached_property
     def trains_on_gallery(self) -> bool:
         """Whether any enrolled sample is trained on."""
-        folds = self.protocol.all_folds if self.protocol.kind == "search" else []
+        folds = self.protocol.all_folds if self.protocol.has_gallery else []
         return any(np.isin(self.protocol.training_rows(fold), fold.gallery.rows).any() for fold in folds)
 
     def of(self, system: System, degradation: tuple[Step, ...] = ()) -> list[tuple[Chain, Bools]]:

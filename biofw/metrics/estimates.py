@@ -161,6 +161,8 @@ class Cost(TypedDict):
     extraction_seconds: float
     """From one decoded probe to its template."""
     comparisons_per_second: float
+    call_seconds: NotRequired[float]
+    """What the matcher takes for each call besides, such as a program's start, if that is long."""
 
 
 class Failure(TypedDict):

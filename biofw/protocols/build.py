@@ -1,7 +1,7 @@
 """The one path from a table and a protocol's settings to its folds."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from biofw.data.columns import attack_column
 from biofw.data.samples import Samples
 from biofw.data.tables import Table
 from biofw.data.text import Names
-from biofw.errors import InputError
+from biofw.errors import InputError, counted
 from biofw.protocols.channels import Channels, has_one_source, make_samples, name_within_people
 from biofw.protocols.folds import FoldRows, column_folds, split_folds
 from biofw.protocols.pair_folds import Nameable, pair_folds
@@ -32,8 +32,13 @@ from biofw.protocols.roles import (
     refuse_misspelt_subjects,
 )
 from biofw.protocols.schema import Spec
-from biofw.protocols.templates import Grouper, describe_trial, with_attacks
+from biofw.protocols.templates import Grouper, describe_trial, with_attacks, with_impostors
 from biofw.trials.classes import is_attack, species_in
+
+_CHOSEN_IMPOSTORS = {
+    "search": "A probe meets its own subject only. The impostors are {}, which meet every other subject.",
+    "all_pairs": "The genuine trials are all pairs within a subject. Impostor trials are among {}.",
+}
 
 
 def build_protocol(
@@ -57,12 +62,15 @@ def build_protocol(
     if builder.chooses_roles:
         notes.append(describe_chosen_roles(roles, folds))
     notes += note_people(samples) + note_unused(samples, [*folds, *development])
-    if kind == "search" and spec.splits is None:
+    if kind == "search" and spec.splits is None and roles.impostor is None:
         notes += note_strangers(samples, folds)
     # With several sources, which copies are left out would depend on the channels that a run reads.
     is_own_split = not pair_lists and not has_stated_roles(table, spec) and has_one_source(table, samples)
     unit = describe_trial(samples, folds[0].gallery, folds[0].probes, spec.templates.rule, kind)
     notes += [f"Data: {spec.credit}"] if spec.credit else []
+    if roles.impostor is not None:
+        notes.append(_CHOSEN_IMPOSTORS[kind].format(counted(int(roles.impostor.sum()), "chosen sample")))
+        kind = "pairs"
     protocol = Protocol(name, spec, samples, folds, development, kind, unit, notes, is_own_split)
     check_counts(protocol, table, roles, spec.expect)
     return protocol
@@ -92,6 +100,8 @@ class _Builder:
     @cached_property
     def _probes(self) -> Grouper:
         grouper = Grouper.by(self.table, self.samples, self.spec.templates.probe, "sample")
+        if self.roles.impostor is not None:  # no template mixes samples that meet different subjects
+            grouper = Grouper(4 * grouper.labels + 2 * self.roles.probe + self.roles.impostor)
         if self.species is None:
             return grouper
         # No template mixes species.
@@ -110,6 +120,8 @@ class _Builder:
         """From an evaluation list and a development list, or from one list that may have a column `set`."""
         if self.spec.folds or self.spec.splits or self.spec.sets or self.spec.trials.all_pairs:
             raise InputError("A pair list cannot be combined with [folds], [splits], [sets] or all_pairs.")
+        if self.roles.impostor is not None:
+            raise InputError("A pair list says who the impostors are, so leave out [roles] impostor.")
         evaluation, development = self._set_roles()
         whole = [np.ones(len(pairs), bool) for pairs in lists]
         tested, held_out = divide_sets(lists[0], None, whole[0]) if len(lists) == 1 else (whole[0], whole[1])
@@ -124,6 +136,8 @@ class _Builder:
 
     def _folds(self, roles: Roles, where: str) -> list[Fold]:
         self._require(roles.gallery, roles.probe, where)
+        if roles.impostor is not None:  # they are divided into folds as probes are
+            roles = replace(roles, probe=roles.probe | roles.impostor)
         divided: Iterable[FoldRows] = [FoldRows("1", roles.train, roles.gallery, roles.probe)]
         if self.spec.splits is not None:
             divided = split_folds(self.samples, roles, self.spec.splits, self.seed)
@@ -150,6 +164,8 @@ class _Builder:
                 f"sides; the first probe's is {probed!r}, and the first gallery sample's {enrolled!r}."
             )
         fold = Fold(name, np.flatnonzero(train), sides[0], sides[1])
+        if self.roles.impostor is not None:
+            fold = with_impostors(fold, self.roles.probe, self.roles.impostor, subject)
         attacks = self._probes.probes(rows.probe & attack)
         return with_attacks(fold, attacks, self.species, subject) if self.species else fold
 

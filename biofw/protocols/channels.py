@@ -1,10 +1,12 @@
 """From a table to samples: their subjects, names and channels."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from biofw.arrays import Array
 from biofw.components.boundaries import Channel
 from biofw.data.columns import CHANNELS, attack_column
 from biofw.data.paths import locate, relative_names
@@ -13,8 +15,11 @@ from biofw.data.readings import FILE_NAME
 from biofw.data.samples import Arrays, Files, Samples, Store
 from biofw.data.tables import Table
 from biofw.data.text import normalise, tidy
-from biofw.errors import InputError
+from biofw.errors import InputError, unknown
 from biofw.protocols.schema import ChannelSection
+
+_STAR = "0star0"
+"""Stands for a `*` while a name is normalised."""
 
 
 class Channels(Mapping[str, Store]):
@@ -26,8 +31,13 @@ class Channels(Mapping[str, Store]):
         self.declared = declared
         self._table, self._readers, self._white = table, readers, white
         self._stores: dict[str, Store] = {}
+        for name, section in declared.items():
+            if section.columns is not None:
+                table.arrays[name] = _take_columns(table, section.columns)
         names = dict.fromkeys((*CHANNELS, *declared, *table.arrays))
         self._names = [name for name in names if name in table or name in table.arrays]
+        if not self._names and len(files := _file_columns(table)) == 1:
+            self._names = files
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
@@ -47,8 +57,10 @@ class Channels(Mapping[str, Store]):
             channel = replace(channel, kind="array")
         if section := self.declared.get(name):
             hole = None if section.hole == "none" else section.hole
-            kind, white = section.kind or channel.kind, section.white or channel.white
-            channel = Channel(name, kind, white, hole, section.nearer, section.reader)
+            modality = section.modality or ("vector" if section.columns else "")
+            kind = section.kind or channel.kind or ("array" if modality else None)
+            white = section.white or channel.white
+            channel = Channel(name, kind, white, hole, section.nearer, section.reader, modality)
         if arrays is not None:
             return Arrays(arrays, channel)
         if name not in self._table:
@@ -56,6 +68,22 @@ class Channels(Mapping[str, Store]):
         if channel.reader:
             self._readers.named(channel.reader)
         return Files(locate(self._table.text(name), self._table.base), channel, self._readers)
+
+
+def _take_columns(table: Table, wanted: Sequence[str]) -> Array:
+    """Take some columns out of a table, as a vector for each row. A `*` in a name stands for any text."""
+    names: dict[str, None] = {}
+    for text in wanted:
+        pattern = ".*".join(map(re.escape, normalise(text.replace("*", _STAR)).split(_STAR)))
+        found = [name for name in table.columns if re.fullmatch(pattern, name) and name != "subject"]
+        if not found:
+            raise InputError(f"{table.origin}: {unknown('column', text, table.columns)}")
+        names |= dict.fromkeys(found)
+    vectors = np.stack([table.numbers(name) for name in names], axis=1)
+    for name, finite in zip(names, np.isfinite(vectors).T, strict=True):
+        table.refuse(f"the column {name!r} must hold a number", np.flatnonzero(~finite))
+        del table.columns[name]
+    return vectors
 
 
 def default_channel(name: str, white: float | None = None) -> Channel:

@@ -71,7 +71,7 @@ class Fold:
 
     name: str
     train: Ints
-    """Rows to fit on. With none, a search trains on its gallery."""
+    """Rows to fit on. With none, a protocol that has a gallery trains on that."""
     gallery: Templates
     probes: Templates
     pairs: Pairs | None = None
@@ -109,6 +109,16 @@ class Protocol:
         return {name: channel.prepare for name, channel in self.spec.channels.items() if channel.prepare}
 
     @property
+    def chooses_impostors(self) -> bool:
+        """Whether its pairs follow from `[roles] impostor`, and not from a list."""
+        return self.spec.roles is not None and self.spec.roles.impostor is not None
+
+    @property
+    def has_gallery(self) -> bool:
+        """Whether some samples are enrolled before any probe is known."""
+        return self.kind == "search" or (self.chooses_impostors and not self.spec.trials.all_pairs)
+
+    @property
     def all_folds(self) -> list[Fold]:
         """The folds of the evaluation set, and then those of the development set."""
         return [*self.folds, *self.development]
@@ -119,5 +129,8 @@ class Protocol:
         return [*self.all_folds, *(fold.attacks for fold in self.folds if fold.attacks)]
 
     def training_rows(self, fold: Fold) -> Ints:
-        """Return the rows that a fold is fitted on. A search without any uses its gallery."""
-        return fold.gallery.rows if self.kind == "search" and not len(fold.train) else fold.train
+        """Return the rows that a fold is fitted on. Without any, it uses its gallery, if it has one."""
+        if len(fold.train) or not self.has_gallery:
+            return fold.train
+        rows = fold.gallery.rows  # of which some may be other subjects' impostors, and no fit sees a probe
+        return rows[~np.isin(rows, fold.probes.rows)] if self.chooses_impostors else rows

@@ -110,6 +110,8 @@ class Roles:
     probe: Bools
     spare: Bools
     """Rows that are not tested, but which other folds and splits may train on."""
+    impostor: Bools | None = None
+    """Rows that meet the other subjects, if those are chosen. A probe then meets its own subject only."""
 
     @property
     def tested(self) -> Bools:
@@ -118,7 +120,8 @@ class Roles:
 
     def within(self, rows: Bools) -> "Roles":
         """Return one set's roles. Both sets train alike, since a threshold holds for one model only."""
-        return Roles(self.train, self.gallery & rows, self.probe & rows, self.spare & rows)
+        impostor = None if self.impostor is None else self.impostor & rows
+        return Roles(self.train, self.gallery & rows, self.probe & rows, self.spare & rows, impostor)
 
 
 def has_stated_roles(table: Table, spec: Spec) -> bool:
@@ -133,7 +136,7 @@ def assign_roles(table: Table, samples: Samples, spec: Spec, is_search: bool, at
     """
     filters = spec.roles or RoleFilters()
     _refuse_roles_as_sets(table, filters)
-    train, gallery, probe = (_chosen(table, role, it) for role, it in asdict(filters).items())
+    train, gallery, probe, impostor = (_chosen(table, role, it) for role, it in asdict(filters).items())
     if train is None:
         column = next((name for name in ("role", "set") if name in table.columns), None)
         train = select(table, {column: [*_TRAIN]} if column else [])
@@ -149,7 +152,9 @@ def assign_roles(table: Table, samples: Samples, spec: Spec, is_search: bool, at
             gallery = _first_of_each_subject(samples, gallery) if probe is None else gallery & ~probe
     if probe is None:
         probe = ~train & ~gallery if is_search else ~train
-    return Roles(train & ~attack, gallery, probe, ~(train | gallery | probe | attack))
+    if impostor is not None:
+        impostor &= ~attack if is_search else (gallery | probe) & ~attack
+    return Roles(train & ~attack, gallery, probe, ~(train | gallery | probe | attack), impostor)
 
 
 def refuse_misspelt_subjects(samples: Samples, roles: Roles) -> None:

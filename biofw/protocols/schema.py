@@ -15,6 +15,8 @@ FORMAT = 1
 MAX_FILE_BYTES = 4_000_000
 MAX_REPEATS = 1000
 
+_TOP_KEYS = ("description", "credit", "needs", "notes", "systems", "metrics", "allow", "synthetic")
+
 Count = Annotated[int, Meta(ge=0)]
 ColumnNames = str | list[str] | dict[str, str]
 Value = str | float
@@ -98,6 +100,8 @@ class ChannelSection(Section, frozen=True):
     nearer: Literal["larger", "smaller"] = "larger"
     stack: str | StackFile | None = None
     prepare: str | None = None
+    modality: str | None = None
+    columns: Annotated[list[str], Meta(min_length=1)] | None = None
 
 
 class RoleFilters(Section, frozen=True):
@@ -106,6 +110,7 @@ class RoleFilters(Section, frozen=True):
     train: Filter | None = None
     gallery: Filter | None = None
     probe: Filter | None = None
+    impostor: Filter | None = None
 
 
 class SetFilters(Section, frozen=True):
@@ -195,6 +200,7 @@ class Spec(Section, frozen=True):
     needs: str = ""
     notes: list[str] = []
     systems: list[str] = []
+    metrics: list[str] = []
     allow: list[Literal["enrolled_probes", "trained_subjects"]] = []
     synthetic: bool = False
     samples: SampleSource | None = None
@@ -254,7 +260,7 @@ def _explain(message: str) -> str:
     problem, _, place = message.removesuffix("`").partition(" - at `$.")
     where = f" (in {place})" if place else ""
     if found := re.fullmatch(r"Object contains unknown field `(.*?)`?", problem, re.DOTALL):
-        if place and found[1] in ("description", "credit", "needs", "notes", "systems", "allow", "synthetic"):
+        if place and found[1] in _TOP_KEYS:
             return f"{found[1]!r} must stand above the first [table]{where}"
         return f"{unknown('key', found[1], _choices(place))}{where}"
     if found := re.fullmatch(r"Invalid enum value '(.*)'", problem):

@@ -1,4 +1,4 @@
-"""Groups one side's samples into templates, and pairs those of attacks with whom they claim to be."""
+"""Groups one side's samples into templates, and pairs attacks and chosen impostors with whom they claim."""
 
 from dataclasses import dataclass, replace
 
@@ -8,8 +8,11 @@ from biofw.arrays import Bools, Ints, spans
 from biofw.data.samples import Samples
 from biofw.data.tables import Table
 from biofw.data.text import Names, encode
+from biofw.errors import InputError
 from biofw.protocols.protocol import Fold, Pairs, Templates
 from biofw.protocols.schema import TemplateRule
+
+MAX_CHOSEN_TRIALS = 50_000_000
 
 _RULES = {"best_score": "its best score", "mean_score": "its mean score", "mean_feature": "its mean feature"}
 
@@ -66,12 +69,41 @@ def with_attacks(fold: Fold, attacks: Templates, species: Names, subject: Ints) 
 
     `species` and `subject` have a value for each sample. The gallery is in subjects' order.
     """
-    enrolled, claimed = subject[fold.gallery.first_rows], subject[attacks.first_rows]
-    starts = np.searchsorted(enrolled, claimed)
-    counts = np.searchsorted(enrolled, claimed, "right") - starts
+    starts, counts = _mates(subject[fold.gallery.first_rows], subject[attacks.first_rows])
     if not counts.any():
         return fold
     attacks, starts, counts = attacks.select(np.flatnonzero(counts)), starts[counts > 0], counts[counts > 0]
     pairs = Pairs(np.repeat(np.arange(len(attacks)), counts), spans(starts, counts)[0])
     of_pairs = species[attacks.first_rows[pairs.probes]]
     return replace(fold, attacks=replace(fold, probes=attacks, pairs=pairs, species=of_pairs))
+
+
+def with_impostors(fold: Fold, genuine: Bools, impostor: Bools, subject: Ints) -> Fold:
+    """Return a fold whose `genuine` probes meet their own subject, and whose `impostor` probes all others.
+
+    The three arrays have a value for each sample. Where the two sides are one list, each pair is listed once,
+    and an impostor trial is between two impostors.
+    """
+    enrolled, probed = fold.gallery.first_rows, fold.probes.first_rows
+    is_one_list = fold.gallery is fold.probes
+    starts, counts = _mates(subject[enrolled], subject[probed])
+    counts = np.arange(len(probed)) - starts if is_one_list else counts * genuine[probed]
+    others = np.flatnonzero(impostor[probed])
+    claimed = others if is_one_list else np.arange(len(enrolled))
+    if (trials := counts.sum() + len(others) * len(claimed) // (1 + is_one_list)) > MAX_CHOSEN_TRIALS:
+        raise InputError(
+            f"[roles] impostor makes {trials:,} trials, and the limit is {MAX_CHOSEN_TRIALS:,}. Choose fewer "
+            "impostors, or leave the key out: whole matrices have no limit."
+        )
+    compare = np.greater if is_one_list else np.not_equal
+    row, column = np.nonzero(compare.outer(subject[probed[others]], subject[enrolled[claimed]]))
+    probes = np.append(np.repeat(np.arange(len(probed)), counts), others[row])
+    gallery = np.append(spans(starts, counts)[0], claimed[column])
+    order = np.argsort(gallery, kind="stable")  # so that a block of pairs needs few templates
+    return replace(fold, pairs=Pairs(probes[order].astype(np.int32), gallery[order].astype(np.int32)))
+
+
+def _mates(enrolled: Ints, claimed: Ints) -> tuple[Ints, Ints]:
+    """Where the templates of each claimed subject begin among the sorted `enrolled`, and their count."""
+    starts = np.searchsorted(enrolled, claimed)
+    return starts, np.searchsorted(enrolled, claimed, "right") - starts

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 import matplotlib as mpl
@@ -22,12 +22,18 @@ MOST_BARS = 128
 MOST_REGIONS = 24
 """Along one side. A larger grid is drawn as a stack of images."""
 HOLE_COLOUR = COLOURS[3]
+MOST_LINES = 10
+
+Drawer = Callable[[Axes, Array], object]
 
 
-def draw_steps(panels: Sequence[tuple[str, Array]], in_colour: Sequence[bool] = ()) -> Figure:
+def draw_steps(
+    panels: Sequence[tuple[str, Array]], in_colour: Sequence[bool] = (), drawers: Mapping[int, Drawer] = {}
+) -> Figure:
     """Return a matplotlib figure with a panel for each (step, output), headed by shape, type and range.
 
-    `in_colour` marks the outputs whose three planes, if they have three, are red, green and blue.
+    `in_colour` marks the outputs whose three planes, if they have three, are red, green and blue. `drawers`
+    draw the outputs at their places instead.
     """
     rows = math.ceil(len(panels) / PANELS_IN_A_ROW)
     columns = math.ceil(len(panels) / rows)
@@ -36,11 +42,33 @@ def draw_steps(panels: Sequence[tuple[str, Array]], in_colour: Sequence[bool] = 
         for place, (step, array) in enumerate(panels, 1):
             panel = figure.add_subplot(rows, columns, place)
             panel.set_title(f"{textwrap.fill(printable_text(step), TITLE_CHARACTERS)}\n{_summary(array)}")
-            if in_colour and in_colour[place - 1] and array.shape[2:] == (3,) and array.size:
+            if draw := drawers.get(place - 1):
+                draw(panel, array.copy())
+            elif in_colour and in_colour[place - 1] and array.shape[2:] == (3,) and array.size:
                 _draw_colour(panel, np.nan_to_num(array.astype(np.float32), posinf=0, neginf=0))
             else:
                 _draw(panel, np.squeeze(array).astype(np.float64))
     return figure
+
+
+def draw_series(panel: Axes, array: Array) -> None:
+    """Draw what is no picture, with its first axis across: a line for each column, or an image of many."""
+    if array.ndim > 2 or not array.size:
+        _draw(panel, array.astype(np.float64))
+    elif array.ndim == 1:
+        _draw(panel, array.astype(np.float64))
+        panel.set_xlabel("point")
+    elif array.shape[1] > MOST_LINES:
+        _draw_image(panel, array.T.astype(np.float64))
+        panel.set(xlabel="row", ylabel="column", aspect="auto")
+    else:
+        low, span = array.min(axis=0), np.ptp(array.astype(np.float64), axis=0)
+        lanes = np.arange(array.shape[1])
+        panel.plot(
+            lanes + 0.4 - 0.8 * (array - low) / np.where(span, span, 1), color=COLOURS[0], linewidth=0.7
+        )
+        panel.set(xlabel="row", ylabel="column, each on its own scale", yticks=lanes)
+        panel.invert_yaxis()
 
 
 def _summary(array: Array) -> str:

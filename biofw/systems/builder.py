@@ -68,6 +68,19 @@ class Builder:
             return [_named(built.probe), _named(built.gallery)]
         return [side for branch in branches(built) for side in (branch.probe, branch.gallery)]
 
+    def routes(self, tree: ast.expr) -> list[tuple[str, tuple[Step, ...]]]:
+        """Return the channel and all the steps of each side of each branch, with or without a matcher."""
+        built = self._read(_Unfinished(), tree, 0)
+        ends = [built] if isinstance(built, _Unfinished) else branches(built)
+        return [
+            (
+                _named(side).channel,
+                (*side.steps, *end.projectors, *([end.matcher] if isinstance(end, Branch) else [])),
+            )
+            for end in ends
+            for side in (end.probe, end.gallery)
+        ]
+
     def names(self) -> list[str]:
         """Return every name that may stand in a line."""
         return [*self.registry.components, *self.registry.entries["system"], *self._labels, *WORDS]

@@ -4,7 +4,7 @@ import ast
 import copy
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -30,6 +30,8 @@ class Request:
     """One of the baselines, to be skipped where the protocol does not suit it."""
     sweeps: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each sweep that it is a candidate of, its swept values."""
+    suits: Sequence[str] = ()
+    """The modalities that it is made for, if it is a named system that says so."""
 
 
 def parse_systems(lines: Iterable[str] | Mapping[str, str], registry: Registry) -> list[Request]:
@@ -41,8 +43,7 @@ def parse_systems(lines: Iterable[str] | Mapping[str, str], registry: Registry) 
         if not isinstance(text, str):
             raise InputError(f'A system is a name or a line of text, such as "row_means | l1", not {text!r}.')
         if text.strip() == "baselines":
-            sources = {key: entry.source for key, entry in registry.entries["system"].items()}
-            keys = [key for key, it in sources.items() if isinstance(it, NamedSystem) and it.baseline]
+            keys = [key for key, it in named_systems(registry).items() if it.baseline]
             found = [Request(key, builder.system(read_line(key).tree), optional=True) for key in keys]
         else:
             found = _parse(name, text, builder)
@@ -51,8 +52,15 @@ def parse_systems(lines: Iterable[str] | Mapping[str, str], registry: Registry) 
             if first.system != request.system:
                 raise InputError(f'Two systems are called {request.name}. Name one, as in "mine = ...".')
             optional, sweeps = first.optional and request.optional, {**first.sweeps, **request.sweeps}
-            requests[request.name] = replace(first, optional=optional, sweeps=sweeps)
+            suits = named_systems(registry).get(request.name, NamedSystem("")).suits
+            requests[request.name] = replace(first, optional=optional, sweeps=sweeps, suits=suits)
     return list(requests.values())
+
+
+def named_systems(registry: Registry) -> dict[str, NamedSystem]:
+    """Return the named systems that can run."""
+    sources = {name: it.source for name, it in registry.entries["system"].items() if not it.unavailable}
+    return {name: source for name, source in sources.items() if isinstance(source, NamedSystem)}
 
 
 def _parse(name: str | None, text: str, builder: Builder) -> list[Request]:
@@ -85,14 +93,22 @@ class Degradation:
     steps: Mapping[Step, float]
     """Each step, and its strength."""
     unit: str
+    optional: bool = False
+    """One of `all`, to be left out where the samples do not suit it."""
+
+    @property
+    def suits(self) -> Sequence[str]:
+        """The modalities that it is made for."""
+        return next(iter(self.steps)).traits.suits or ("image",)
 
 
 def parse_degradations(lines: Iterable[str], registry: Registry) -> list[Degradation]:
     """Build each line: `all`, a name whose plugin lists its `strengths`, or `blur(sweep(1, 2, 4))`."""
     available = [it for it in registry.of_kind("preprocessor") if not registry.components[it].unavailable]
     every = (name for name in available if traits_of(registry.get(name), "preprocessor").strengths)
-    texts = [text for line in lines for text in (every if line.strip() == "all" else [line])]
-    return [_degradation(text, registry) for text in dict.fromkeys(texts)]
+    lines = list(lines)
+    texts = dict.fromkeys(text for line in lines for text in (every if line.strip() == "all" else [line]))
+    return [replace(_degradation(text, registry), optional=text not in lines) for text in texts]
 
 
 def _degradation(text: str, registry: Registry) -> Degradation:

@@ -13,7 +13,7 @@ from biofw.components.interfaces import Cohort, Training
 from biofw.components.traits import Step, traits_of
 from biofw.engine.fit.fuser_training import cohort_reduced
 from biofw.engine.fit.projection import Projecting
-from biofw.errors import InputError
+from biofw.errors import AcquisitionError, InputError
 from biofw.testing.harness import OWN_SAMPLES, Checks, FaultError, Harness, genuine_higher
 
 PROBES, GALLERY, COHORT, TRAINING_TRIALS = 12, 8, 20, 400
@@ -79,7 +79,10 @@ class MatcherHarness(FeatureHarness):
     def copes(self) -> bool:
         one = self.features[0]
         awkward = self.stacked([one, np.zeros_like(one), *[one[:0]] * self.traits.variable_length])
-        return bool(np.isfinite(self._compare(self.fit(), awkward, awkward)).all())
+        try:
+            return bool(np.isfinite(self._compare(self.fit(), awkward, awkward)).all())
+        except AcquisitionError:  # a failure to enrol stops no run
+            return True
 
     def _check_direction(self) -> None:
         genuine = self.subjects[1::2, np.newaxis] == self.subjects[::2]

@@ -24,7 +24,10 @@ from biofw.engine.fit.projection import fit_step
 
 Checks = dict[str, Callable[[], object] | None]
 """None stands for a check that needs the author's own files."""
-OWN_SAMPLES = "biofw.testing.check takes your own, as samples= and context=."
+OWN_SAMPLES = (
+    'Give your own with --samples, and the steps before it as in "first | second"; in Python, with '
+    "protocol=, or samples= and context=."
+)
 _REPEATABLE_WITHIN = 1e-6
 """Not 0, since vectorised sums may depend on where an array lies in memory."""
 

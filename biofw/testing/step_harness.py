@@ -32,12 +32,16 @@ class _Lending(StepRunner):
 class StepHarness(Harness):
     """Takes some samples through a preprocessor or an extractor."""
 
-    caution = "a blank image would stop a run. Return finite values, or raise biofw.AcquisitionError."
+    caution = (
+        "a blank image or signal would stop a run. Return finite values, or raise biofw.AcquisitionError."
+    )
 
-    def __init__(self, component: Any, images: Sequence[Array], contexts: Sequence[Context]) -> None:
+    def __init__(
+        self, component: Any, images: Sequence[Array], contexts: Sequence[Context], noun: str
+    ) -> None:
         super().__init__(component, len(images))
         self.images, self.contexts = images, contexts
-        self.given = f"it was given {images[0].dtype} images of shape {images[0].shape}. {OWN_SAMPLES}"
+        self.given = f"it was given {images[0].dtype} {noun} of shape {images[0].shape}. {OWN_SAMPLES}"
         self.extracts = self.kind == "extractor"
         self.holes_allowed = not self.extracts and self.traits.accepts_holes
 

@@ -16,14 +16,20 @@ from biofw.components.parameters import build
 from biofw.components.registry import Entry, Registry, source_of
 from biofw.components.seeding import generators_restored
 from biofw.components.traits import Step
-from biofw.errors import InputError, PluginError, plugin_error
+from biofw.errors import InputError, PluginError, plugin_error, some
+from biofw.protocols.load import ProtocolSource, load_protocol
+from biofw.protocols.protocol import Protocol
+from biofw.systems.builder import Builder
 from biofw.systems.requests import parse_systems
 from biofw.systems.syntax import calls, read_line
 from biofw.testing.boundary_checks import format_checks, metric_checks, protocol_checks, reader_checks
 from biofw.testing.harness import OWN_SAMPLES, Checks, FaultError, Harness, input_unchanged
+from biofw.testing.own_samples import Route, samples_for
 from biofw.testing.step_harness import StepHarness
 from biofw.testing.targets import harnesses_for
 
+ON_SAMPLES = ("preprocessor", "extractor", "projector", "matcher")
+"""The kinds that can be checked on a protocol's samples."""
 _PRECONDITIONS = {"shape", "reads the samples", "known columns", "settings"}
 """The checks without which the others have no meaning."""
 
@@ -43,6 +49,8 @@ class Report:
     invariances: dict[str, bool] = field(default_factory=dict)
     """For a preprocessor or extractor: "offset", "gain" and "monotonic"."""
     seconds_per_sample: float | None = None
+    samples: str = ""
+    """What a component was tried on."""
 
     @property
     def failures(self) -> dict[str, str]:
@@ -67,6 +75,7 @@ class Report:
         if (seconds := self.seconds_per_sample) is not None:
             time = f"{seconds * 1e6:.0f} us" if seconds < 1e-3 else f"{seconds * 1e3:,.1f} ms"
             rows.append(("time", f"{time} for each sample"))
+        rows += [("samples", self.samples)] if self.samples else []
         lines = (f"  {label:10} {text}".replace("\n", "\n" + " " * 13) for label, text in rows)
         return "\n".join([f"{self.name} ({self.kind}): {'passed' if self.passed else 'FAILED'}", *lines])
 
@@ -79,6 +88,8 @@ def check(
     subjects: Sequence[object] | None = None,
     context: Context | Sequence[Context] | None = None,
     plugins: Iterable[str | Path] = (),
+    protocol: ProtocolSource | None = None,
+    **reading: Any,
 ) -> Report:
     """Check that a plugin keeps the rules of its interface, and return the report.
 
@@ -89,10 +100,19 @@ def check(
     subjects: whose features the samples are. One subject's samples stand together.
     context: for all images, or one for each.
     plugins: files in which to look for the name too.
+    protocol: your own data, as for `evaluate`, with its `data`, `pattern` and the like. `component` is then a
+        line, whose last step is checked on what the steps before it give.
 
     Raises `InputError` if the plugin cannot be built, or refuses the samples.
     """
     given: dict[str, Any] = {"samples": samples, "subjects": subjects, "context": context}
+    if protocol is not None or reading:
+        if protocol is None or not isinstance(component, str):
+            raise InputError(
+                f'{some([*reading] or ["protocol"])} is for a line, as in check("a | b", protocol=...).'
+            )
+        registry = Registry.load(plugins)
+        return check_line(component, registry, load_protocol(protocol, registry, **reading))[-1]
     if isinstance(component, str):
         return check_written(component, Registry.load(plugins), parameters or {}, **given)
     is_instance = is_dataclass(component) and not isinstance(component, type)
@@ -115,11 +135,42 @@ def check_written(
         return check_entry(entries[text], registry, (), parameters, **given)
     call, *others = calls(read_line(text).tree)
     if others:
-        raise InputError(f"Check one component at a time. This is a system of several: {text}")
+        raise InputError(f"Check one component at a time, or give protocol=. This has several: {text}")
     if call.name not in entries:
         raise registry.unknown(call.name, entries)
     values = {**call.keyword_values(), **parameters}
     return check_entry(entries[call.name], registry, call.values(), values, **given)
+
+
+def check_line(text: str, registry: Registry, protocol: Protocol, only: str = "") -> list[Report]:
+    """Check a line's last step, and those that are not bundled, each on what reaches it from a protocol.
+
+    `only` names the one step to check instead.
+    """
+    builder, routes = Builder(registry), dict[Step, Route]()
+    for channel, steps in builder.routes(read_line(text).tree):
+        line = protocol.prepare.get(channel)
+        first = builder.chain(read_line(line).tree).steps if line else ()
+        for at, step in enumerate(steps):
+            is_due = step is steps[-1] or registry.components[step.name].package != "biofw"
+            if step.name == only or (is_due and not only):
+                routes.setdefault(step, Route(channel, (*first, *steps[:at]), step))
+    if not routes:
+        raise InputError(f"{text} has no step to check.")
+    reports = []
+    for step, route in routes.items():
+        with _quietly():
+            given = samples_for(route, protocol)
+        report = _check_step(step, **given)
+        report.samples = (
+            f"{len(given['samples'])} of {protocol.name}{f', through {route}' if route.before else ''}"
+        )
+        if any(store.modality for store in protocol.samples.channels.values()):
+            report.invariances = {}  # which are to changes of grey levels
+        reports.append(report)
+        if "shape" in report.failures:  # nothing reaches the later steps
+            break
+    return reports
 
 
 def check_entry(
@@ -154,6 +205,11 @@ def _check_step(step: Step, samples: Any = None, **given: Any) -> Report:
         raise InputError(f"The {step.kind} {step.name} is not checked on files. {OWN_SAMPLES}")
     if step.kind == "metric":
         return _run(report, metric_checks(step))
+    if samples is None and step.kind in ON_SAMPLES:
+        if (suits := step.traits.suits) and "image" not in suits:
+            raise InputError(f"{step.name} is for {' or '.join(suits)}, and none is made up. {OWN_SAMPLES}")
+        made_up = "pictures" if step.kind in ("preprocessor", "extractor") else "histograms"
+        report.samples = f"made-up {made_up}, which say little of a step for anything else"
     harnesses = harnesses_for(step.component, samples, **given)
     with _quietly():
         harness = next((harness for harness in harnesses if _is_suited(harness)), harnesses[0])

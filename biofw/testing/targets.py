@@ -30,12 +30,16 @@ def harnesses_for(
     samples: Iterable[ArrayLike] | None = None,
     subjects: Sequence[object] | None = None,
     context: Context | Sequence[Context] | None = None,
+    are_read: bool = False,
 ) -> Sequence[Harness]:
-    """Return the harnesses to try. The first in which the component runs at all is the one to use."""
+    """Return the harnesses to try. The first in which the component runs at all is the one to use.
+
+    Unless the samples `are_read` already, a step gets those of 8 bits as it would get pictures.
+    """
     kind = kind_of(type(component))
     arrays = None if samples is None else [np.asarray(sample) for sample in samples]
     if kind in ("preprocessor", "extractor"):
-        return [_step_harness(component, arrays, context)]
+        return [_step_harness(component, arrays, context, are_read)]
     if kind == "fuser":
         if arrays is not None:
             raise InputError("A fuser is checked on made-up scores, and takes no samples.")
@@ -54,7 +58,7 @@ def harnesses_for(
 
 
 def _step_harness(
-    component: object, images: list[Array] | None, context: Context | Sequence[Context] | None
+    component: object, images: list[Array] | None, context: Context | Sequence[Context] | None, are_read: bool
 ) -> StepHarness:
     traits = traits_of(component, kind_of(type(component)))
     colour = traits.rgb is True
@@ -67,10 +71,10 @@ def _step_harness(
     if not images or len(contexts) != len(images):
         raise InputError(f"Got {len(images)} samples and {len(contexts)} contexts; give one for each.")
     as_read = [
-        conform(image, Channel()).first_value(colour) if image.dtype == np.uint8 else image
+        conform(image, Channel()).first_value(colour) if image.dtype == np.uint8 and not are_read else image
         for image in images
     ]
-    return StepHarness(component, as_read, contexts)
+    return StepHarness(component, as_read, contexts, "samples" if are_read else "images")
 
 
 def _labelled(features: list[Array], subjects: Sequence[object] | None, ragged: bool) -> tuple[Stack, Array]:

@@ -4,6 +4,7 @@ It is LLVM's portable vector type, which becomes whatever SIMD the processor has
 arithmetic in the order written, so without `fastmath` results are the same on every processor.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -134,6 +135,16 @@ def lowest_lane(_: Any, bits: Any) -> Any:
 
 
 @_instruction
+def count_bits(_: Any, word: Any) -> Any:
+    """The bits that are set in one 64-bit word."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
+
+    return types.int64(word), emit
+
+
+@_instruction
 def interleave(_: Any, a: Any, b: Any) -> Any:
     """a[0], b[0], a[1], b[1] and so on, as two halves."""
     result = types.UniTuple(a, 2)
@@ -160,6 +171,10 @@ def _absolute(builder: Any, lanes: Any) -> Any:
     return _call(builder, f"llvm.fabs.v{LANES}{lanes.type.element.intrinsic_name}", lanes.type, lanes)
 
 
+def _root(builder: Any, lanes: Any) -> Any:
+    return _call(builder, f"llvm.sqrt.v{LANES}{lanes.type.element.intrinsic_name}", lanes.type, lanes)
+
+
 def _define(function: Callable[..., Any], operands: int, emit: Callable[..., Any]) -> None:
     def unary(a: Any) -> Any:
         return a if isinstance(a, Lanes) else None
@@ -176,3 +191,4 @@ _define(operator.sub, 2, ir.IRBuilder.fsub)
 _define(operator.mul, 2, ir.IRBuilder.fmul)
 _define(operator.truediv, 2, ir.IRBuilder.fdiv)
 _define(abs, 1, _absolute)
+_define(math.sqrt, 1, _root)

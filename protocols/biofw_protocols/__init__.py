@@ -21,7 +21,8 @@ def biofw_protocols() -> dict[str, biofw.NamedProtocol]:
 @biofw.hookimpl
 def biofw_systems() -> dict[str, biofw.NamedSystem]:
     files = (tomllib.loads(path.read_text("utf-8")) for path in sorted(_HERE.glob("systems/*.toml")))
-    return {name: biofw.NamedSystem(**table) for file in files for name, table in file.items()}
+    tables = {name: {"suits": ["image"], **table} for file in files for name, table in file.items()}
+    return {name: biofw.NamedSystem(**table) for name, table in tables.items()}
 
 
 def _demo() -> dict[str, Any]:

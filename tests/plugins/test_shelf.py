@@ -7,7 +7,7 @@ from scipy import ndimage
 import biofw
 from tests.bundled import NAMED_SYSTEMS
 
-BASELINES = {name for name, named in NAMED_SYSTEMS.items() if named.baseline}
+BASELINES = {name for name, named in NAMED_SYSTEMS.items() if named.baseline and "image" in named.suits}
 
 
 def columns(training_subjects=10):

@@ -61,7 +61,7 @@ def test_any_column_can_be_read_as_a_channel_but_only_known_ones_are_listed(tmp_
     assert list(samples.metadata) == ["nir"]
 
 
-@pytest.mark.parametrize(("column", "channels"), [("File name", ["image"]), ("nir", [])])
+@pytest.mark.parametrize(("column", "channels"), [("File name", ["image"]), ("nir", ["nir"])])
 def test_samples_take_their_names_from_an_unusual_column_of_files(tmp_path, column, channels):
     text = f"subject,{column},role\nj.doe,1.png,gallery\nj.doe,2.png,probe\n"
     samples = load_protocol(write(tmp_path / "m.csv", text)).samples

@@ -82,7 +82,7 @@ class StepRunner:
         """Return what the step makes of one sample's value. `sample` names the sample in messages."""
         if isinstance(value, Failed):
             return value
-        value = self._input(value, sample)
+        value = self.given(value, sample)
         try:
             output = self._call(self._function, context, self.copy(value), context)
         except AcquisitionError as error:
@@ -99,7 +99,7 @@ class StepRunner:
         by_shape: dict[tuple[int, ...], dict[int, Array]] = {}
         for index, value in enumerate(values):
             if not isinstance(value, Failed):
-                value = self._input(value, samples[index])
+                value = self.given(value, samples[index])
                 by_shape.setdefault(value.shape[self.step.traits.variable_length :], {})[index] = value
         size = self.batch_size or len(values)
         groups = [[*alike.items()] for alike in by_shape.values()]
@@ -139,7 +139,8 @@ class StepRunner:
         finally:
             self.seconds += time.perf_counter() - started
 
-    def _input(self, value: Array, sample: str) -> Array:
+    def given(self, value: Array, sample: str) -> Array:
+        """Return a sample's value as the step gets it, or raise `InputError` if the step cannot take it."""
         if self._refuses_holes and not all_finite(value):
             raise holes_error(sample, self.step.name)
         if not value.size and not self.step.traits.variable_length:
@@ -186,10 +187,11 @@ def shape_error(chain: Chain, samples: Samples, shapes: Mapping[Shape, int], adv
         last = chain.steps[-1].name
         return PluginError(f"The plugin {last} returned features of varying shape: {seen}.{advice}")
     through = f", and so does what {chain.steps[-1].name} makes of them" if chain.steps else ""
-    return InputError(
-        f"The samples differ in shape{through}: {seen}. If they are pictures, begin the system with "
-        f"resize(height, width).{advice}"
-    )
+    if not samples.channels[chain.channel].modality:
+        advice = f" If they are pictures, begin the system with resize(height, width).{advice}"
+    else:
+        advice += " -s baselines runs the systems that suit them."
+    return InputError(f"The samples differ in shape{through}: {seen}.{advice}")
 
 
 class StepTree:

@@ -28,6 +28,8 @@ class FoldSet:
     """Where each fold's probes begin in the index, and where the last fold's end."""
     template_starts: Ints
     attacks: AttackTrials | None
+    is_pair_list: bool
+    """Whether it is judged by its accuracy too, as pairs are that a list has balanced."""
     sources: Sources | None = None
     """Given if the protocol leaves out the mates that have their probe's source."""
 
@@ -65,7 +67,8 @@ class FoldSet:
         attacks = _attacks(folds, np.searchsorted(present, samples.subject_numbers))
         column = protocol.spec.trials.exclude_same
         sources = Sources.of(samples.metadata[column], folds) if column else None
-        return cls(protocol.kind, folds, index, starts[:, 0], starts[:, 1], attacks, sources)
+        is_pair_list = protocol.kind == "pairs" and not protocol.chooses_impostors
+        return cls(protocol.kind, folds, index, starts[:, 0], starts[:, 1], attacks, is_pair_list, sources)
 
     @cached_property
     def trial_set(self) -> TrialSet:
@@ -75,7 +78,7 @@ class FoldSet:
         template = np.concatenate([one.gallery + self.template_starts[at] for at, one in enumerate(pairs)])
         fold = np.repeat(np.arange(len(pairs)), [len(one.probes) for one in pairs])
         genuine = self.index.probe_subject[probe] == self.index.template_subject[template]
-        return TrialSet(self.index, probe, template, genuine, fold)
+        return TrialSet(self.index, probe, template, genuine, fold if self.is_pair_list else None)
 
     @property
     def mated(self) -> Bools:

@@ -11,7 +11,7 @@ import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints
 from biofw.engine.score.fold_set import FoldSet
-from biofw.engine.score.scorers import Scorer, score_block, scorers_in
+from biofw.engine.score.scorers import BranchScorer, Scorer, score_block, score_pairs, scorers_in
 from biofw.trials.bins import Bins
 from biofw.trials.groups import NO_GROUP, GroupRule, impostor_groups
 from biofw.trials.tally import ImpostorCounts, RankState, Trials
@@ -23,6 +23,8 @@ _BANDS = 16
 _BAND_PROBES = 16, 1024
 _TILE_TEMPLATES = 2048
 _TILES_IN_A_TASK = 32
+_TRIANGLES = 256
+"""About so many are left uncut along the diagonal of all pairs: more calls cost more than they save."""
 
 
 @dataclass(frozen=True)
@@ -227,4 +229,40 @@ class CountImpostors:
 def _tile(matrix: Matrix, strip: Strip, columns: range) -> Floats:
     if columns in strip.known:
         return strip.known[columns]
+    if matrix.upper_half and columns.start < strip.rows.stop:
+        return _above_diagonal(matrix, strip.rows, columns)
     return score_block(matrix.scorer, indices(strip.rows), indices(columns))
+
+
+def _above_diagonal(matrix: Matrix, rows: range, columns: range) -> Floats:
+    """Score a tile that the diagonal crosses, so that no pair is computed in both orders. The rest is NaN."""
+    matchers = [node.plugin.traits for node in scorers_in(matrix.scorer) if isinstance(node, BranchScorer)]
+    height = max(len(matrix.probe_subject) // _TRIANGLES, 1)
+    as_listed = all(it.compares_pairs and it.variable_length for it in matchers)  # in one call, not in many
+    scores = None
+    for few, others in _rectangles(rows, columns, len(rows) if as_listed else height):
+        if as_listed and others.start < few.stop:
+            row, column = np.nonzero(np.less.outer(indices(few), indices(others)))
+            block = np.full((len(few), len(others)), np.nan)
+            block[row, column] = score_pairs(matrix.scorer, row + few.start, column + others.start)
+        else:
+            block = score_block(matrix.scorer, indices(few), indices(others))
+        scores = np.full((len(rows), len(columns)), np.nan, block.dtype) if scores is None else scores
+        scores = scores.astype(np.result_type(scores, block), copy=False)
+        top, left = few.start - rows.start, others.start - columns.start
+        scores[top : top + len(few), left : left + len(others)] = block
+    assert scores is not None  # a band has only tiles that hold trials
+    return scores
+
+
+def _rectangles(rows: range, columns: range, height: int) -> Iterator[tuple[range, range]]:
+    """Cover the cells right of the diagonal. The rectangles that it crosses are no higher than `height`."""
+    if beyond := range(max(columns.start, rows.stop), columns.stop):
+        yield rows, beyond
+    if not (crossed := range(max(columns.start, rows.start + 1), min(columns.stop, rows.stop))):
+        return
+    if len(rows) <= height:
+        yield rows, crossed
+        return
+    for half in rows[: len(rows) // 2], rows[len(rows) // 2 :]:
+        yield from _rectangles(half, crossed, height)

@@ -24,4 +24,18 @@ COMPONENTS = {
     "occlusion": Reference(
         f"{__name__}.geometry:Occlusion", "preprocessor", "Degradation: hide a square at a random place."
     ),
+    "hiss": Reference(f"{__name__}.signals:Hiss", "preprocessor", "Degradation: add white noise to a sound."),
+    "cut_short": Reference(
+        f"{__name__}.signals:CutShort", "preprocessor", "Degradation: lose the end of a sound or a series."
+    ),
+    "drop_points": Reference(
+        f"{__name__}.signals:DropPoints",
+        "preprocessor",
+        "Degradation: lose minutiae, or points of a series, at random.",
+    ),
+    "jitter": Reference(
+        f"{__name__}.signals:Jitter",
+        "preprocessor",
+        "Degradation: scale each timing, or other value, by a random factor.",
+    ),
 }

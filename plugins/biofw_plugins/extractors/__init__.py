@@ -42,4 +42,19 @@ COMPONENTS = {
         "extractor",
         "Embeddings from a file, looked up by the sample's name.",
     ),
+    "mfcc": Reference(
+        f"{__name__}.mfcc:Mfcc",
+        "extractor",
+        "Mel-frequency cepstral coefficients, a row for each frame of a sound.",
+    ),
+    "pen_features": Reference(
+        f"{__name__}.pen_features:PenFeatures",
+        "extractor",
+        "Functions of time of a pen's path, each standardised within the signature.",
+    ),
+    "minutia_discs": Reference(
+        f"{__name__}.minutia_discs:MinutiaDiscs",
+        "extractor",
+        "Describe each minutia by its neighbours, as bits, for `minutia_pairs`.",
+    ),
 }

@@ -24,4 +24,7 @@ COMPONENTS = {
         f"{__name__}.cohort:TNorm", "fuser", "Normalise by each probe's scores against a cohort."
     ),
     "s_norm": Reference(f"{__name__}.cohort:SNorm", "fuser", "The mean of Z-norm and T-norm."),
+    "weighted_sum": Reference(
+        f"{__name__}.weighted_sum:WeightedSum", "fuser", "Sum of the scores as they are, each times a weight."
+    ),
 }

@@ -44,4 +44,9 @@ COMPONENTS = {
         "preprocessor",
         "Band-pass filter, divided by the local contrast.",
     ),
+    "standardize": Reference(
+        f"{__name__}.standardize:Standardize",
+        "preprocessor",
+        "Give each column of a series the mean 0 and the deviation 1.",
+    ),
 }
