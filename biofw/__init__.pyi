@@ -68,6 +68,7 @@ from .errors import (
     BiofwError as BiofwError,
     InputError as InputError,
     PluginError as PluginError,
+    RegressionError as RegressionError,
     bullets as bullets,
     check_limit as check_limit,
     counted as counted,

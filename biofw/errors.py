@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import FrozenInstanceError
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 _CORE = Path(__file__).parent
 
@@ -29,6 +30,13 @@ class PluginError(BiofwError):
 
 class AcquisitionError(BiofwError):
     """Raised by a step that cannot use a sample, which then counts as a failure to acquire."""
+
+
+class RegressionError(BiofwError):
+    """The last of the compared runs is worse than `fail_if_worse` allows. `result` is the comparison."""
+
+    exit_status = 3
+    result: Any = None
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

@@ -86,12 +86,17 @@ def command_line(command: str, arguments: Sequence[object], **options: Any) -> l
     return words if all(isinstance(one, str | os.PathLike) for one in files) else []
 
 
-def target_fmrs(given: Any) -> list[float]:
+def with_fars(fmr: Any, fars: Sequence[float]) -> list[float]:
+    """Return the target FMRs of a run, in which the rates of `--far` take the place of the default ones."""
+    return [*fars] if fars and fmr is DEFAULT_FMRS else [*dict.fromkeys([*target_fmrs(fmr), *fars])]
+
+
+def target_fmrs(given: Any, option: str = "--fmr") -> list[float]:
     """Return one target FMR, or several, as a list without repeats. Raise `InputError` if one is no rate."""
     fmrs = as_list(given.ravel() if isinstance(given, np.ndarray) else given)
     if wrong := [fmr for fmr in fmrs if not (isinstance(fmr, Real) and 0 <= float(fmr) < 1)]:
         raise InputError(
-            f"--fmr is a fraction between 0 and 1, such as 0.001 for 0.1%, or 0; not {wrong[0]}."
+            f"{option} is a fraction between 0 and 1, such as 0.001 for 0.1%, or 0; not {wrong[0]}."
         )
     return list(dict.fromkeys(map(float, fmrs)))
 

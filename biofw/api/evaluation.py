@@ -19,6 +19,7 @@ from biofw.api.arguments import (
     parse_metrics,
     step_options,
     target_fmrs,
+    with_fars,
 )
 from biofw.api.collection import Collection
 from biofw.api.result import Result
@@ -41,6 +42,7 @@ from biofw.protocols.protocol import Protocol
 from biofw.protocols.retrieval import for_retrieval
 from biofw.runs.assemble import assemble, make_record, reversal_notes
 from biofw.runs.placement import check_writable
+from biofw.runs.true_accepts import add_true_accepts
 from biofw.systems.requests import parse_degradations, parse_systems
 
 
@@ -60,6 +62,7 @@ def evaluate(
     out: PathLike | None = None,
     seed: int = 0,
     fmr: float | Iterable[float] = DEFAULT_FMRS,
+    far: float | Iterable[float] = (),
     metric: Any = (),
     by: str | None = None,
     exclude_same: str | None = None,
@@ -90,6 +93,7 @@ def evaluate(
     out: the run folder to write. Nothing is written without it.
     seed: fixes random splits, degradations, and the global random generators that plugins draw from.
     fmr: the target false match rates, as fractions.
+    far: rates at which tables show TAR, and not FNMR. They take the place of the default `fmr`.
     metric: further metrics, each as a text such as `"d = min_dcf(prior=0.05)"`, or as a decorated function.
     by: the column to give rates for each value of.
     exclude_same: the column, such as "camera", in which a mate must differ from its probe to count.
@@ -110,7 +114,7 @@ def evaluate(
     sources = [protocols] if is_table(protocols) else as_list(protocols)
     folders = data if isinstance(data, Mapping) else {"": data} if data else {}
     systems = systems if isinstance(systems, Mapping) else as_list(systems)
-    plugins, degrade, lines, fmrs = as_list(plugins), as_list(degrade), metric_lines(metric), target_fmrs(fmr)
+    plugins, degrade, lines = as_list(plugins), as_list(degrade), metric_lines(metric)
     reading = {"pattern": pattern, "format": format, "columns": columns, "white": white, "seed": seed}
     lists = {"pairs": pairs, "join": join, "join_columns": join_columns}
     if out is not None:
@@ -124,6 +128,8 @@ def evaluate(
     if any(protocol.spec.trials.exclude_same for protocol in loaded) and not ranks_mates(metrics):
         metrics |= parse_metrics(RETRIEVAL_METRICS, registry)
     collection = Collection(registry, degradations, metrics, pictures)
+    customary = [rate for protocol in loaded for rate in protocol.spec.far if fmr is DEFAULT_FMRS]
+    fmrs = with_fars(fmr, fars := target_fmrs(far, "--far") or target_fmrs(customary))
     store, column = Cache.open(cache), None if by is None else normalise(by)
     progress = Progress(visible=sys.stderr is not None and sys.stderr.isatty())
     workers = Workers(jobs, progress, all(entry.package == "biofw" for entry in registry.all()))
@@ -152,11 +158,12 @@ def evaluate(
     options: dict[str, Any] = {"s": systems, "data": where}
     options |= {**reading, "metric": lines, "plugin": plugins, "degrade": degrade, "by": by, "fmr": fmrs}
     options |= {"exclude_same": exclude_same, "quality": quality}
-    options |= registry.step_options
+    options |= {"far": fars, **registry.step_options}
     flags = {"keep_going": keep_going, "pictures": pictures, "save_scores": save_scores}
     command = command_line("evaluate", sources, **options, **lists, **flags)
     record = make_record(command, seed, collection.used)
     run = assemble(collection.entries, collection.parts, record, fmrs, catalogue_of(metrics), column)
+    add_true_accepts(run.document, fars)
     for system in run.document["systems"]:
         system["notes"] += reversal_notes(system, "Does the matcher declare the right direction?")
     result = Result(replace(run, pictures=collection.pictures))

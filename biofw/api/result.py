@@ -4,16 +4,19 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console, RenderableType
 
-from biofw.errors import InputError, unknown
+from biofw.errors import InputError, RegressionError, unknown
 from biofw.files import PathLike, short_names
+from biofw.metrics.catalogue import Catalogue
 from biofw.metrics.estimates import Comparison, Counts, Metrics
 from biofw.runs.assemble import make_record
 from biofw.runs.document import Document, Run, SystemResult, to_json
+from biofw.runs.gate import regressions
 from biofw.runs.merge import merge_runs
 from biofw.runs.run_folder import load_run, run_folder, save_run
 from biofw.runs.score_export import export_scores
@@ -157,18 +160,33 @@ def load(path: PathLike) -> Result:
     return Result(load_run(path), run_folder(path))
 
 
-def compare(runs: Result | PathLike | Iterable[Result | PathLike], *more: Result | PathLike) -> Result:
+def compare(
+    runs: Result | PathLike | Iterable[Result | PathLike],
+    *more: Result | PathLike,
+    fail_if_worse: float | None = None,
+) -> Result:
     """Return the systems of several runs side by side, with paired tests between them.
 
     Each run is a `Result` or the path of a run folder. Raises `InputError` if they hold different trials.
+    With `fail_if_worse`, raises `RegressionError` if the last run's leading figure is worse than an earlier
+    run's by more than so many points.
     """
     given = [runs, *more] if isinstance(runs, Result | str | os.PathLike) else [*runs, *more]
     if not given:
         raise InputError("Name the runs to compare.")
+    if fail_if_worse is not None and not (isinstance(fail_if_worse, Real) and fail_if_worse >= 0):
+        raise InputError(f"--fail-if-worse is a number of points from 0 up, not {fail_if_worse!r}.")
     results = [it if isinstance(it, Result) else Result(load_run(it, False), run_folder(it)) for it in given]
     folders = [result.folder for result in results if result.folder is not None]
     all_saved = len(folders) == len(results)
     labels = short_names(folders) if all_saved else [f"run {number}" for number in range(1, len(results) + 1)]
     command = ["biofw", "compare", *map(str, folders)] if all_saved else []
     record = make_record(command, results[0].document["record"]["seed"])
-    return Result(merge_runs([result.run for result in results], labels, record))
+    parts = [result.run for result in results]
+    merged = Result(merge_runs(parts, labels, record))
+    catalogue = Catalogue(merged.document.get("metrics", {}))
+    if fail_if_worse is not None and (worse := regressions(parts, labels, catalogue, fail_if_worse)):
+        error = RegressionError(f"{' '.join(worse)} The limit is {fail_if_worse:g}.")
+        error.result = merged
+        raise error
+    return merged

@@ -25,6 +25,7 @@ Pairs = Annotated[Paths, option("--pairs", "FILE", "A pair list that names the p
 Pattern = Annotated[str | None, option("--pattern", "TEXT", "How names give the subject: '{subject}_*.jpg'.")]
 White = Annotated[float | None, option("--white", "VALUE", "White in pictures of over 8 bits: 1, or 4095.")]
 Fmrs = Annotated[list[float] | None, option("--fmr", "RATE", "A target false match rate, such as 0.001.")]
+Fars = Annotated[list[float] | None, option("--far", "RATE", "Show TAR at this FAR, such as 1e-4.")]
 By = Annotated[str | None, option("--by", "COLUMN", "Also give rates for each value of this column.")]
 ExcludeSame = Annotated[
     str | None, option("--exclude-same", "COLUMN", "Leave out mates with the probe's own camera, say.")

@@ -14,12 +14,22 @@ def compare(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Run folders.")],
     out: Annotated[Path | None, option("--out", "DIR", "Also save a run folder here.")] = None,
     as_json: AsJson = False,
+    fail_if_worse: Annotated[
+        float | None,
+        option("--fail-if-worse", "POINTS", "Exit with status 3 if the last run is worse by more."),
+    ] = None,
 ) -> None:
     """Test the differences between the systems of saved runs."""
+    try:
+        result, regression = biofw.compare(runs, fail_if_worse=fail_if_worse), None
+    except biofw.RegressionError as error:
+        result, regression = error.result, error
     if out is None:
-        show(biofw.compare(runs), as_json)
+        show(result, as_json)
     else:
-        finish(biofw.compare(runs), out, as_json)
+        finish(result, out, as_json)
+    if regression:
+        raise regression
 
 
 def report(

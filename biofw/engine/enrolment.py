@@ -12,6 +12,7 @@ from biofw.components.traits import Fitted
 from biofw.engine.features import Chunk, Features
 from biofw.engine.settings import Settings
 from biofw.errors import AcquisitionError, plugin_errors
+from biofw.protocols.pooling import Pooling
 from biofw.protocols.protocol import Templates
 
 _BLOCK_SAMPLES = 4096
@@ -46,17 +47,17 @@ class ComparedSide:
         return self.features.take(rows, self.ragged)
 
 
-def pool(side: ComparedSide, settings: Settings) -> ComparedSide:
+def pool(side: ComparedSide, pooling: Pooling, settings: Settings) -> ComparedSide:
     """Return the side with each template as the mean of its samples' features."""
     templates, features = side.templates, side.features
-    if templates.sizes.max(initial=0) <= 1 and features.dtype.kind == "f":
+    keeps_length = not (pooling.unit_samples or pooling.unit_templates)
+    if templates.sizes.max(initial=0) <= 1 and features.dtype.kind == "f" and keeps_length:
         return side
+    from biofw.engine.pooling import mean_features
 
     def mean(block: Templates) -> Chunk:
-        values = np.asarray(features.take(block.rows), np.result_type(features.dtype, np.float32))
-        sums = np.add.reduceat(values, block.bounds[:-1])
-        sums /= block.sizes.reshape(-1, *[1] * (values.ndim - 1))
-        return Chunk.of(block.first_rows, sums, settings.workers.keep)
+        means = mean_features(np.asarray(features.take(block.rows)), block, pooling)
+        return Chunk.of(block.first_rows, means, settings.workers.keep)
 
     key = "mean", templates.rows.tobytes(), templates.bounds.tobytes()
     if key not in features.derived:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import reduce
+from itertools import compress, product
 
 import numpy as np
 
@@ -92,13 +93,20 @@ def check_grey_levels(extraction: Extraction, plan: Plan) -> list[str]:
 def data_fingerprints(
     needs: Needs, readings: Mapping[str, Array], read: Mapping[str, Bools]
 ) -> dict[str, str]:
-    """Return a digest for each channel and role that was read in full, whichever systems read it."""
-    return {
-        f"{channel} of {role}": str(digest(np.sort(found["digest"][rows]).tobytes()))
-        for channel, found in readings.items()
-        for role, members in needs.roles.items()
-        if (rows := members & needs.present(channel)).any() and read[channel][rows].all()
-    }
+    """Return a digest for each channel and role that was read in full, whichever systems read it.
+
+    Embeddings are a system's output, so only the names and subjects of their samples count.
+    """
+    samples, fingerprints = needs.protocol.samples, {}
+    for (channel, found), (role, members) in product(readings.items(), needs.roles.items()):
+        if not ((rows := members & needs.present(channel)).any() and read[channel][rows].all()):
+            continue
+        if is_output(samples.channels[channel]):
+            named = map("\t".join, compress(zip(samples.names, samples.subjects, strict=True), rows.tolist()))
+            fingerprints[f"embedded samples of {role}"] = str(digest("\n".join(sorted(named))))
+        else:
+            fingerprints[f"{channel} of {role}"] = str(digest(np.sort(found["digest"][rows]).tobytes()))
+    return fingerprints
 
 
 def _off_the_scale(extraction: Extraction, channel: str, needs: Needs) -> tuple[str | None, bool]:

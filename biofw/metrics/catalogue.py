@@ -1,6 +1,6 @@
 """The one place that says what each metric is called, what its unit is, and which way is better."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
@@ -52,6 +52,7 @@ _BUILT_IN = {
     "eer": _Rate("EER", compared=True),
     "fnmr": _Rate("FNMR"),
     "fnmr@fmr": _Rate("FNMR", compared=True),
+    "tar": _Rate("TAR", "higher"),
     "auc": _Rate("AUC", "higher"),
     "fmr": _Rate("FMR"),
     "fnir": _Rate("FNIR", of_searches=True),
@@ -83,6 +84,9 @@ class Catalogue:
         name, _, condition = metric.partition("@")
         rate = _BUILT_IN.get(name, _Rate(name))
         label = f"{rate.label} at {condition_label(condition)}" if condition else rate.label
+        if name == "tar":  # as face recognition's benchmarks write it: TAR@FAR=1e-4
+            digits, _, power = f"{float(condition.partition('=')[2]):e}".partition("e")
+            label = f"TAR@FAR={float(digits):g}e{int(power)}"
         return MetricInfo(label=label, unit=PERCENT, better=rate.better)
 
     def label(self, metric: str) -> str:
@@ -122,6 +126,11 @@ class Catalogue:
 def is_built_in(metric: str) -> bool:
     """Tell whether a key is that of a built-in rate."""
     return metric.partition("@")[0] in _BUILT_IN
+
+
+def is_restated(metric: str, metrics: Collection[str]) -> bool:
+    """Tell whether a rate is an FNMR that stands among `metrics` as a TAR too, which tables then show."""
+    return metric.startswith("fnmr@fmr=") and metric.replace("fnmr@fmr", "tar@far") in metrics
 
 
 def is_fixed(metric: str) -> bool:

@@ -15,6 +15,7 @@ from biofw.errors import InputError, counted
 from biofw.protocols.channels import Channels, has_one_source, make_samples, name_within_people
 from biofw.protocols.folds import FoldRows, column_folds, split_folds
 from biofw.protocols.pair_folds import Nameable, pair_folds
+from biofw.protocols.pooling import Pooling
 from biofw.protocols.protocol import Fold, Kind, Protocol
 from biofw.protocols.role_counts import (
     check_counts,
@@ -66,12 +67,13 @@ def build_protocol(
         notes += note_strangers(samples, folds)
     # With several sources, which copies are left out would depend on the channels that a run reads.
     is_own_split = not pair_lists and not has_stated_roles(table, spec) and has_one_source(table, samples)
-    unit = describe_trial(samples, folds[0].gallery, folds[0].probes, spec.templates.rule, kind)
+    unit = describe_trial(samples, folds[0].gallery, folds[0].probes, spec.templates, kind)
     notes += [f"Data: {spec.credit}"] if spec.credit else []
     if roles.impostor is not None:
         notes.append(_CHOSEN_IMPOSTORS[kind].format(counted(int(roles.impostor.sum()), "chosen sample")))
         kind = "pairs"
-    protocol = Protocol(name, spec, samples, folds, development, kind, unit, notes, is_own_split)
+    pooling = Pooling.of(table, spec.templates)
+    protocol = Protocol(name, spec, samples, folds, development, kind, unit, notes, is_own_split, pooling)
     check_counts(protocol, table, roles, spec.expect)
     return protocol
 

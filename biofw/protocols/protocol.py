@@ -9,6 +9,7 @@ import numpy as np
 from biofw.arrays import Bools, Ints, spans
 from biofw.data.samples import Samples
 from biofw.data.text import Names
+from biofw.protocols.pooling import Pooling
 from biofw.protocols.schema import Spec
 
 Kind = Literal["search", "pairs", "all_pairs"]
@@ -102,6 +103,7 @@ class Protocol:
     """What must be said beside every figure: skipped files, how the data were made."""
     split_by_biofw: bool
     """The roles were not the user's choice, so a probe that copies an enrolled picture is left out."""
+    pooling: Pooling = Pooling()  # noqa: RUF009 (frozen)
 
     @property
     def prepare(self) -> dict[str, str]:

@@ -60,5 +60,5 @@ def for_retrieval(protocol: Protocol, exclude_same: str | None, ranks_mates: boo
         return replace(fold, gallery=Templates.single(fold.gallery.rows))
 
     folds, development = [*map(by_sample, protocol.folds)], [*map(by_sample, protocol.development)]
-    unit = describe_trial(samples, folds[0].gallery, folds[0].probes, spec.templates.rule, protocol.kind)
+    unit = describe_trial(samples, folds[0].gallery, folds[0].probes, spec.templates, protocol.kind)
     return replace(protocol, folds=folds, development=development, unit=unit)

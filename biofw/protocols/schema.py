@@ -15,7 +15,7 @@ FORMAT = 1
 MAX_FILE_BYTES = 4_000_000
 MAX_REPEATS = 1000
 
-_TOP_KEYS = ("description", "credit", "needs", "notes", "systems", "metrics", "allow", "synthetic")
+_TOP_KEYS = ("description", "credit", "needs", "notes", "systems", "metrics", "far", "allow", "synthetic")
 
 Count = Annotated[int, Meta(ge=0)]
 ColumnNames = str | list[str] | dict[str, str]
@@ -159,6 +159,13 @@ class Grouping(Section, frozen=True):
     gallery: str | None = None
     probe: str | None = None
     rule: TemplateRule = "best_score"
+    unit_length: Literal["samples", "templates", "both"] | None = None
+    medium: str | None = None
+    weight: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.rule != "mean_feature" and (self.unit_length or self.medium or self.weight):
+            raise ValueError('unit_length, medium and weight need rule = "mean_feature"')
 
 
 class Expected(Section, frozen=True):
@@ -201,6 +208,7 @@ class Spec(Section, frozen=True):
     notes: list[str] = []
     systems: list[str] = []
     metrics: list[str] = []
+    far: list[Annotated[float, Meta(gt=0, lt=1)]] = []
     allow: list[Literal["enrolled_probes", "trained_subjects"]] = []
     synthetic: bool = False
     samples: SampleSource | None = None

@@ -9,8 +9,9 @@ from biofw.data.samples import Samples
 from biofw.data.tables import Table
 from biofw.data.text import Names, encode
 from biofw.errors import InputError
+from biofw.protocols.pooling import describe_pooling
 from biofw.protocols.protocol import Fold, Pairs, Templates
-from biofw.protocols.schema import TemplateRule
+from biofw.protocols.schema import Grouping
 
 MAX_CHOSEN_TRIALS = 50_000_000
 
@@ -48,17 +49,16 @@ class Grouper:
         return templates.select(np.argsort(templates.first_rows))
 
 
-def describe_trial(
-    samples: Samples, gallery: Templates, probes: Templates, rule: TemplateRule, kind: str
-) -> str:
+def describe_trial(samples: Samples, gallery: Templates, probes: Templates, keys: Grouping, kind: str) -> str:
     """Say in words what one trial is."""
     several = [bool((side.sizes > 1).any()) for side in (gallery, probes)]
-    scored = f", a template of several samples counting by {_RULES[rule]}" if any(several) else ""
+    rule = _RULES[keys.rule] + describe_pooling(keys)
+    scored = f", a template of several samples counting by {rule}" if any(several) else ""
     if kind != "search":
         pair = "a listed pair" if kind == "pairs" else "a pair"
         return f"{pair} of {'templates' if any(several) else 'samples'}{scored}"
     by_subject = np.diff(samples.subject_numbers[gallery.first_rows]).all()
-    if by_subject and not several[1] and (rule == "best_score" or not several[0]):
+    if by_subject and not several[1] and (keys.rule == "best_score" or not several[0]):
         return "a probe against a subject's best gallery sample"
     enrolled = "a subject's gallery" if by_subject else f"a gallery {'template' if several[0] else 'sample'}"
     return f"a probe{' template' if several[1] else ''} against {enrolled}{scored}"

@@ -14,10 +14,12 @@ from biofw.trials.tally_arrays import trial_keys
 
 
 @dataclass(frozen=True)
-class _Member:
+class Member:
     """One system of one run."""
 
     run: str
+    number: int
+    """The place of its run among those that are compared."""
     protocol: ProtocolInfo
     entry: Outcome
     system: SystemResult
@@ -29,10 +31,7 @@ def merge_runs(runs: Sequence[Run], labels: Sequence[str], record: Record) -> Ru
 
     Protocols are matched by their trials, whatever they are called.
     """
-    members = [member for run, label in zip(runs, labels, strict=True) for member in _members(run, label)]
-    keys = trial_keys([member.entry.tally for member in members])
-    members = [replace(member, trials=key) for member, key in zip(members, keys, strict=True)]
-    groups, left_out = _grouped(members, labels)
+    groups, left_out = same_trials(runs, labels)
     protocols = list(map(_protocol, groups, numbered([group[0].protocol["name"] for group in groups])))
     entries, systems = [], []
     for protocol, group in zip(protocols, groups, strict=True):
@@ -61,18 +60,25 @@ def _metrics(runs: Sequence[Run]) -> dict[str, MetricInfo]:
     return metrics
 
 
-def _members(run: Run, label: str) -> list[_Member]:
+def _members(run: Run, label: str, number: int) -> list[Member]:
     protocols = {protocol["name"]: protocol for protocol in run.document["protocols"]}
     chosen = set(map(id, contenders(run.entries, run.document["sweeps"]) or run.entries))
     if not chosen:
         raise InputError(f"{label} holds no system to compare.")
     both = zip(run.entries, run.document["systems"], strict=True)
-    return [_Member(label, protocols[it["protocol"]], entry, it) for entry, it in both if id(entry) in chosen]
+    return [
+        Member(label, number, protocols[it["protocol"]], entry, it)
+        for entry, it in both
+        if id(entry) in chosen
+    ]
 
 
-def _grouped(members: list[_Member], labels: Sequence[str]) -> tuple[list[list[_Member]], list[_Member]]:
-    """The members by their trials, and those whose trials no other run has."""
-    by_trials: dict[str, list[_Member]] = {}
+def same_trials(runs: Sequence[Run], labels: Sequence[str]) -> tuple[list[list[Member]], list[Member]]:
+    """Return the runs' systems by their trials, and those whose trials no other run has."""
+    members = [member for number, run in enumerate(runs) for member in _members(run, labels[number], number)]
+    keys = trial_keys([member.entry.tally for member in members])
+    members = [replace(member, trials=key) for member, key in zip(members, keys, strict=True)]
+    by_trials: dict[str, list[Member]] = {}
     for member in members:
         by_trials.setdefault(member.trials, []).append(member)
     groups = [it for it in by_trials.values() if len({member.run for member in it}) >= min(2, len(labels))]
@@ -90,7 +96,7 @@ def _grouped(members: list[_Member], labels: Sequence[str]) -> tuple[list[list[_
     return groups, left_out
 
 
-def _difference(a: _Member, b: _Member) -> str:
+def _difference(a: Member, b: Member) -> str:
     indexes = a.entry.tally.index, b.entry.tally.index
     for what in ("subjects", "probes", "templates"):
         ours, theirs = (getattr(index, what) for index in indexes)
@@ -101,17 +107,19 @@ def _difference(a: _Member, b: _Member) -> str:
     return "they pair, label or fold the same samples differently"
 
 
-def _protocol(group: list[_Member], name: str) -> ProtocolInfo:
+def _protocol(group: list[Member], name: str) -> ProtocolInfo:
     """What the runs say of the group's protocol. The same names with other contents are other trials."""
     first_seen: dict[str, tuple[str, str]] = {}
     for member in group:
         for channel, fingerprint in member.protocol["fingerprints"].items():
             run, expected = first_seen.setdefault(channel, (member.run, fingerprint))
-            if fingerprint != expected:
+            # Runs of 0.1.0 have a digest of their embeddings, which are a system's output.
+            if fingerprint != expected and not channel.startswith("embedding of "):
                 raise InputError(
                     f"{run} and {member.run} have the same test trials in {name}, but their {channel!r} data "
                     "differ: they use other samples for training or development, or a sample's content has "
-                    "changed. Run both systems with one protocol, on one copy of the data."
+                    "changed. Run both systems with one protocol, on one copy of the data. A model's "
+                    "output may differ, if it is in the channel `embedding`."
                 )
     notes = [note for member in group for note in member.protocol["notes"]]
     notes += development_notes([member.entry for member in group])
@@ -123,7 +131,7 @@ def _protocol(group: list[_Member], name: str) -> ProtocolInfo:
     return merged | {"fingerprints": {channel: digest for channel, (_, digest) in first_seen.items()}}
 
 
-def _system_names(group: list[_Member]) -> list[str]:
+def _system_names(group: list[Member]) -> list[str]:
     names = [member.system["name"] for member in group]
     uses = Counter(names)
     named = zip(names, group, strict=True)

@@ -173,7 +173,7 @@ class Fitter:
                 return apart
             if varies_in_length(features.shapes):
                 raise InputError('the rule "mean_feature" is not for features of variable length.')
-            return pool(apart, self.settings)
+            return pool(apart, self.protocol.pooling, self.settings)
 
         with self._locks.setdefault("enrolment", threading.Lock()):
             sides = side(left, probes, False), side(right, gallery, matcher.traits.enrols)

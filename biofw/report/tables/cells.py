@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from biofw.components.traits import Better
-from biofw.metrics.catalogue import PERCENT, Catalogue, is_fixed
+from biofw.metrics.catalogue import PERCENT, Catalogue, is_fixed, is_restated
 from biofw.metrics.estimates import Estimate, Metrics
 from biofw.report.benchmarks import ABSENT, decimals_for, listed, sentence, with_unit
 
@@ -153,7 +153,7 @@ def reasons(rows: Mapping[str, Metrics], catalogue: Catalogue) -> list[str]:
     hit: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
     for row, metrics in rows.items():
         for metric, estimate in metrics.items():
-            if "reason" in estimate:
+            if "reason" in estimate and not is_restated(metric, metrics):
                 labels, names = hit.setdefault(estimate["reason"], ({}, {}))
                 label = catalogue.label(f"Rates@{metric.partition('@')[2]}" if is_fixed(metric) else metric)
                 labels[label] = names[row] = None

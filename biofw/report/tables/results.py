@@ -15,6 +15,7 @@ from biofw.metrics.catalogue import (
     condition_label,
     is_built_in,
     is_fixed,
+    is_restated,
     threshold_text,
 )
 from biofw.metrics.estimates import Cost, Estimate, Metrics, fair_metrics
@@ -53,7 +54,7 @@ def names_column(systems: Sequence[SystemResult]) -> Column:
 def accuracy_columns(rows: Sequence[Metrics], catalogue: Catalogue) -> list[Column]:
     """Return a column for each metric, but for failure rates and rates at fixed thresholds."""
     shown = [metric for metric in measured(rows) if metric not in FAILURE_RATES and not is_fixed(metric)]
-    return [metric_column(metric, rows, catalogue) for metric in shown]
+    return [metric_column(metric, rows, catalogue) for metric in shown if not is_restated(metric, shown)]
 
 
 def count_columns(rows: Sequence[Any], keys: Iterable[str]) -> list[Column]:
