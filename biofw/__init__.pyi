@@ -77,5 +77,6 @@ from .errors import (
 )
 from .jit import kernel as kernel
 from .metrics.rates import eer as eer
+from .trials.classes import linked_groups as linked_groups
 
 __version__: str

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from biofw.api.arguments import as_list, command_line, metric_lines, parse_metrics, target_fmrs
+from biofw.api.arguments import as_list, command_line, metric_lines, parse_metrics, target_fmrs, with_fars
 from biofw.api.result import Result
 from biofw.api.score_sources import (
     as_paths,
@@ -36,6 +36,7 @@ from biofw.protocols.roles import SET_WORDS, divide_sets
 from biofw.runs.assemble import assemble, development_notes, make_record, reversal_notes
 from biofw.runs.document import Parts, ProtocolInfo, SystemResult
 from biofw.runs.placement import check_writable
+from biofw.runs.true_accepts import add_true_accepts
 from biofw.systems.syntax import build_call
 from biofw.trials.score_columns import settle_columns
 from biofw.trials.score_rows import ScoreRows, TruePairs, read_score_rows
@@ -131,6 +132,7 @@ def measure(
     distance: bool = False,
     by: str | None = None,
     fmr: float | Sequence[float] = DEFAULT_FMRS,
+    far: float | Sequence[float] = (),
     metric: Any = (),
     format: str | None = None,
     columns: ColumnNames | None = None,
@@ -153,7 +155,7 @@ def measure(
     threshold: further thresholds to give rates at, in the scores' own units.
     distance: whether lower scores mean more alike.
     join: one or several tables whose columns are added: a key of the trials, or one of samples or subjects.
-    by, fmr, metric, format, columns, pattern, join_columns, plugins, out: as in `evaluate`.
+    by, fmr, far, metric, format, columns, pattern, join_columns, plugins, out: as in `evaluate`.
     score_column, label_column: the columns to use, where their names do not tell.
     """
     if isinstance(scores, Iterator):  # such as Path.glob
@@ -161,7 +163,8 @@ def measure(
     paths = as_paths(scores)
     if true_pairs is None and not (format or join) and len(paths) > 1 and lists_true_pairs(paths[-1]):
         *scores, true_pairs = paths
-    fmrs, thresholds = target_fmrs(fmr), list(dict.fromkeys(map(float, np.ravel(as_list(threshold)))))
+    fmrs = with_fars(fmr, fars := target_fmrs(far, "--far"))
+    thresholds = list(dict.fromkeys(map(float, np.ravel(as_list(threshold)))))
     if scores is None and genuine is None and impostor is None:
         raise InputError("Name a score file, or give --genuine and --impostor.")
     if not np.isfinite(thresholds).all():
@@ -193,6 +196,7 @@ def measure(
     sources = {"genuine": genuine, "impostor": impostor, "true_pairs": true_pairs, "dev": development}
     files = {key: as_paths(given) for key, given in {"": scores, **sources}.items() if given is not None}
     options = {"score": reading.score_columns, "label": reading.label_column, "by": by, "fmr": fmrs}
+    options |= {"far": fars}
     others = {"metric": lines, "format": format, "plugin": plugins, "threshold": thresholds}
     others |= {"columns": columns, "pattern": pattern, "join": join, "join_columns": join_columns}
     on_disk, first = all(files.values()), files.pop("", [])
@@ -201,6 +205,7 @@ def measure(
     record = make_record(command if on_disk else [], 0, used)
     parts = Parts(protocols=[_protocol(entries)], sweeps=[], robustness=[], skipped=[])
     result = Result(assemble(entries, parts, record, fmrs, catalogue_of(metrics), by, thresholds))
+    add_true_accepts(result.document, fars)
     for system in result.document["systems"]:
         system["notes"][:0] = _direction_notes(system, distance)
     if out is not None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from biofw.arrays import Array
+from biofw.arrays import Array, from_tensor
 from biofw.errors import InputError
 
 Stacked = Array | Sequence[Array | None]
@@ -23,7 +23,7 @@ def is_table(source: object) -> bool:
 def as_column(values: Any, key: object) -> Array | Sequence[Any]:
     """Return a column as an array or a sequence, or raise `InputError` if it is neither."""
     if hasattr(values, "__array__"):
-        values = np.asanyarray(values)
+        values = np.asanyarray(from_tensor(values))
         if values.ndim > 0:
             return values  # type: ignore[no-any-return]
     elif isinstance(values, Sequence) and not isinstance(values, str | bytes):
@@ -45,7 +45,7 @@ def _holds_arrays(values: Array | Sequence[Any]) -> bool:
 
 def _is_array(value: Any) -> bool:
     converts = hasattr(value, "__array_interface__") or hasattr(value, "__array__")
-    return isinstance(value, list | tuple) or (converts and np.asarray(value).ndim > 0)
+    return isinstance(value, list | tuple) or (converts and np.asarray(from_tensor(value)).ndim > 0)
 
 
 def as_arrays(values: Array | Sequence[Any], key: object) -> Stacked | None:
@@ -59,7 +59,7 @@ def as_arrays(values: Array | Sequence[Any], key: object) -> Stacked | None:
 
 def _array(value: Any, key: object, row: int) -> Array:
     try:
-        array = np.asarray(value)
+        array = np.asarray(from_tensor(value))
         if array.dtype.kind in _NUMERIC and array.ndim > 0:
             return array
     except ValueError:  # rows of different lengths
@@ -75,7 +75,7 @@ def as_text(values: Array | Sequence[Any]) -> list[str]:
 
 
 def _text(value: object) -> str:
-    if _is_missing(value):
+    if _is_missing(value := from_tensor(value)):
         return ""
     if isinstance(value, float | np.floating):
         return str(value).removesuffix(".0")

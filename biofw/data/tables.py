@@ -54,6 +54,8 @@ class Table:
     """The columns that the user named, whose meaning is not doubted."""
     assumed: set[str] = field(default_factory=set)
     """The columns that a list format could only assume, and that a pattern or a joined table overrules."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Keys of a protocol file that a list format implies, such as `templates`. A file's own overrule them."""
     _names: dict[str, tuple[Any, Names]] = field(default_factory=dict, init=False)
     _faults: list[str] | None = field(default=None, init=False)
 

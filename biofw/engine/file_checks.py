@@ -13,7 +13,7 @@ from biofw.engine.cache.store import Cache, CacheWriter
 from biofw.engine.executors.workers import Workers
 from biofw.engine.extract.dry_run import DryRunner
 from biofw.engine.extract.extraction import Extraction
-from biofw.engine.look_up import identities
+from biofw.engine.look_up import identities, is_output
 from biofw.engine.plan import Needs, Plan
 from biofw.engine.settings import Settings
 from biofw.errors import InputError, bullets

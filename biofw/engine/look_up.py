@@ -29,6 +29,11 @@ class _Stored(Arrays):
         return Arrays(self.arrays, self.channel).select(rows)
 
 
+def is_output(store: Store) -> bool:
+    """Tell whether a channel holds what a system made of the samples, and not the samples themselves."""
+    return isinstance(store, _Stored) or store.channel.name == "embedding"
+
+
 def identities(store: Store, digests: Array) -> Array:
     """Return a digest for each sample that is equal only for copies, from those of what was read.
 

@@ -63,7 +63,7 @@ def picture_leaks(
         # Fusers learn from the gallery.
         learnt = fold.gallery.rows if protocol.kind == "search" else fold.train
         trained = _matches(known, probes, known, np.append(fold.train, learnt))
-        enrolled = _enrolled_copies(fold, protocol.kind, identities[gallery], known)
+        enrolled = _enrolled_copies(fold, protocol, identities[gallery], known)
         for role, (row, other) in (*zip(repeat("training"), trained), *zip(repeat("enrolled"), enrolled)):
             copies[row] = f"{samples.describe(row)} is the {role} picture {samples.describe(other)}"
             if row == other and protocol.kind == "pairs":
@@ -101,8 +101,10 @@ def _identities(samples: Samples, pictures: Mapping[str, Array]) -> dict[str, Ar
     return {channel: np.where(digests, digests + spread, 0) for channel, digests in pictures.items()}
 
 
-def _enrolled_copies(fold: Fold, kind: str, gallery: Array, probe: Array) -> Iterator[tuple[int, int]]:
-    if kind == "search":
+def _enrolled_copies(
+    fold: Fold, protocol: Protocol, gallery: Array, probe: Array
+) -> Iterator[tuple[int, int]]:
+    if protocol.kind == "search":
         yield from _matches(probe, fold.probes.rows, gallery, fold.gallery.rows)
     elif fold.pairs is None:  # all pairs: one list, in which a later template copies an earlier one
         template_of = np.zeros(len(probe), np.int64)
@@ -111,7 +113,12 @@ def _enrolled_copies(fold: Fold, kind: str, gallery: Array, probe: Array) -> Ite
             if template_of[row] != template_of[first]:
                 yield row, first
     else:
-        left, right = fold.probes.select(fold.pairs.probes), fold.gallery.select(fold.pairs.gallery)
+        # A copy is of the same subject, and a long list's impostor pairs would fill the memory.
+        subject, pairs = protocol.samples.subject_numbers.astype(np.int32), fold.pairs
+        mated = (
+            subject[fold.probes.first_rows][pairs.probes] == subject[fold.gallery.first_rows][pairs.gallery]
+        )
+        left, right = fold.probes.select(pairs.probes[mated]), fold.gallery.select(pairs.gallery[mated])
         within = []
         for ids, side in (probe, left), (gallery, right):
             pair = np.repeat(np.arange(len(side), dtype=np.uint64), side.sizes)

@@ -23,7 +23,7 @@ from biofw.protocols.channels import Channels
 from biofw.protocols.protocol import Protocol
 from biofw.protocols.roles import ROLE_WORDS
 from biofw.protocols.sample_sources import Sources
-from biofw.protocols.schema import Join, SampleSource, Spec, read_spec
+from biofw.protocols.schema import Join, SampleSource, Spec, read_spec, with_implied
 
 ProtocolSource = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -62,6 +62,7 @@ def load_protocol(
         spec = replace(spec, channels={normalise(key): channel for key, channel in spec.channels.items()})
         spec = _as_declared(spec, keys, pairs)
         table, pair_lists = sources.read(spec)
+        spec = with_implied(spec, table.settings)
         if table.sheet and not (pair_lists or spec.roles or "role" in table or str(source).endswith(".toml")):
             _refuse_unnamed_roles(table)
         channels = Channels(table, spec.channels, sources.readers, white)

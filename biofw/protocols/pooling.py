@@ -37,7 +37,7 @@ class Pooling:
         )
 
     def shares(self, rows: Ints, bounds: Ints) -> Floats:
-        """Return how much each of `rows` counts within its template, which is `rows[bounds[i]:bounds[i + 1]]`.
+        """Return how much each of `rows` counts in its template. `bounds` are as in `Templates`.
 
         A medium's samples share the count of one. Weights that are all 0 in a template count as equal.
         """

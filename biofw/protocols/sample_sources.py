@@ -111,7 +111,10 @@ class Sources:
             given if path is None else path, "columns" if reader.holds == "samples" else "pairs"
         )
         for table in tables:
-            if path and (self.data is None or path.is_relative_to(self.data)):
+            is_beside = path and (self.data is None or path.is_relative_to(self.data))
+            if is_beside and table.base != Path():  # its format knows where the files are
+                continue
+            if path and is_beside:
                 table.base = path if path.is_dir() else path.parent
             else:
                 table.base = self.data or Path()

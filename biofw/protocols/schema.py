@@ -250,6 +250,16 @@ def read_spec(settings: Path | Mapping[str, Any], name: str = "") -> Spec:
     return spec
 
 
+def with_implied(spec: Spec, implied: Mapping[str, Any]) -> Spec:
+    """Return the settings, with those that a list format implies for the keys that they leave out."""
+    try:
+        given = msgspec.convert(implied, Spec)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The settings of the list format: {_explain(str(error))}") from None
+    unset = [key for key in implied if getattr(spec, key) == getattr(Spec(), key)]
+    return msgspec.structs.replace(spec, **{key: getattr(given, key) for key in unset})
+
+
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:

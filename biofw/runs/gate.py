@@ -43,7 +43,10 @@ def _in_one_protocol(
         loss = merit(best := max(others, key=merit)) - merit(one)
         if round(loss * (100 if unit == PERCENT else 1), 9) > points:
             amount = f"{amount_text(loss, unit)} {'points' if unit == PERCENT else unit}".rstrip()
+            what = catalogue.in_a_sentence(
+                metric, "generalised" in one.system or "generalised" in best.system
+            )
             yield (
                 f"On {one.protocol['name']}, {one.system['name']} of {one.run} is worse than "
-                f"{best.system['name']} of {best.run} by {amount} in {catalogue.in_a_sentence(metric, False)}."
+                f"{best.system['name']} of {best.run} by {amount} in {what}."
             )

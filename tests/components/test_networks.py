@@ -105,3 +105,23 @@ def test_a_step_may_return_a_tensor_with_gradients():
     columns = COLUMNS | {"image": IMAGES[..., 0]}
     tracked, plain = biofw.evaluate(columns, ["tracked | l1", "pixels | l1"])
     assert tracked.metrics["eer"]["value"] == plain.metrics["eer"]["value"]
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float8_e4m3fn", "float64"])
+@pytest.mark.parametrize("arrange", [lambda stack: stack, list], ids=["stack", "rows"])
+def test_tensors_of_any_type_are_columns(dtype, arrange):
+    whole = np.random.default_rng(0).integers(1, 9, (40, 6)).astype(np.float32)
+    tensor = torch.tensor(whole, requires_grad=True).to(getattr(torch, dtype))
+    subjects = arrange(torch.tensor(COLUMNS["subject"]))
+    given = biofw.evaluate({"subject": subjects, "embedding": arrange(tensor)}, "l1")
+    assert (
+        given[0].metrics
+        == biofw.evaluate({"subject": COLUMNS["subject"], "embedding": whole}, "l1")[0].metrics
+    )
+
+
+def test_tensors_are_scores():
+    scores = torch.tensor([3.0, 1, 2, 0], requires_grad=True).bfloat16()
+    by_label = biofw.measure(scores, labels=torch.tensor([True, True, False, False]))
+    apart = biofw.measure(genuine=scores[:2], impostor=scores[2:])
+    assert by_label[0].metrics["auc"]["value"] == apart[0].metrics["auc"]["value"] == 0.75

@@ -110,6 +110,12 @@ def test_the_photographs_page_makes_a_plugin_of_a_pytorch_module(reader):
     assert systems_of_each_run(reader.folder) == [["resize(112, 112) | mine | normalized_correlation"]]
 
 
+def test_the_checkpoints_page_validates_in_a_training_loop(reader):
+    pytest.importorskip("torch")
+    reader.follow("docs/checkpoints.md")
+    assert "epoch_0" in reader.run_script()
+
+
 def test_the_systems_page_works(reader):
     reader.follow("docs/systems.md")
     lines = [line for kind, text in blocks("docs/systems.md") if kind == "text" for line in text.splitlines()]

@@ -12,6 +12,11 @@ _FORMATS = {
     "workbook": ("binary_tables:Workbook", "Any list in a spreadsheet's workbook."),
     "lfw": ("lfw:Lfw", "Pair lists in the layout of Labeled Faces in the Wild."),
     "calfw": ("calfw:Calfw", "Pair lists with two lines to a pair, as CALFW and CPLFW have them."),
+    "ijb": ("ijb:Ijb", "The folder `meta` of IJB-B or IJB-C, as InsightFace distributes it."),
+    "insightface": (
+        "insightface:Insightface",
+        "InsightFace's verification sets, such as `lfw.bin` and `cfp_fp.bin`.",
+    ),
     "landmarks": ("landmarks:Landmarks", "A picture on each line, with its two eyes or its five landmarks."),
     "bob": ("bob:Bob", "The protocol folders and the score files of bob.bio."),
     "kaldi": ("speech:Kaldi", "Kaldi's trials and scores, in which the model comes first."),
