@@ -12,7 +12,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from tests.benchmarks import commands, kernels
+from tests.benchmarks import commands, faces, kernels
 from tests.benchmarks.harness import Setting, UnavailableError
 
 BENCHMARKS = {
@@ -22,6 +22,7 @@ BENCHMARKS = {
         *(kernels.dct, kernels.cca, kernels.roc),
         *(commands.lfw, commands.yaleb, commands.metrics, commands.startup),
         *(commands.million, commands.jobs, commands.first_run),
+        *(faces.photographs, faces.ijb),
     )
 }
 

@@ -1,0 +1,42 @@
+"""Face recognition's two usual jobs, each beside the script that a researcher would write."""
+
+import json
+import sys
+
+from tests.benchmarks.commands import HERE, _biofw, _figures
+from tests.benchmarks.harness import Row, need, real_data, run
+from tests.ijb_stand_in import write_ijb
+
+
+def _in_turns(rounds, *sides):
+    """Each side's best timing. They take turns, to share the machine's noise."""
+    timings = [[side() for side in sides] for _ in range(rounds)]
+    return [min(own, key=lambda timing: timing.seconds) for own in zip(*timings, strict=True)]
+
+
+def photographs(setting):
+    need("cv2")
+    folder, models = real_data("lfw-colour"), real_data("models")
+    yunet, network = models / "face_detection_yunet_2023mar.onnx", models / "arcface_mobilefacenet.onnx"
+    line = f'detect_face("{yunet}") | onnx("{network}", mean=127.5, scale=127.5) | normalized_correlation'
+    ours, theirs = _in_turns(
+        1 if setting.quick else 3,
+        lambda: _biofw(setting, "evaluate", folder / "pairs.txt", "-s", line),
+        lambda: run([sys.executable, HERE / "photos_script.py", folder, yunet, network], setting.scratch),
+    )
+    agree = abs(1200 * _figures(ours)["accuracy"] - int(theirs.output)) <= 6  # the interpolation differs
+    yield Row("1,583 photographs through YuNet and a network", ours, "the script", theirs, agree, 1.4)
+
+
+def ijb(setting):
+    meta = write_ijb(setting.scratch, *((1000, 4000, 50_000, 3_100_000) if setting.quick else ()))
+    embeddings = setting.scratch / "embeddings.npy"
+    ours, theirs = _in_turns(
+        1 if setting.quick else 2,
+        lambda: _biofw(setting, "evaluate", meta, "--format", f'ijb("{embeddings}")'),
+        lambda: run([sys.executable, HERE / "ijb_script.py", meta, embeddings], setting.scratch),
+    )
+    figures = _figures(ours)
+    agree = all(abs(figures[f"tar@far={far}"] - tar) < 1e-4 for far, tar in json.loads(theirs.output).items())
+    memory = embeddings.stat().st_size + 1.5e9
+    yield Row("A stand-in of IJB-C, 1:1", ours, "the script", theirs, agree, 1, memory)
