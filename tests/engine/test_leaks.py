@@ -188,4 +188,4 @@ def test_a_folder_of_nothing_but_copies_is_refused(manifest):
 
 def test_runs_on_other_data_under_the_same_names_are_not_compared():
     with pytest.raises(biofw.InputError, match=r"data|samples"):
-        biofw.compare([biofw.evaluate(vectors(seed=seed), "l1") for seed in (0, 1)])
+        biofw.compare([biofw.evaluate(images(seed=seed), "l1") for seed in (0, 1)])
