@@ -21,7 +21,7 @@ from biofw.engine.score.fold_set import Sets
 from biofw.engine.score.sample_quality import sample_quality, with_quality
 from biofw.engine.score.scorers import FoldScorers
 from biofw.engine.score.scoring import Scored, Scoring
-from biofw.engine.score.strays import strays
+from biofw.engine.score.strays import MOST_SYSTEMS, strays
 from biofw.engine.settings import Settings
 from biofw.metrics.summary import Outcome, development_thresholds
 from biofw.protocols.protocol import Protocol
@@ -79,7 +79,7 @@ def run_protocol(
                 info = describe_job(job, plan, extraction, scorers[: len(protocol.folds)])
                 ranks_only, notes = plan.needs.ranks_only(job.system), notes_on(job, plan, extraction, info)
                 behind = {} if job.degradation else compared_samples(job.system, tally, sets[0], scorers)
-                if behind and protocol.kind != "pairs":
+                if behind and protocol.kind != "pairs" and job in jobs[:MOST_SYSTEMS]:
                     info["strays"] = strays(job.system, protocol.samples, scorers[: len(protocol.folds)])
             if not plan.skips(job):
                 development = developments.get(job.name)

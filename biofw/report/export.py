@@ -47,12 +47,9 @@ def export(run: Run, folder: Path) -> None:
 
 
 def _report(run: Run, content: Outline, plots: Sequence[Plots]) -> Contents:
-    doubts = [page.suspects(run, chapter.benchmark) for chapter in content.chapters]
-    files = {"report.html": page.html(run, content, plots, doubts).encode()}
-    for chapter, topics, tables, prefix in zip(
-        content.chapters, plots, doubts, _prefixes(content), strict=True
-    ):
-        files |= {f"{prefix}{table.name}.csv": table_files.spreadsheet(table).encode() for table in tables}
+    files = {"report.html": page.html(run, content, plots).encode()}
+    for chapter, topics, prefix in zip(content.chapters, plots, _prefixes(content), strict=True):
+        files |= {f"{prefix}{it.name}.csv": table_files.spreadsheet(it).encode() for it in chapter.suspects}
         drawings = svg.images(topics["curves"], chapter.benchmark.label)
         files |= {f"{prefix}{name}.svg": drawing for name, drawing in drawings.items()}
     return files

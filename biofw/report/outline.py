@@ -6,6 +6,7 @@ new topic in `SECTIONS`, and a sentence among the verdicts in `_VERDICTS`.
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from biofw.report import fairness, study_verdicts
 from biofw.report.across import Across
@@ -13,6 +14,7 @@ from biofw.report.benchmarks import Benchmark, benchmarks, listed, sentence, siz
 from biofw.report.standing import in_focus
 from biofw.report.tables import attacks, quality, results, studies
 from biofw.report.tables.cells import ReportTable
+from biofw.report.tables.errors import suspect_labels
 from biofw.report.verdicts import headline, verdicts
 from biofw.runs.document import Document
 
@@ -78,6 +80,11 @@ class Chapter:
         """The sentences below its heading."""
         description = self.benchmark.protocol["description"]
         return [sentence(description), *self.scope] if description else self.scope
+
+    @cached_property
+    def suspects(self) -> list[ReportTable]:
+        """The tables of the labels that are in doubt, if any are."""
+        return [*suspect_labels(self.benchmark.systems)]
 
     def caption(self, table: ReportTable) -> str:
         """Return the caption of one of its tables, for use outside the report."""

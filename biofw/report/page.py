@@ -10,10 +10,9 @@ from biofw.report.plots import curve_plots, study_plots, svg
 from biofw.report.plots.bayes_error import bayes_error
 from biofw.report.plots.differences import differences
 from biofw.report.plots.discard import error_against_discard
-from biofw.report.plots.plot import MOST_LOOKS, OTHERS, Plot, Style, styles
+from biofw.report.plots.plot import COLOURS, MOST_LOOKS, OTHERS, Plot, Style, styles
 from biofw.report.standing import featured
-from biofw.report.tables.cells import ReportTable
-from biofw.report.tables.errors import mistakes, suspect_labels
+from biofw.report.tables.errors import mistakes
 from biofw.report.templating import render
 from biofw.runs.document import Run
 
@@ -27,7 +26,8 @@ Plots = dict[str, list[Plot]]
 def system_styles(run: Run) -> dict[str, Style]:
     """Return each system's look by its name, so that it is the same on every protocol."""
     others = {system["name"]: OTHERS for system in run.document["systems"]}
-    return others | styles(featured(benchmarks(run.document), MOST_LOOKS))
+    most = MOST_LOOKS if len(others) <= 2 * MOST_LOOKS else len(COLOURS)  # few stand out best in a crowd
+    return others | styles(featured(benchmarks(run.document), most))
 
 
 def plots_by_topic(run: Run, benchmark: Benchmark) -> Plots:
@@ -63,20 +63,13 @@ def contents(run: Run) -> tuple[Run, Outline, list[Plots]]:
     return run, content, [plots_by_topic(run, chapter.benchmark) for chapter in content.chapters]
 
 
-def suspects(run: Run, benchmark: Benchmark) -> list[ReportTable]:
-    """Return the tables of one protocol's suspect labels, if anything recurs among its errors."""
-    both = zip(run.document["systems"], run.entries, strict=True)
-    name = benchmark.protocol["name"]
-    return [*suspect_labels([(it, entry.tally.index) for it, entry in both if it["protocol"] == name])]
-
-
-def html(run: Run, content: Outline, plots: Sequence[Plots], doubts: Sequence[list[ReportTable]]) -> str:
-    """Return the text of report.html for a run, given its outline and each chapter's plots and suspects."""
+def html(run: Run, content: Outline, plots: Sequence[Plots]) -> str:
+    """Return the text of report.html for a run, given its outline and the plots of each chapter."""
     record, looks, chapters = run.document["record"], system_styles(run), []
-    for chapter, topics, tables in zip(content.chapters, plots, doubts, strict=True):
+    for chapter, topics in zip(content.chapters, plots, strict=True):
         systems = [system for system in chapter.benchmark.systems if looks[system["name"]] != OTHERS]
         errors = {it["name"]: mistakes(it) for it in systems if it["false_matches"] or it["misses"]}
-        tables = [table.top(MOST_SUSPECTS) for table in tables]
+        tables = [table.top(MOST_SUSPECTS) for table in chapter.suspects]
         shown = [*tables, *(table for _, some in errors.values() for table in some)]
         keys = {key for table in shown for row in table.rows for cell in row for key in cell.pictures}
         held = run.pictures.get(chapter.benchmark.protocol["name"], {})

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from biofw.metrics.estimates import Mistake, Stray
 from biofw.runs.document import SystemResult
-from biofw.trials.tally import TrialIndex
 
 FEWEST_TRIALS = 2
 """A sample or a pair of subjects recurs if it is in this many different wrong trials."""
@@ -53,12 +52,12 @@ class Suspect:
 Suspects = dict[tuple[str, str], Suspect]
 
 
-def suspects(systems: Sequence[tuple[SystemResult, TrialIndex]]) -> tuple[Suspects, Suspects]:
+def suspects(systems: Sequence[SystemResult]) -> tuple[Suspects, Suspects]:
     """Return the suspect samples by name and subject, and pairs of subjects, the most doubtful first."""
     samples: Suspects = defaultdict(Suspect)
     pairs: Suspects = defaultdict(Suspect)
-    searching = sum("strays" in system for system, _ in systems)
-    for system, index in systems:
+    searching = sum("strays" in system for system in systems)
+    for system in systems:
         for stray in system.get("strays", []):
             sample = samples[stray["sample"], stray["subject"]]
             sample.channel = stray["channel"]
@@ -73,7 +72,7 @@ def suspects(systems: Sequence[tuple[SystemResult, TrialIndex]]) -> tuple[Suspec
                 mistake in errors.misses,
             )
             blamed = [] if is_miss else [pairs[_pair(*subjects)]]
-            for (name, side), channel in _samples_in(mistake, is_miss, index).items():
+            for (name, side), channel in _samples_in(mistake, is_miss).items():
                 blamed.append(sample := samples[name, subjects[side]])
                 sample.channel = sample.channel or channel
             for suspect in blamed:
@@ -86,19 +85,19 @@ def _pair(subject: str, other: str) -> tuple[str, str]:
     return min(subject, other), max(subject, other)
 
 
-def _samples_in(mistake: Mistake, is_miss: bool, index: TrialIndex) -> dict[tuple[str, int], str | None]:
+def _samples_in(mistake: Mistake, is_miss: bool) -> dict[tuple[str, int], str | None]:
     """Return the channel of each sample that may be to blame, by its name and its side: 0 for the probe."""
     names = mistake["probe"], mistake["template"]
     found: dict[tuple[str, int], str | None] = {}
     for compared in mistake.get("compared", []):
         found.setdefault((compared["probe"], 0), compared["probe_channel"])
         found.setdefault((compared["template"], 1), compared["template_channel"])
-    named = index.names("probes"), index.names("templates")
+    subjects = mistake["probe_subject"], mistake["template_subject"]  # these stand in for unnamed samples
     # Where a whole template misses, its best sample is the one least to blame.
     return {
         (name, side): channel
         for (name, side), channel in (found or {(names[0], 0): None, (names[1], 1): None}).items()
-        if named[side] and (name == names[side] or not is_miss)
+        if name != subjects[side] and (name == names[side] or not is_miss)
     }
 
 

@@ -73,11 +73,16 @@ def _of_many(benchmark: Benchmark, name: str, found: dict[str, list[Gap]], told:
         alike[frozenset((gap.rival, gap.outcome) for gap in some)].append(metric)
     for place, metrics in enumerate(alike.values()):
         some = found[metrics[0]]
-        if told and not place and len({gap.outcome for gap in some}) == 1:  # as the headline has said
-            if metrics[1:]:
-                yield f"The same holds in {listed([*map(benchmark.in_a_sentence, metrics[1:])])}."
-        else:
+        is_told = told and not place
+        if is_told and len({gap.outcome for gap in some}) == 1 and metrics[1:]:
+            yield f"The same holds in {listed([*map(benchmark.in_a_sentence, metrics[1:])])}."
+        elif not is_told or metrics[1:] or _names_more(some):
             yield f"In {listed([*map(benchmark.in_a_sentence, metrics)])}, {name} {_standing(some)}."
+
+
+def _names_more(found: Sequence[Gap]) -> bool:
+    """Tell whether naming the rivals would add to the headline, which counts them and names the first."""
+    return len({gap.outcome for gap in found}) > 1 and any(gap.outcome != "tie" for gap in found[1:])
 
 
 def _standing(found: Sequence[Gap]) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from biofw.metrics.estimates import Compared
 from biofw.protocols.protocol import Templates
 from biofw.systems.system_tree import System, branches
 from biofw.trials.tally import Tally
+
+_TRIALS_AT_ONCE = 4
+"""Fewer would waste a quick matcher's time on calls, and more a slow one's on scores that are not needed."""
 
 
 def compared_samples(
@@ -44,19 +48,18 @@ def _best_samples(scorer: BranchScorer, trials: Ints) -> Iterator[Sequence[str]]
     """Yield the names of each trial's best two samples. A side that counts only as a whole has no name."""
     sides = scorer.probes, scorer.gallery
     chooses = [scorer.rule == "best_score" and side.models is None for side in sides]
-    for trial in trials.tolist():
-        probes, gallery = (
-            side.templates.rows[side.templates.bounds[at] : side.templates.bounds[at + 1]]
-            for side, at in zip(sides, trial, strict=True)
-        )
-        best = 0, 0
-        if any(chooses) and len(probes) * len(gallery) > 1:
-            scores = sample_scores(scorer, probes, gallery)
-            best = divmod(int(np.where(np.isnan(scores), -np.inf, scores).argmax()), len(gallery))
-        rows = probes[best[0]], gallery[best[1]]
-        yield [
-            side.names[row] if chosen else "" for side, row, chosen in zip(sides, rows, chooses, strict=True)
-        ]
+    for first in range(0, len(trials), _TRIALS_AT_ONCE):
+        few = trials[first : first + _TRIALS_AT_ONCE]
+        probes, gallery = (side.templates.select(few[:, at]) for at, side in enumerate(sides))
+        scores = np.zeros((len(probes.rows), len(gallery.rows)))
+        if any(chooses) and scores.size > len(few) ** 2:
+            scores = np.fmax(sample_scores(scorer, probes.rows, gallery.rows), -np.inf)  # a failure is last
+        for (top, bottom), (left, right) in zip(
+            pairwise(probes.bounds), pairwise(gallery.bounds), strict=True
+        ):
+            row, column = divmod(scores[top:bottom, left:right].argmax(), right - left)
+            names = sides[0].names[probes.rows[top + row]], sides[1].names[gallery.rows[left + column]]
+            yield [name if chosen else "" for name, chosen in zip(names, chooses, strict=True)]
 
 
 def sample_scores(scorer: BranchScorer, probes: Ints, gallery: Ints) -> Floats:

@@ -19,6 +19,8 @@ from biofw.systems.system_tree import Branch, System, branches
 
 MOST_STRAYS = 10
 """Of the gallery, and of the probes, so many samples are searched for: those least like their own subject."""
+MOST_SYSTEMS = 8
+"""Only the first systems of a run search: more would take longer, and find the same samples."""
 MOST_SUBJECTS, MOST_SEARCHED = 1000, 4096
 _MOST_MATES = 16
 

@@ -30,8 +30,9 @@ def _plot(
     benchmark: Benchmark, metric: str, name: str, found: Sequence[Gap], styles: Mapping[str, Style]
 ) -> Plot:
     info, sign, shown = benchmark.catalogue[metric], benchmark.catalogue.sign(metric), found[:MOST_LOOKS]
+    words = benchmark.in_a_sentence(metric)
     factor, unit = (100, "points") if info["unit"] == PERCENT else (1, info["unit"])
-    quantity = f"Difference ({unit})" if unit else "Difference"
+    quantity = f"Difference in {words}" + f" ({unit})" * bool(unit)
     series = []
     for row, gap in enumerate(shown):
         texts = [_signed(it, info["unit"]) for it in (gap.difference, gap.low, gap.high)]
@@ -42,12 +43,12 @@ def _plot(
         series.append(Series(gap.rival, style, "points", x, y, readings, [(low, high)], labels=texts[:1]))
     ends = [end for one in series for end in one.intervals[0]]
     margin = max(map(abs, ends)) / 20  # so that both sides of zero show
-    across = axes.linear(f"← worse | {quantity} | better →", [-margin, margin, *ends], most_ticks=6)
+    across = axes.linear(f"← worse · better →\n{quantity}", [-margin, margin, *ends], most_ticks=6)
     ticks = [(at, f"{sign * at:+.14g}" if at else "0") for at, _ in across.ticks]  # better is always right
     rows = [(one.y[0], one.label) for one in series]
-    note = "Paired 95% intervals, corrected for all the tests. A hollow mark may be chance."
+    note = "95% intervals, corrected for all the tests."
+    note += " A hollow mark may be chance." * any(one.style.hollow for one in series)
     note += f" These are the best {len(shown)} of {len(found)}." * (len(found) > len(shown))
-    words = benchmark.in_a_sentence(metric)
     title = f"{words[0].upper()}{words[1:]}: difference from {name}"
     down = Axis("", -0.5, len(rows) - 0.5, rows, categories=True)
     return Plot(

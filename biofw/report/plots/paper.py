@@ -64,7 +64,7 @@ def _draw(plot: Plot, title: str) -> Figure:
     panel = figure.add_axes((0.14, 0.14, 0.6 if plot.has_rows else 0.82, 0.82))
     handles = {(it.label, it.style): _draw_series(panel, it, plot.has_rows) for it in _layers(plot)}
     panel.set(xlim=(plot.x.low, plot.x.high), ylim=(plot.y.low, plot.y.high), ylabel=plot.y.label)
-    panel.set_xlabel(textwrap.fill(plot.x.label, LINE_CHARACTERS))
+    panel.set_xlabel("\n".join(textwrap.fill(line, LINE_CHARACTERS) for line in plot.x.label.splitlines()))
     panel.set_title(textwrap.fill(title, LINE_CHARACTERS), y=1, pad=16 if plot.guide else 6)
     labels = [text for _, text in plot.x.ticks]
     crowded = plot.x.categories and max(map(len, labels)) * len(labels) > columns * LINE_CHARACTERS

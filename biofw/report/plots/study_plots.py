@@ -71,12 +71,12 @@ def robustness(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
 
 
 def cost(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
-    """Yield a plot for each kind of cost, with every system's leading metric against it."""
+    """Yield a plot for each kind of cost, with every system's leading metric against it, if several have one."""
     metric = benchmark.leading_metric
     info = benchmark.catalogue[metric]
     for index, (name, (label, _)) in enumerate(COSTS.items()):
         costs = {one["name"]: cost_values(one["cost"])[index] for one in benchmark.systems if "cost" in one}
-        if costs := {system: value for system, value in costs.items() if value > 0}:
+        if len(costs := {system: value for system, value in costs.items() if value > 0}) > 1:
             x = axes.logarithmic(label, min(costs.values()) / 1.1, max(costs.values()) * 1.1)
             series = []
             for system, value in costs.items():

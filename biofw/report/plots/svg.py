@@ -145,7 +145,7 @@ def _pairs(places: Sequence[tuple[float, float]]) -> str:
 
 
 def _wrap(text: str, width: float) -> list[str]:
-    return textwrap.wrap(text, int(width / CHARACTER))
+    return [line for part in text.splitlines() for line in textwrap.wrap(part, int(width / CHARACTER))]
 
 
 def _readings(series: Series) -> list[tuple[str, list[float | str | None]]]:

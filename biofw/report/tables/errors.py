@@ -8,7 +8,7 @@ from biofw.metrics.estimates import Mistake
 from biofw.report.suspects import Suspects, errors_of, suspects
 from biofw.report.tables.cells import Cell, Column, ReportTable, number_column, text_column, text_columns
 from biofw.runs.document import SystemResult
-from biofw.trials.tally import WORST_ERRORS, TrialIndex
+from biofw.trials.tally import WORST_ERRORS
 
 _MARGIN = (
     "The margin is how much better a sample matches another subject than its own, in standard deviations of "
@@ -68,7 +68,7 @@ def _sample_columns(trials: Sequence[Mistake]) -> list[Column]:
     return [Column(title, [*map(cell, side)], numeric=False) for title, side in sides.items()]
 
 
-def suspect_labels(systems: Sequence[tuple[SystemResult, TrialIndex]]) -> Iterator[ReportTable]:
+def suspect_labels(systems: Sequence[SystemResult]) -> Iterator[ReportTable]:
     """Yield the table of the samples whose labels are in doubt, and that of the pairs of subjects."""
     samples, pairs = suspects(systems)
     if samples:
@@ -82,9 +82,11 @@ def suspect_labels(systems: Sequence[tuple[SystemResult, TrialIndex]]) -> Iterat
         notes = [_MARGIN] * any(strays)
         notes.append(f"Errors are those among each system's {WORST_ERRORS} worst false matches and misses.")
         notes.append("A poor sample or a look-alike is listed too, so look before you change a label.")
-        yield ReportTable("suspects", "Suspect samples", [*columns, *_evidence(samples)], notes)
+        yield ReportTable(
+            "suspects", "Suspect samples", [*columns, *_evidence(samples, len(systems) > 1)], notes
+        )
     if pairs:
-        columns = [*text_columns(("Subject", "Other"), pairs), *_evidence(pairs)]
+        columns = [*text_columns(("Subject", "Other"), pairs), *_evidence(pairs, len(systems) > 1)]
         note = "These are taken for each other, as after a swap, or with one person under two names."
         yield ReportTable("suspect-pairs", "Suspect pairs of subjects", columns, [note])
 
@@ -93,10 +95,10 @@ def _pictured(sample: str, channel: str | None) -> Cell:
     return Cell(sample, pictures=[picture_key(sample, channel)])
 
 
-def _evidence(found: Suspects) -> list[Column]:
+def _evidence(found: Suspects, several: bool) -> list[Column]:
     margins = [round(suspect.margin, 6) for suspect in found.values()]
     return [
-        *[number_column("Margin", margins, ".2f")] * any(margins),
+        *[number_column("Margin", margins, [f"{it:.2f}" if it else "" for it in margins])] * any(margins),
         number_column("Errors", [len(suspect.trials) for suspect in found.values()]),
-        number_column("Systems", [len(suspect.systems) for suspect in found.values()]),
+        *[number_column("Systems", [len(suspect.systems) for suspect in found.values()])] * several,
     ]

@@ -10,7 +10,7 @@ from biofw.report.tables.cells import Column, ReportTable
 
 PAPER_DIGITS = 96
 """So many fit across A4 or Letter, in the widest of the usual fonts at the size of printed tables."""
-SCREEN_DIGITS = 112
+SCREEN_DIGITS = 120
 NAME_WIDTH = 22
 """Longer names wrap when the figures need the room."""
 _PADDING, _SWATCH = 2, 5

@@ -43,6 +43,8 @@ COSTS = {
 }
 """Each cost's label, and the factor to the label's unit."""
 COST_NOTE = "Measured on one thread, after compilation and without the cache."
+MOST_THRESHOLD_ROWS, MOST_COST_ROWS = 8, 30
+"""A longer table is only for looking things up."""
 GENERALISED_NOTE = "A failure counts as a rejection."
 
 
@@ -85,6 +87,9 @@ def accuracy(benchmark: Benchmark) -> Iterator[ReportTable]:
             notes.append("FMR, FNMR and HTER are at the threshold of the development set's EER.")
         if any_failed(systems):
             notes.append("Verification rates leave failures out here.")
+            columns = [
+                replace(column, better=None) for column in columns
+            ]  # a system could be best by failing
         notes += reasons(rows, benchmark.catalogue)
         unchosen = [row for row, name in enumerate(rows) if name not in tested]
         yield ReportTable("results", "Results", columns, notes, counts=True, unchosen=unchosen)
@@ -137,7 +142,9 @@ def thresholds(benchmark: Benchmark) -> Iterator[ReportTable]:
         rules = ["distance <=" if system["direction"] == "distance" else "score >=" for system in systems]
         names = [names_column(systems), text_column("Accept if", rules)]
         title = "Thresholds, in each matcher's own units"
-        yield ReportTable("thresholds", title, [*names, *columns.values()])
+        yield ReportTable(
+            "thresholds", title, [*names, *columns.values()], detail=len(systems) > MOST_THRESHOLD_ROWS
+        )
 
 
 def fixed_thresholds(benchmark: Benchmark) -> Iterator[ReportTable]:
@@ -158,7 +165,7 @@ def cost(benchmark: Benchmark) -> Iterator[ReportTable]:
     """Yield each system's size and speed, if those were measured."""
     if systems := [system for system in benchmark.systems if "cost" in system]:
         columns = [names_column(systems), *_cost_columns([[system["cost"]] for system in systems])]
-        yield ReportTable("cost", "Cost", columns, [COST_NOTE])
+        yield ReportTable("cost", "Cost", columns, [COST_NOTE], detail=len(systems) > MOST_COST_ROWS)
 
 
 def cost_values(cost: Cost) -> list[float]:
