@@ -22,6 +22,7 @@ BENCHMARKS = {
         *(kernels.dct, kernels.cca, kernels.roc),
         *(commands.lfw, commands.yaleb, commands.metrics, commands.startup),
         *(commands.million, commands.jobs, commands.first_run),
+        commands.report,
         *(faces.photographs, faces.ijb),
     )
 }

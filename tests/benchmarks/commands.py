@@ -77,6 +77,19 @@ def yaleb(setting):
     )
 
 
+def report(setting):
+    sides = "32, 40" if setting.quick else "32, 40, 48, 56, 64"
+    sweep = f"m = resize(sweep({sides}), sweep({sides})) | lbp_histogram(radius=sweep(1, 2))"
+    sweep += " | sweep(l1, chi_square, euclidean, normalized_correlation)"
+    evaluation = _biofw(
+        setting, "evaluate", "orl", "--data", real_data("orl"), "-s", sweep, "--out", "run", rounds=2
+    )
+    ours = run([*BIOFW, "report", "run"], setting.scratch, rounds=2)
+    count = len(json.loads(evaluation.output)["systems"])
+    agree = len((setting.scratch / "run/tables/results.csv").read_text().splitlines()) == count + 1
+    yield Row(f"report on {count} systems", ours, "evaluating them", evaluation, agree, least_ratio=2)
+
+
 def metrics(setting):
     need("pyeer")
     count = 200_000 if setting.quick else 2_000_000

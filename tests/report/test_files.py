@@ -7,17 +7,21 @@ import shlex
 import subprocess
 import sys
 from dataclasses import astuple, replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+import biofw
 from biofw.api.result import Result
 from biofw.cli import app
 from biofw.errors import InputError
+from biofw.report.benchmarks import benchmarks
 from biofw.report.export import export, write_report
-from biofw.report.page import notebook_html
+from biofw.report.page import contents, notebook_html
+from biofw.report.plots import paper
 from biofw.trials.bins import Bins
 from biofw.trials.block_counts import count_block
 from biofw.trials.tally import ImpostorCounts, Searches, Tally, TrialIndex, Trials
@@ -207,3 +211,23 @@ def test_a_protocol_on_which_every_system_was_skipped_is_reported(make_run, tmp_
     run.document["protocols"].append(run.document["protocols"][0] | {"name": "other"})
     for text in (page(run, tmp_path), str(Result(run))):
         assert "Skipped weak: it needs a range channel." in text
+
+
+def test_of_a_crowd_of_systems_few_get_figures_and_all_get_rows(make_run, tmp_path):
+    run = make_run([f"system_{number}" for number in range(57)], subjects=[*"abcdefghijkl"])
+    _, content, (plots,) = contents(run)
+    (benchmark,) = benchmarks(run.document)
+    assert {plot.system for plot in plots["scores"]} == {*benchmark.ranked("rank1")[:7]}
+    assert len(content.chapters[0].tables["results"][0].rows) == len(plots["curves"][0].series) == 57
+    drawing = paper.files(plots["curves"][0], "")["svg"].decode()
+    assert "50 other systems" in drawing
+    assert "50 other systems" in page(run, tmp_path)
+
+
+def test_a_run_folder_of_format_1_is_reported_with_pictures_under_their_old_names(tmp_path):
+    run = biofw.load(Path(__file__).parents[1] / "runs/format-1").run
+    (png,) = run.pictures["tiny"].values()
+    text = page(replace(run, pictures={"tiny": {"s7/1.png": png}}), tmp_path)
+    assert "good beats weak by 83.3 points of rank-1" in text
+    assert text.count("data:image/png") == 1
+    assert "There is no threshold, so these trials need not be errors." in text

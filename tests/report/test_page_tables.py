@@ -35,9 +35,20 @@ def test_a_column_sorts_best_first_then_worst_first_then_as_it_was(open_report, 
             assert names(page) == order.split()
 
 
-def test_a_candidate_that_was_not_chosen_is_never_marked_best(open_report, full_run):
-    table = open_report(full_run).get_by_role("table", name="Results")
-    assert table.locator("tr:has(.best) td:first-child").all_inner_texts() == ["strong"]
+def test_neither_an_unchosen_candidate_nor_a_figure_without_its_failures_is_best(open_report, make_run):
+    def marked(run, title):
+        return (
+            open_report(run)
+            .get_by_role("table", name=title)
+            .locator("tr:has(.best) .system")
+            .all_inner_texts()
+        )
+
+    candidates = [{"name": "strong", "values": {"radius": "1"}}]
+    sweep = {"protocol": "faces", "name": "s", "candidates": candidates, "metric": "eer", "verdict": "None."}
+    assert marked(make_run(sweeps=[sweep | {"chosen": None}]), "Results") == ["fair"]
+    assert marked(failing := make_run(failing=9), "Results") == []
+    assert "strong" in marked(failing, "generalised")
 
 
 def test_a_copied_table_pastes_as_rows_and_columns_in_the_order_shown(open_report, make_run):
@@ -104,6 +115,8 @@ def test_a_print_on_a4_holds_every_figure_and_a_legend_for_each_plot(open_report
         return Counter(re.findall(r"\d[\d.,]*\d", " ".join(texts)))
 
     assert not numbers([*errors, *(f"{cell.text} {cell.interval}" for cell in cells)]) - numbers([text])
+    for sheet in text.split("\f"):  # a table that runs on repeats its titles
+        assert "Probe" in sheet or sheet.count(".png") < 4 or "Suspect" in sheet
     assert page.locator("details[open] .mistakes").count() == 0  # folded again
 
     page.emulate_media(media="print")

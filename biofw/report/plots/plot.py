@@ -11,7 +11,7 @@ DASHES = ((), (4, 2), (1, 1.5), (5, 1.5, 1, 1.5))
 
 MOST_LOOKS = len(COLOURS) * len(DASHES)
 """Of more systems than this, the rest share the look `OTHERS`."""
-MOST_NARROW_TICKS = 12
+MOST_NARROW_TICKS, MOST_NARROW_POINTS = 12, 60
 
 Mark = Literal["line", "points", "joined points", "area"]
 Marker = Literal["circle", "square", "triangle", "diamond"]
@@ -106,8 +106,13 @@ class Plot:
 
     @property
     def wide(self) -> bool:
-        """Whether the x axis has too many ticks for one column."""
-        return len(self.x.ticks) > MOST_NARROW_TICKS
+        """Whether the x axis has too many ticks for one column, or too many points side by side."""
+        return len(self.x.ticks) > MOST_NARROW_TICKS or self.side_by_side > MOST_NARROW_POINTS
+
+    @property
+    def side_by_side(self) -> int:
+        """How many points each need their own place along the x axis."""
+        return sum(len(one.x) for one in self.series if one.mark == "points") * self.x.categories
 
 
 def styles(names: Iterable[str]) -> dict[str, Style]:

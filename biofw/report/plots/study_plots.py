@@ -71,7 +71,7 @@ def robustness(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
 
 
 def cost(benchmark: Benchmark, styles: Styles) -> Iterator[Plot]:
-    """Yield a plot for each kind of cost, with every system's leading metric against it, if several have one."""
+    """Yield a plot for each kind of cost that several systems have, with their leading metric against it."""
     metric = benchmark.leading_metric
     info = benchmark.catalogue[metric]
     for index, (name, (label, _)) in enumerate(COSTS.items()):

@@ -20,7 +20,7 @@ CHARACTER = 7
 """The width of a digit in the widest of the usual fonts. Text cannot be measured before it is shown."""
 LINE = 16
 MOST_TICK_CHARACTERS = 28
-_CATEGORY_WIDTH = 50
+_CATEGORY_WIDTH, _POINT_WIDTH = 50, 9
 _KEY_WIDTH = 46
 _ROW, _ROW_UNDER_NAME = 18, 32
 _LONGEST_NAME_BESIDE = 22
@@ -52,7 +52,8 @@ def inline(plot: Plot, height: int) -> Markup:
 
     `height` is that of the y axis. The legend leaves the systems to the page, which can hide them.
     """
-    width = min(_CATEGORY_WIDTH * len(plot.x.ticks), PAGE_WIDTH) if plot.wide else COLUMN_WIDTH
+    needed = max(_CATEGORY_WIDTH * len(plot.x.ticks), _POINT_WIDTH * plot.side_by_side)
+    width = min(needed, PAGE_WIDTH) if plot.wide else COLUMN_WIDTH
     legend = [series for series in plot.series if not series.is_system]
     return Markup(_draw(plot, width, height, legend))
 

@@ -63,7 +63,7 @@ class ReportTable:
     detail: bool = False
     """Whether it is only for looking things up: the page folds it away, and the terminal leaves it out."""
     unchosen: Sequence[int] = ()
-    """The rows of a sweep's candidates that were not chosen. None of their values is marked as the best."""
+    """The rows of candidates that no sweep chose, among tested systems. None is marked as the best."""
     system: str | None = None
     """Set if the table is about one system."""
 

@@ -91,7 +91,7 @@ def accuracy(benchmark: Benchmark) -> Iterator[ReportTable]:
                 replace(column, better=None) for column in columns
             ]  # a system could be best by failing
         notes += reasons(rows, benchmark.catalogue)
-        unchosen = [row for row, name in enumerate(rows) if name not in tested]
+        unchosen = [row for row, name in enumerate(rows) if tested and name not in tested]
         yield ReportTable("results", "Results", columns, notes, counts=True, unchosen=unchosen)
 
 
@@ -203,7 +203,7 @@ def overview(benchmarks: Sequence[Benchmark]) -> Iterator[ReportTable]:
     tested = {system["name"] for benchmark in benchmarks for system in benchmark.contenders}
     if any(len(benchmark.contenders) < len(benchmark.systems) for benchmark in benchmarks):
         notes.append("A sweep's candidates are all listed: the best of them is not a fair result.")
-    unchosen = [row for row, name in enumerate(names) if name not in tested]
+    unchosen = [row for row, name in enumerate(names) if tested and name not in tested]
     yield ReportTable("overview", "Systems by protocols", columns, notes, unchosen=unchosen)
 
 

@@ -99,9 +99,11 @@ def _groups_of_all(benchmark: Benchmark, splits: Mapping[str, Groups]) -> Iterat
     columns.append(text_column("Worst group", named_worst))
     notes = ["With 95% intervals.", _IMPOSTORS[first.get("impostors", "probe")]]
     notes += [f"FMR and FNMR are at {first['threshold_rule']}."] * ("fnmr" in metrics)
-    notes.append("The report has each system's own table, with its counts and disparities.")
+    notes.append("In report.html, each system also has a table of its own, with all its figures.")
     title = f"{'Results' if metrics[1:] else labels[0]} by {first['column']}"
-    yield ReportTable("groups", title, columns, notes)
+    tested = {system["name"] for system in benchmark.contenders}
+    unchosen = [row for row, name in enumerate(names) if tested and name not in tested]
+    yield ReportTable("groups", title, columns, notes, unchosen=unchosen)
 
 
 def _group_notes(split: Groups) -> Iterator[str]:

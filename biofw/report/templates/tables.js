@@ -46,7 +46,13 @@ for (const owner of all(".table")) {
   const rows = [...table.tBodies[0].rows];
   const numbers = new Map(rows.map((row, number) => [row, number]));
   for (const header of rows.length > 1 ? all("th", table) : []) {
-    header.replaceChildren(element("button", { title: "Sort" }, ...header.childNodes));
+    // Chromium would leave a real button blank where it repeats the titles on each printed page.
+    header.replaceChildren(element("a", { title: "Sort", role: "button", tabIndex: 0 }, ...header.childNodes));
+    header.onkeydown = (event) => {
+      if (!["Enter", " "].includes(event.key)) return;
+      event.preventDefault();
+      header.click();
+    };
     header.onclick = () => sort(table, rows, header);
   }
   addTools(owner, "Copy", ["Text", "Markdown", "LaTeX"], (format, button) => {
