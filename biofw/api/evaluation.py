@@ -57,6 +57,7 @@ def evaluate(
     join: Any = None,
     join_columns: Any = None,
     pairs: Any = None,
+    all_pairs: bool = False,
     white: float | None = None,
     plugins: PathLike | Iterable[PathLike] = (),
     out: PathLike | None = None,
@@ -88,6 +89,7 @@ def evaluate(
     join: one or several tables, of samples or of subjects, whose columns are added to the protocol's.
     join_columns: the same as `columns`, for each of those.
     pairs: a pair list, as a path or as columns, that names the protocol's samples, or else gives their rows.
+    all_pairs: whether every two samples are compared once, in place of the protocol's own trials.
     white: the stored value of white in pictures of more than 8 bits, such as 1 for floats or 4095.
     plugins: Python files with plugins of your own.
     out: the run folder to write. Nothing is written without it.
@@ -116,6 +118,7 @@ def evaluate(
     systems = systems if isinstance(systems, Mapping) else as_list(systems)
     plugins, degrade, lines = as_list(plugins), as_list(degrade), metric_lines(metric)
     reading = {"pattern": pattern, "format": format, "columns": columns, "white": white, "seed": seed}
+    reading["all_pairs"] = all_pairs
     lists = {"pairs": pairs, "join": join, "join_columns": join_columns}
     if out is not None:
         check_writable(Path(out))

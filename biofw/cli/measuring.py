@@ -24,6 +24,7 @@ def evaluate(
     join: options.Join = None,
     join_columns: options.JoinColumns = None,
     pairs: options.Pairs = None,
+    all_pairs: options.AllPairs = False,
     white: options.White = None,
     plugins: options.PluginFiles = None,
     out: options.Out = None,

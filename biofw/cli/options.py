@@ -22,6 +22,7 @@ Columns = Annotated[str | None, option("--columns", "NAMES", "'label,gallery,pro
 Join = Annotated[Paths, option("--join", "FILE", "Add the columns of a key, or of samples or subjects.")]
 JoinColumns = Annotated[Texts, option("--join-columns", "NAMES", "As --columns, for the --join before it.")]
 Pairs = Annotated[Paths, option("--pairs", "FILE", "A pair list that names the protocol's samples.")]
+AllPairs = Annotated[bool, Option("--all-pairs", help="Compare every two samples once.")]
 Pattern = Annotated[str | None, option("--pattern", "TEXT", "How names give the subject: '{subject}_*.jpg'.")]
 White = Annotated[float | None, option("--white", "VALUE", "White in pictures of over 8 bits: 1, or 4095.")]
 Fmrs = Annotated[list[float] | None, option("--fmr", "RATE", "A target false match rate, such as 0.001.")]

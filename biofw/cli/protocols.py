@@ -41,6 +41,7 @@ def check(
     join: options.Join = None,
     join_columns: options.JoinColumns = None,
     pairs: options.Pairs = None,
+    all_pairs: options.AllPairs = False,
     white: White = None,
     plugin: PluginFiles = None,
     seed: Seed = 0,
@@ -54,7 +55,7 @@ def check(
 
     registry = Registry.load(plugin or ())
     lists: dict[str, Any] = {"pattern": pattern, "format": format, "columns": columns, "pairs": pairs or None}
-    lists |= {"join": join, "join_columns": join_columns}
+    lists |= {"join": join, "join_columns": join_columns, "all_pairs": all_pairs}
     loaded = load_protocol(protocol, registry, data=data, seed=seed, white=white, **lists)
     _print_rows([("protocol", loaded.name + " (synthetic)" * loaded.spec.synthetic), *count_table(loaded)])
     findings = check_protocol(loaded, jobs)

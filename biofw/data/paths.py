@@ -62,7 +62,8 @@ def with_extensions(cells: Sequence[str], base: Path, readers: Readers) -> list[
         folder, _, name = path.rpartition("/")
         found = extensions(folder).get(tidy(name), [])
         if len(found) > 1 and "" not in found:
-            found = sorted(end for end in found if readers.reader_name(path + end))
+            read = {end: reader for end in found if (reader := readers.reader_name(path + end))}
+            found = sorted(readers.foremost(read))
             if len(found) > 1:
                 raise InputError(f"{path} is listed with no extension, and could be {' or '.join(found)}.")
         return min(found, default=None)

@@ -13,6 +13,7 @@ from biofw.arrays import Array, Bools, Ints, as_run
 from biofw.components.boundaries import Channel
 from biofw.data.conform import Sample, conform
 from biofw.data.reading import HEAD_BYTES, Readers, read_errors, read_file, read_sample
+from biofw.data.text import Names
 from biofw.errors import InputError
 
 
@@ -158,7 +159,12 @@ class Samples:
         """Each sample's person, numbered from 0. Without a column `person`, each subject is one."""
         if self.people is None:
             return self.subject_numbers
-        return np.unique(np.array(self.people), return_inverse=True)[1]
+        return Names.of(self.people).codes
+
+    @cached_property
+    def person_names(self) -> list[str]:
+        """The distinct people, sorted."""
+        return self.subject_names if self.people is None else sorted(set(self.people))
 
     def describe(self, row: int) -> str:
         """Return what a message calls a sample: its name, and its row in the list if there is one."""

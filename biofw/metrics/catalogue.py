@@ -8,6 +8,8 @@ from biofw.components.traits import Step
 
 PERCENT = "%"
 """The unit of a fraction from 0 to 1, which tables show as a percentage."""
+AGAINST = " against "
+"""Joins a metric's key to the species of attack that stands in for its impostors."""
 
 
 class MetricInfo(TypedDict):
@@ -81,6 +83,9 @@ class Catalogue:
     def __getitem__(self, metric: str) -> MetricInfo:
         if metric in self.asked_for:
             return self.asked_for[metric]
+        if AGAINST in metric:
+            plain, _, species = metric.partition(AGAINST)
+            return self[plain] | {"label": f"{self.label(plain)} against {species} attacks"}
         name, _, condition = metric.partition("@")
         rate = _BUILT_IN.get(name, _Rate(name))
         label = f"{rate.label} at {condition_label(condition)}" if condition else rate.label
@@ -113,7 +118,7 @@ class Catalogue:
         """Return those of these metrics that get paired tests. Of a kind with targets, the first does."""
         first: dict[str, str] = {}
         for metric in metrics:
-            if metric in self.asked_for:
+            if metric in self.asked_for or AGAINST in metric:
                 first[metric] = metric
             elif (rate := self._rate(metric)) and rate.compared:
                 first.setdefault(metric.partition("=")[0], metric)

@@ -12,7 +12,7 @@ from typing import cast
 import numpy as np
 
 from biofw.metrics.attacks import attack_rates, same_attacks
-from biofw.metrics.catalogue import PERCENT, Catalogue
+from biofw.metrics.catalogue import AGAINST, PERCENT, Catalogue
 from biofw.metrics.counts import failed_share, has_failures
 from biofw.metrics.estimates import Comparison
 from biofw.metrics.intervals import ALPHA, FEW_SUBJECTS, critical_value, two_sided_p, whole_degrees
@@ -100,7 +100,8 @@ def compare_systems(
     attacked = same_attacks([one.tally for one in rivals])
     contests: dict[str, dict[int, Statistic]] = defaultdict(dict)
     for number, one in enumerate(rivals):
-        found = built_in_statistics(one, fmrs, generalised=generalised) | one.measured.fair
+        found = built_in_statistics(one, fmrs, generalised=generalised) | one.paired
+        found = {key: it for key, it in found.items() if attacked or AGAINST not in key}
         if attacked:
             pooled = attack_rates(one.tally, built_in_statistics(one, (), generalised=False))[1]["pooled"]
             found |= {"iapar_pooled": pooled["iapar"]} if "iapar" in pooled else {}

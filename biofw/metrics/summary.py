@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from biofw.components.traits import Step
 from biofw.metrics.accuracy import accuracy
 from biofw.metrics.attacks import attack_rates, detector_statistics
+from biofw.metrics.catalogue import AGAINST
 from biofw.metrics.counts import count_trials, failure_rates, has_failures
 from biofw.metrics.estimates import Compared, Mistake, Summary, SystemInfo
+from biofw.metrics.forgeries import against_attacks
 from biofw.metrics.group_rates import group_rates, shared_threshold
 from biofw.metrics.identification import open_set, rank1
 from biofw.metrics.intervals import FEW_SUBJECTS, estimates, own_units
@@ -35,6 +37,8 @@ class Outcome:
     measured: Measured = field(default_factory=Measured)
     """The plugins' metrics on `tally`. A saved run keeps what paired tests need of them."""
     measured_development: Measured = field(default_factory=Measured)
+    forgeries: Mapping[str, Statistics] = field(default_factory=dict, kw_only=True)
+    """For each species of attack, the figures of the genuine trials against it."""
     compared: Mapping[tuple[int, int], list[Compared]] = field(default_factory=dict)
     """The samples behind the worst trials, by probe and template."""
 
@@ -49,12 +53,25 @@ class Outcome:
         tally, measured = self.development, self.measured_development
         return Outcome(self.info, tally, None, self.ranks_only, measured=measured) if tally else None
 
+    @property
+    def paired(self) -> Statistics:
+        """The statistics that get paired tests and that a tally alone does not give.
+
+        Those against forgeries do if there is one species. More would leave the tests no power.
+        """
+        only = self.forgeries if len(self.forgeries) == 1 else {}
+        forged = {key + AGAINST + species: it for species in only for key, it in only[species].items()}
+        return self.measured.fair | forged
+
     def with_metrics(self, metrics: Mapping[str, Step]) -> "Outcome":
         """Return it with the plugins' metrics measured, and without the trials that only those needed."""
         both = self.tally, self.development
         own, other = (measure_metrics(metrics, it, self.ranks_only) if it else Measured() for it in both)
         tally, development = replace(both[0], scored=None), both[1] and replace(both[1], scored=None)
-        return replace(self, tally=tally, development=development, measured=own, measured_development=other)
+        measured = replace(self, measured=own, measured_development=other)
+        return replace(
+            measured, tally=tally, development=development, forgeries=against_attacks(tally, metrics)
+        )
 
 
 def summarise(
@@ -78,6 +95,7 @@ def summarise(
     if tally.attacks is not None:
         summary["counts"]["attack"] = len(tally.attacks.score)
         rates, together = attack_rates(tally, figures)
+        rates = {species: it | outcome.forgeries.get(species, {}) for species, it in rates.items()}
         summary["attacks"] = {species: estimates(it, distance=distance) for species, it in rates.items()}
         summary["all_attacks"] = {kind: estimates(it, distance=distance) for kind, it in together.items()}
     if has_failures(tally):

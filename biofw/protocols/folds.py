@@ -81,7 +81,7 @@ def split_folds(samples: Samples, roles: Roles, splits: Splits, seed: int) -> It
 
     Where a person is several subjects, it is people who are drawn and counted.
     """
-    subject, names = samples.person_numbers, sorted(set(samples.people or samples.subject_names))
+    subject, names = samples.person_numbers, samples.person_names
     testable = np.intersect1d(subject[roles.gallery], subject[roles.probe]).tolist()
     if splits.test_subjects > len(testable):
         raise InputError(

@@ -32,7 +32,7 @@ def subject_leaks(protocol: Protocol) -> Findings:
     findings, samples = Findings(), protocol.samples
     for fold in protocol.all_folds:
         # Training on enrolled samples alone is training on the gallery, which the results state.
-        train = fold.train if protocol.kind != "search" else np.setdiff1d(fold.train, fold.gallery.rows)
+        train = np.setdiff1d(fold.train, fold.gallery.rows) if protocol.has_gallery else fold.train
         shared = _tested_subjects(samples, [fold], train)
         if shared and "trained_subjects" in protocol.spec.allow:
             findings.notes.append("Test subjects are among the training subjects, as the protocol declares.")
@@ -154,7 +154,7 @@ def _without(protocol: Protocol, rows: Ints) -> Protocol:
 
 
 def _tested_subjects(samples: Samples, folds: Sequence[Fold], among: Ints) -> list[str]:
-    """Name the subjects of the rows `among` whom these folds enrol or probe."""
-    subject, sides = samples.subject_numbers, [side.rows for it in folds for side in (it.gallery, it.probes)]
-    shared = np.intersect1d(subject[among], subject[np.concatenate(sides)]) if len(among) and sides else ()
-    return [samples.subject_names[number] for number in shared]
+    """Name the people behind the rows `among` whom these folds enrol or probe."""
+    person, sides = samples.person_numbers, [side.rows for it in folds for side in (it.gallery, it.probes)]
+    shared = np.intersect1d(person[among], person[np.concatenate(sides)]) if len(among) and sides else ()
+    return [samples.person_names[number] for number in shared]

@@ -23,7 +23,7 @@ from biofw.protocols.channels import Channels
 from biofw.protocols.protocol import Protocol
 from biofw.protocols.roles import ROLE_WORDS
 from biofw.protocols.sample_sources import Sources
-from biofw.protocols.schema import Join, SampleSource, Spec, read_spec, with_implied
+from biofw.protocols.schema import Grouping, Join, SampleSource, Spec, read_spec, with_implied
 
 ProtocolSource = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -36,13 +36,14 @@ def load_protocol(
     seed: int = 0,
     white: float | None = None,
     pairs: Any = None,
+    all_pairs: bool = False,
     **declared: Any,
 ) -> Protocol:
     """Turn a protocol's name, a protocol file, a list, a stack, a folder or columns in memory into folds.
 
     `data` is where the samples lie, `seed` draws any random splits, and `white` is for channels that declare
-    none. `pairs` are one or several pair lists, which need no `source`. The others say how lists are read, as
-    in `evaluate`. No sample is read.
+    none. `pairs` are one or several pair lists, which need no `source`. With `all_pairs`, every two samples
+    are compared. The others say how lists are read, as in `evaluate`. No sample is read.
     """
     registry, data = registry or Registry.load(), None if data is None else Path(data).expanduser()
     sources, keys = Sources(registry, Readers.of(registry), Path(), data), _list_keys(**declared)
@@ -61,6 +62,7 @@ def load_protocol(
             raise InputError(f"The data folder {sources.data} does not exist, or is no folder.")
         spec = replace(spec, channels={normalise(key): channel for key, channel in spec.channels.items()})
         spec = _as_declared(spec, keys, pairs)
+        spec = _of_all_pairs(spec) if all_pairs else spec
         table, pair_lists = sources.read(spec)
         spec = with_implied(spec, table.settings)
         if table.sheet and not (pair_lists or spec.roles or "role" in table or str(source).endswith(".toml")):
@@ -108,6 +110,18 @@ def _as_declared(spec: Spec, keys: dict[str, Any], pairs: Any) -> Spec:
     if samples:
         return replace(spec, samples=replace(samples, **keys), trials=trials)
     return replace(spec, trials=replace(trials, **keys))
+
+
+def _of_all_pairs(spec: Spec) -> Spec:
+    if spec.trials.pairs is not None:
+        raise InputError("--all-pairs cannot be combined with a pair list.")
+    roles, templates = (
+        spec.roles and replace(spec.roles, impostor=None),
+        Grouping(gallery="sample", probe="sample"),
+    )
+    description = f"{spec.description} Here, all pairs of its samples are compared.".strip()
+    trials = replace(spec.trials, all_pairs=True)
+    return replace(spec, trials=trials, roles=roles, templates=templates, description=description)
 
 
 def named_spec(name: str, registry: Registry) -> Spec:

@@ -93,7 +93,7 @@ def _write_data(run: Run, data: Path) -> None:
             np.savez(data / f"{number}-{name}.npz", allow_pickle=False, **to_arrays(part))
         measured = {
             key: {"value": it.value, "scale": it.scale, **asdict(it.jackknife), "dyads": None}
-            for key, it in entry.measured.fair.items()
+            for key, it in entry.paired.items()
             if isinstance(it, Statistic) and np.isfinite(it.jackknife.shifts).all()
         }
         stored.append(_Stored(entry.ranks_only, list(entry.notes), measured))

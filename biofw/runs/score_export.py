@@ -43,6 +43,8 @@ def _tables(tally: Tally, scores: Trials, by: str | None) -> Iterator[Table]:
         # A sample that is used in several folds is a separate probe or template in each.
         sides[side] = {side: Names.of(numbered(names, "{} (repeat {})"))}
         sides[side][f"{side}_subject"] = Names([*index.subjects], subject)
+        if index.subject_person is not None:
+            sides[side][f"{side}_person"] = Names.of([*map(str, index.person(subject).tolist())])
         if by is not None and index.group_rule in ("probe", "within"):
             # Left empty, the gallery's column tells a reader that the probes' values are not their subjects'.
             known = side == "probe" or index.group_rule == "within"

@@ -25,6 +25,7 @@ from biofw.trials.participants import (
     self_comparisons,
     why_no_ranks,
 )
+from biofw.trials.people import claimed_subjects, with_people
 from biofw.trials.tally import Tally, TrialIndex, Trials
 from biofw.trials.tally_arrays import listing_of
 from biofw.trials.trial_set import AttackTrials, TrialSet, anonymous_index
@@ -81,9 +82,11 @@ def read_score_rows(
         raise InputError(f"Every row of {table.origin} is an attack, so no threshold can be found for them.")
     found = _bona_fide(table.select(rows), columns, label, by, true_pairs)
     claimed = columns.gallery_subject or columns.gallery or columns.probe_subject
-    subject = None if claimed is None else table.names(claimed).codes[attacked]
+    trials, subject = found.trials, None
+    if claimed is not None:
+        trials, subject = claimed_subjects(trials, table.names(claimed)[attacked], claimed == columns.gallery)
     attacks = AttackTrials(species[attacked], subject)
-    return ScoreRows(found.trials, rows[found.rows], attacks, attacked)
+    return ScoreRows(trials, rows[found.rows], attacks, attacked)
 
 
 def _bona_fide(
@@ -121,6 +124,7 @@ def _bona_fide(
             rows = np.delete(np.arange(len(table)), own)
             note = f"Left out: {counted(len(own), 'comparison')} of a sample with itself."
             trials = replace(trials.select(rows), notes=[note, *trials.notes])
+    trials = with_people(trials, table, columns, rows)
     return ScoreRows(replace(trials, listing=listing_of(probe[rows], template[rows])), rows)
 
 

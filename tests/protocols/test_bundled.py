@@ -40,7 +40,7 @@ def test_each_is_described_and_names_systems_that_exist(name):
     spec = read_spec(PROTOCOL_FILES[name])
     assert spec.description
     assert spec.synthetic or (spec.credit and spec.needs)
-    assert spec.systems
+    assert spec.systems or name == "fvc"  # whose files are pictures or minutiae, which choose their own
     assert set(spec.systems) <= set(NAMED_SYSTEMS)
 
 

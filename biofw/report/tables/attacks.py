@@ -21,6 +21,7 @@ def by_species(benchmark: Benchmark) -> Iterator[ReportTable]:
         columns = text_columns(("System", "Species"), rows)
         columns += [metric_column(metric, [*rows.values()], benchmark.catalogue) for metric in shown]
         notes = [RATES_NOTE, f"{_NOTES[shown[0].partition('@')[0]]}, {_THRESHOLD}."]
+        notes += ["The other figures take the species' attacks for impostors."] * ("eer" in shown)
         yield ReportTable("attacks", "Attacks", columns, notes, counts=True)
 
 

@@ -45,6 +45,8 @@ def list_folder(folder: Path, pattern: str | None, channel: str | None, known: R
     """
     parsed = Pattern.parse("{subject}/*" if pattern is None else pattern)
     readers, clutter = _find_samples(folder, known)
+    readers, lesser = _foremost(readers, parsed, known)
+    clutter += lesser
     if pattern is None:
         sidecars = set(find_sidecars(dict.fromkeys(readers, ()), readers))
         check_bare_folder(folder, [name for name in readers if name not in sidecars])
@@ -61,7 +63,8 @@ def list_folder(folder: Path, pattern: str | None, channel: str | None, known: R
     check_one_kind(folder, rows, readers, parsed.text, known)
     names = list(rows)
     columns = dict[str, Sequence[str]](zip(parsed.fields, zip(*rows.values(), strict=True), strict=True))
-    notes.append(f"The folder was read as '{parsed.text}': {describe_subjects(columns['subject'])}.")
+    whose = zip(*(columns[name] for name in ("person", "subject") if name in columns), strict=True)
+    notes.append(f"The folder was read as '{parsed.text}': {describe_subjects([*map('/'.join, whose)])}.")
     columns[channel or "image"] = names
     views = set()
     if channel is None and names[0].lower().endswith(".npy"):
@@ -83,6 +86,19 @@ def _find_samples(folder: Path, known: Readers) -> tuple[dict[str, str], list[st
         only = f", only {some(clutter)}. For such files, write a reader with @biofw.reader" if clutter else ""
         raise InputError(f"{folder} holds no images or other samples that a reader knows{only}.")
     return readers, clutter
+
+
+def _foremost(readers: dict[str, str], pattern: Pattern, known: Readers) -> tuple[dict[str, str], list[str]]:
+    """Set aside the files of lower precedence than some that fit, such as notes beside pictures."""
+    kept: dict[str, str] = {}
+    while len(kept) < len(readers):
+        best = known.foremost({name: reader for name, reader in readers.items() if name not in kept})
+        kept |= best
+        if any(pattern.read(tidy(name)) for name in best):
+            break
+    return {name: it for name, it in readers.items() if name in kept}, [
+        it for it in readers if it not in kept
+    ]
 
 
 def _walk(folder: str, prefix: str, links: tuple[str, ...]) -> Iterator[str]:

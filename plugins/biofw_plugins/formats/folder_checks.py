@@ -26,7 +26,8 @@ def check_bare_folder(folder: Path, names: Sequence[str]) -> None:
         ]
         raise InputError(
             f"{folder} needs a pattern that says where the subject is, because {doubt}:{bullets(readings)}\n"
-            "Other fields become columns, as in '{session}/{subject}/*' or '{role}/{subject}/*'."
+            "Other fields become columns, as in '{session}/{subject}/*' or '{role}/{subject}/*'.\n"
+            "Where a person is several subjects, such as two eyes, write '{person}/{subject}/*'."
         )
 
 

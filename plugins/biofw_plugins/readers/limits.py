@@ -11,3 +11,7 @@ MAX_VERTICES = 5_000_000
 MAX_FACES = 10_000_000
 MAX_RASTER_WORK = 500_000_000
 """Pixels in the bounding boxes of a mesh's triangles, summed."""
+MAX_AUDIO_VALUES = 200_000_000
+"""Over all the channels of one sound file: an hour at 48 kHz has 173 million."""
+MAX_NUMBERS_BYTES = 64 << 20
+"""One sample that is written as text."""
