@@ -51,5 +51,5 @@ def test_systems_are_compared_against_the_forgeries_also_from_a_saved_run(tmp_pa
     tests = {it["metric"]: it for it in run.comparisons}
     assert tests["subject_eer"]["winner"] is None
     assert "l1 beats embedding" in tests["subject_eer against skilled"]["verdict"]
-    assert "EER per subject against skilled attacks" in str(run).replace("\n", " ").replace("  ", " ")
+    assert "EER per subject against skilled attacks" in tests["subject_eer against skilled"]["verdict"]
     assert biofw.compare(tmp_path / "run").comparisons == run.comparisons

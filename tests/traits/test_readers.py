@@ -89,6 +89,8 @@ def test_one_row_or_column_is_a_vector(tmp_path, content):
         (b"1,2\n3,x\n", "line 2, 'x' is not a number"),
         (b"1,2,3\n4,,6\n", "line 2, '' is not a number"),
         (b",2,3\n4,5,6\n", "line 1, '' is not a number"),
+        (b"n/a,2,3\n4,5,6\n", "line 1, 'n/a' is not a number"),
+        (b"1,5;2\n1.200;3\n", "line 1, '1,5' is not a number"),
         (b"1 2\nnan 4\n", "NaN"),
         (b"Read me", "no table of numbers"),
     ],
@@ -147,3 +149,10 @@ def test_inspect_draws_minutiae_as_arrows_and_a_series_as_lines(tmp_path):
     assert [(len(it.collections), len(it.images)) for it in minutiae.axes] == [(1, 0), (1, 0), (0, 1)]
     series = biofw.inspect("signature_plain", folder_of(tmp_path, "series") / "s1/1.txt")
     assert [len(panel.lines) for panel in series.axes] == [7, 3]
+
+
+def test_a_note_does_not_hide_that_the_samples_need_a_reader(tmp_path):
+    for name in ("README.txt", "a/1.ecg", "b/1.ecg"):
+        write(tmp_path / name, "?")
+    with pytest.raises(biofw.InputError, match=r"only a/1\.ecg.*write a reader"):
+        load_protocol(tmp_path)

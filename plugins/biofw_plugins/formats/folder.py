@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -46,6 +46,10 @@ def list_folder(folder: Path, pattern: str | None, channel: str | None, known: R
     parsed = Pattern.parse("{subject}/*" if pattern is None else pattern)
     readers, clutter = _find_samples(folder, known)
     readers, lesser = _foremost(readers, parsed, known)
+    unknown = (name for name in clutter if not _HIDDEN.search(f"/{name}"))
+    if not readers or (not _any_fits(readers, parsed) and _any_fits(unknown, parsed)):
+        only = f", only {some(clutter)}. For such files, write a reader with @biofw.reader" if clutter else ""
+        raise InputError(f"{folder} holds no images or other samples that a reader knows{only}.")
     clutter += lesser
     if pattern is None:
         sidecars = set(find_sidecars(dict.fromkeys(readers, ()), readers))
@@ -82,9 +86,6 @@ def _find_samples(folder: Path, known: Readers) -> tuple[dict[str, str], list[st
             readers[name] = reader
         else:
             clutter.append(name)
-    if not readers:
-        only = f", only {some(clutter)}. For such files, write a reader with @biofw.reader" if clutter else ""
-        raise InputError(f"{folder} holds no images or other samples that a reader knows{only}.")
     return readers, clutter
 
 
@@ -94,11 +95,15 @@ def _foremost(readers: dict[str, str], pattern: Pattern, known: Readers) -> tupl
     while len(kept) < len(readers):
         best = known.foremost({name: reader for name, reader in readers.items() if name not in kept})
         kept |= best
-        if any(pattern.read(tidy(name)) for name in best):
+        if _any_fits(best, pattern):
             break
     return {name: it for name, it in readers.items() if name in kept}, [
         it for it in readers if it not in kept
     ]
+
+
+def _any_fits(names: Iterable[str], pattern: Pattern) -> bool:
+    return any(pattern.read(tidy(name)) for name in names)
 
 
 def _walk(folder: str, prefix: str, links: tuple[str, ...]) -> Iterator[str]:

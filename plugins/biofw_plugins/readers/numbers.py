@@ -49,12 +49,21 @@ def _plain_rows(content: bytes) -> list[Row]:
 
 def _saved_rows(path: Path) -> list[Row]:
     sheet = read_sheet(path).without_header()
-    rows = [Row(line, [cell.replace(",", ".") for cell in cells]) for line, cells in sheet.rows()]
-    firsts = (next(filter(None, row.cells)) for row in rows[: _MOST_LINES_ABOVE + 1])
-    above = (at for at, first in enumerate(firsts) if _is_number(first))
+    rows = list(sheet.rows())
+    # Beside decimal points, or in quotes between commas, a comma may as well mark thousands.
+    numeric = (cell for row in rows for cell in row.cells if _is_number(cell))
+    if sheet.delimiter != "," and not any("." in cell for cell in numeric):
+        rows = [Row(line, [cell.replace(",", ".") for cell in cells]) for line, cells in rows]
+    above = (at for at, row in enumerate(rows[: _MOST_LINES_ABOVE + 1]) if _is_data(row.cells))
     if (start := next(above, None)) is None and rows:
         raise InputError(f"it is no table of numbers: it begins with {' '.join(rows[0].cells)[:60]!r}")
     return rows[start:]
+
+
+def _is_data(cells: list[str]) -> bool:
+    """Even a faulty row of data is no title, and must not be left out as one."""
+    numbers = [_is_number(cell.replace(",", ".")) for cell in cells if cell]
+    return numbers[0] or 2 * sum(numbers) > len(numbers)
 
 
 def _is_number(cell: str) -> bool:
