@@ -11,8 +11,9 @@ from biofw.arrays import Array, Bools, Ints
 from biofw.components.traits import Step
 from biofw.data.samples import Arrays, Files, Samples
 from biofw.engine.extract.dry_run import DryRun, DryRunner
-from biofw.engine.extract.shard_task import READING, ChainOutput, ShardExtractor, Task
+from biofw.engine.extract.shard_task import ShardExtractor
 from biofw.engine.extract.shards import Shard, cut_shards
+from biofw.engine.extract.tasks import READING, ChainOutput, Task
 from biofw.engine.features import Features
 from biofw.engine.settings import Settings
 from biofw.systems.system_tree import Chain

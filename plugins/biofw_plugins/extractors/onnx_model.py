@@ -107,7 +107,9 @@ class Onnx:
             batch = batch if last else np.moveaxis(batch, 3, 1)
             height, width = sizes[1:3] if last else sizes[2:]
             hint = f" Put resize({height}, {width}) before it." if height and width else ""
-            if height == width == 112:  # ArcFace's crop, in whose place a shrunken photograph is of little use
+            if (
+                height == width == 112
+            ):  # ArcFace's crop, in whose place a shrunken photograph is of little use
                 hint = " Put detect_face before it or, if the pictures are its crops, resize(112, 112)."
         else:
             batch, hint = self._scaled(images.reshape(len(images), -1) if len(sizes) == 2 else images, 1), ""

@@ -166,7 +166,8 @@ def _serial_opencv() -> Iterator[None]:
 
 @until_changed
 def _detector(path: Path) -> Any:
-    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # errors are raised
+    log = getattr(cv2.utils, "logging", cv2)  # where OpenCV 5 and 4 keep it
+    level = log.setLogLevel(0)  # silent, since errors are raised
     try:
         content, side = np.fromfile(path, np.uint8), _SMALLEST_INPUT
         detector = cv2.FaceDetectorYN.create("onnx", content, np.empty(0, np.uint8), (side, side))
@@ -174,5 +175,5 @@ def _detector(path: Path) -> Any:
     except cv2.error:
         raise biofw.InputError(f"{path} is not a YuNet model, such as {YUNET.name}.") from None
     finally:
-        cv2.utils.logging.setLogLevel(level)
+        log.setLogLevel(level)
     return detector
