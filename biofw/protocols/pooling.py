@@ -6,7 +6,7 @@ import numpy as np
 
 from biofw.arrays import Floats, Ints
 from biofw.data.tables import Table
-from biofw.data.text import as_floats, combined
+from biofw.data.text import as_floats, combined, encode
 from biofw.protocols.schema import Grouping
 
 
@@ -26,8 +26,9 @@ class Pooling:
         """Return what `[templates]` declares, for a table of samples."""
         media = weights = None
         if keys.medium is not None:  # a sample without a medium is one of its own
-            names = table.names(keys.medium)
-            media = np.where(names.equal_to(""), len(names.values) + np.arange(len(table)), names.codes)
+            names, media = encode(table.text(keys.medium))
+            if "" in names:
+                media = np.where(media == names.index(""), len(names) + np.arange(len(table)), media)
         if keys.weight is not None:
             weights = as_floats(cells := table.text(keys.weight))
             wrong = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
