@@ -4,6 +4,7 @@ from .api.inspection import inspect as inspect
 from .api.measurement import measure as measure
 from .api.planning import StudyPlan as StudyPlan, plan as plan
 from .api.result import Result as Result, compare as compare, load as load
+from .api.retrieval import measure_ranks as measure_ranks
 from .arrays import Array as Array, Ragged as Ragged
 from .components.boundaries import (
     Channel as Channel,

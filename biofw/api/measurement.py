@@ -9,7 +9,17 @@ from typing import Any, cast
 
 import numpy as np
 
-from biofw.api.arguments import as_list, command_line, metric_lines, parse_metrics, target_fmrs, with_fars
+from biofw.api.arguments import (
+    RETRIEVAL_METRICS,
+    as_list,
+    column_names,
+    command_line,
+    metric_lines,
+    parse_metrics,
+    target_fmrs,
+    with_fars,
+)
+from biofw.api.fusion import CALIBRATION_METRICS, fused_system, parse_fuser, tests_of_calibration
 from biofw.api.result import Result
 from biofw.api.score_sources import (
     as_paths,
@@ -19,7 +29,8 @@ from biofw.api.score_sources import (
     split_tables,
     trial_tables,
 )
-from biofw.arrays import Bools, Floats
+from biofw.api.scored_system import ScoredSystem, with_development
+from biofw.arrays import Bools
 from biofw.components.registry import Registry
 from biofw.components.traits import Direction, Step
 from biofw.data.columns import Columns, names_distances
@@ -30,8 +41,9 @@ from biofw.data.text import normalise
 from biofw.errors import InputError
 from biofw.files import PathLike, numbered
 from biofw.metrics.estimates import SystemInfo
-from biofw.metrics.plugin_metrics import catalogue_of, thresholds_of
+from biofw.metrics.plugin_metrics import catalogue_of, ranks_mates, thresholds_of
 from biofw.metrics.summary import DEFAULT_FMRS, Outcome, development_thresholds
+from biofw.protocols.retrieval import NO_COLUMN, excluding_column, exclusion_note
 from biofw.protocols.roles import SET_WORDS, divide_sets
 from biofw.runs.assemble import assemble, development_notes, make_record, reversal_notes
 from biofw.runs.document import Parts, ProtocolInfo, SystemResult
@@ -39,24 +51,12 @@ from biofw.runs.placement import check_writable
 from biofw.runs.true_accepts import add_true_accepts
 from biofw.systems.syntax import build_call
 from biofw.trials.score_columns import settle_columns
-from biofw.trials.score_rows import ScoreRows, TruePairs, read_score_rows
+from biofw.trials.score_rows import TruePairs, read_score_rows
+from biofw.trials.sided_columns import on_both_sides, row_names, with_quality, without_same_source
+from biofw.trials.tally import MAX_SCORES_KEPT
 from biofw.trials.tally_arrays import trial_keys
 
 PROTOCOL = "scores"
-
-
-@dataclass(frozen=True)
-class _ScoredSystem:
-    name: str
-    origin: str
-    rows: ScoreRows
-    scores: Floats
-    """Higher is more alike."""
-    distance: bool
-    notes: Sequence[str]
-    """On how its file was read."""
-    development: "_ScoredSystem | None" = None
-    """The rows of the same file that its column `set` keeps for development."""
 
 
 @dataclass(frozen=True)
@@ -70,23 +70,36 @@ class _Reading:
     by: str | None
     needs_genuine: bool
     """Impostors alone give only the FMR at a threshold from elsewhere."""
+    exclude_same: str | None = None
+    ranks_mates: bool = False
+    quality: Sequence[str] = ()
+    keeps_names: bool = False
 
     @property
     def named(self) -> list[str]:
         return [*self.score_columns, *filter(None, [self.label_column])]
 
-    def systems(self, tables: Iterable[tuple[str, Table]]) -> Iterator[_ScoredSystem]:
+    def systems(self, tables: Iterable[tuple[str, Table]]) -> Iterator[ScoredSystem]:
         for name, table in tables:
             columns = settle_columns(table, self.score_columns, self.label_column, self.by)
             evaluation, development = _sets(table, self.by)
-            fixing = replace(self, by=None)._of(name, development, columns) if development else repeat(None)
+            fixing = (
+                replace(self, by=None, quality=())._of(name, development, columns)
+                if development
+                else repeat(None)
+            )
             for system, other in zip(self._of(name, evaluation, columns), fixing, strict=False):
                 yield replace(system, development=other)
 
-    def _of(self, name: str, table: Table, columns: Columns) -> Iterator[_ScoredSystem]:
+    def _of(self, name: str, table: Table, columns: Columns) -> Iterator[ScoredSystem]:
         rows = read_score_rows(table, columns, self.by, self.true_pairs)
         if self.needs_genuine and not rows.trials.genuine.any():
             raise _no_genuine_trials(table, columns)
+        if same := excluding_column(self.exclude_same, on_both_sides(table), self.ranks_mates):
+            rows = without_same_source(rows, table, same)
+            table.notes.append(exclusion_note(same))
+        rows = with_quality(rows, table, self.quality) if self.quality else rows
+        names = [*map(table.names, row_names(table, columns))] if self.keeps_names else []
         for column in columns.scores:
             distance, scores = self.distance or names_distances(column), table.numbers(column)
             title = name if len(columns.scores) == 1 else column
@@ -94,7 +107,7 @@ class _Reading:
                 scores = np.where(scores == -1, np.nan, scores)
                 table.notes.append(f"No distance is negative, so each -1 in {column!r} is a failure.")
             scores = -scores if distance else scores
-            yield _ScoredSystem(title, Path(table.origin).name, rows, scores, distance, table.notes)
+            yield ScoredSystem(title, Path(table.origin).name, rows, scores, distance, table.notes, names)
 
 
 def _sets(table: Table, by: str | None) -> tuple[Table, Table | None]:
@@ -131,6 +144,9 @@ def measure(
     threshold: float | Sequence[float] = (),
     distance: bool = False,
     by: str | None = None,
+    exclude_same: str | None = None,
+    quality: str | Sequence[str] = (),
+    fuse: str | None = None,
     fmr: float | Sequence[float] = DEFAULT_FMRS,
     far: float | Sequence[float] = (),
     metric: Any = (),
@@ -155,6 +171,8 @@ def measure(
     threshold: further thresholds to give rates at, in the scores' own units.
     distance: whether lower scores mean more alike.
     join: one or several tables whose columns are added: a key of the trials, or one of samples or subjects.
+    fuse: a fuser, such as `"logistic"`, that makes one more system of the others, or calibrates a single one.
+    exclude_same, quality: as in `evaluate`, for what the table gives as `probe_NAME` and `gallery_NAME`.
     by, fmr, far, metric, format, columns, pattern, join_columns, plugins, out: as in `evaluate`.
     score_column, label_column: the columns to use, where their names do not tell.
     """
@@ -183,6 +201,11 @@ def measure(
     )
     registry, lines = Registry.load(as_list(plugins)), metric_lines(metric)
     metrics, chosen = parse_metrics(lines, registry), format and build_call(format, registry, "format")
+    if exclude_same and normalise(exclude_same) != NO_COLUMN and not ranks_mates(metrics):
+        metrics |= parse_metrics(RETRIEVAL_METRICS, registry)
+    fuser, quality = None if fuse is None else parse_fuser(fuse, registry), column_names(quality)
+    reading = replace(reading, exclude_same=exclude_same, ranks_mates=ranks_mates(metrics))
+    reading = replace(reading, quality=quality, keeps_names=fuser is not None)
     declared = Declarations(columns, pattern, [*key, *joins])
     reader = ListReader(registry, "scores", declared, chosen or None, reading.named)
     tables = chain(
@@ -191,21 +214,31 @@ def measure(
     )
     fixing = None
     if development is not None:
-        fixing = replace(reading, by=None).systems(trial_tables(development, None, reader))
-    entries = _entries(reading.systems(tables), fixing, fmrs, thresholds, metrics)
+        fixing = replace(reading, by=None, quality=()).systems(trial_tables(development, None, reader))
+    systems: Iterable[ScoredSystem] = with_development(reading.systems(tables), fixing)
+    if fuse is not None and fuser is not None:
+        systems = [*(given := list(systems)), fused_system(fuse, fuser, given)]
+        metrics |= parse_metrics(
+            [it for it in CALIBRATION_METRICS if it not in metrics and not given[1:]], registry
+        )
+    entries = _entries(systems, fmrs, thresholds, metrics)
     sources = {"genuine": genuine, "impostor": impostor, "true_pairs": true_pairs, "dev": development}
     files = {key: as_paths(given) for key, given in {"": scores, **sources}.items() if given is not None}
     options = {"score": reading.score_columns, "label": reading.label_column, "by": by, "fmr": fmrs}
     options |= {"far": fars}
     others = {"metric": lines, "format": format, "plugin": plugins, "threshold": thresholds}
     others |= {"columns": columns, "pattern": pattern, "join": join, "join_columns": join_columns}
+    others |= {"exclude_same": exclude_same, "quality": quality, "fuse": fuse}
     on_disk, first = all(files.values()), files.pop("", [])
     command = command_line("metrics", first, **files, **options, **others, distance=bool(distance))
     used = [registry.entries["metric"][one.name] for one in metrics.values()]
+    used += [] if fuser is None else [registry.components[fuser.name]]
     record = make_record(command if on_disk else [], 0, used)
     parts = Parts(protocols=[_protocol(entries)], sweeps=[], robustness=[], skipped=[])
     result = Result(assemble(entries, parts, record, fmrs, catalogue_of(metrics), by, thresholds))
     add_true_accepts(result.document, fars)
+    if fuser is not None and len(entries) == 2 and not entries[1].ranks_only:
+        result.document["comparisons"] = tests_of_calibration(result.comparisons, metrics)
     for system in result.document["systems"]:
         system["notes"][:0] = _direction_notes(system, distance)
     if out is not None:
@@ -214,40 +247,31 @@ def measure(
 
 
 def _entries(
-    systems: Iterable[_ScoredSystem],
-    fixing: Iterator[_ScoredSystem] | None,
+    systems: Iterable[ScoredSystem],
     fmrs: Sequence[float],
     thresholds: Sequence[float],
     metrics: Mapping[str, Step],
 ) -> list[Outcome]:
     lists_trials = any(metric.traits.per_trial or metric.traits.per_probe for metric in metrics.values())
-    unmatched = InputError("Give one --dev file for each score file, in order, unless it has a column `set`.")
-    entries = []
+    entries, fused = [], 0
     for system in systems:
         pinned = [-value if system.distance else value for value in thresholds] + thresholds_of(metrics)
         development, notes = None, [*system.notes, *system.rows.trials.notes]
-        other = system.development if fixing is None else next(fixing, None)
-        if fixing is not None and (other is None or system.development):
-            raise unmatched
-        if other is not None:
-            if other.distance != system.distance:
-                raise InputError(f"Only one of {other.origin} and {system.origin} has distances.")
-            if np.array_equal(np.sort(other.scores), np.sort(system.scores), equal_nan=True):
-                raise InputError(
-                    f"--dev {other.origin} holds the same scores as {system.origin}, so thresholds would be "
-                    "tested on the trials that fixed them. Give --dev other trials, or leave it out."
-                )
+        if (other := system.development) is not None:
             development = other.rows.tally(other.scores, thresholds_of(metrics), lists_trials)
             notes = [*dict.fromkeys([*notes, *other.notes])]
             pinned += development_thresholds(development, fmrs)
         direction: Direction = "distance" if system.distance else "similarity"
         info = SystemInfo(protocol=PROTOCOL, name=system.name, system=system.origin, direction=direction)
-        tally = system.rows.tally(system.scores, pinned, lists_trials)
-        entries.append(Outcome(info, tally, development, notes=notes).with_metrics(metrics))
-    if fixing is not None and next(fixing, None):
-        raise unmatched
-    for entry, name in zip(entries, numbered([entry.info["name"] for entry in entries]), strict=True):
+        tally, fused = system.rows.tally(system.scores, pinned, lists_trials), system.fusion_of
+        kept = system.rows.open_searches(system.scores, MAX_SCORES_KEPT)
+        entries.append(
+            Outcome(info, tally, development, system.ranks_only, kept, notes).with_metrics(metrics)
+        )
+    for entry, name in zip(entries, names := numbered([it.info["name"] for it in entries]), strict=True):
         entry.info["name"] = name
+    if fused:
+        entries[-1].info["fusion_of"] = names[:fused]
     return entries
 
 

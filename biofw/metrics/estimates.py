@@ -197,6 +197,8 @@ class SystemInfo(TypedDict):
     """It ran as one of `-s baselines`."""
     bundled: NotRequired[bool]
     """It is one of biofw's own named systems, and so not the user's."""
+    fusion_of: NotRequired[list[str]]
+    """The systems whose score files `--fuse` made it of."""
     cost: NotRequired[Cost]
     failures: NotRequired[list[Failure]]
     strays: NotRequired[list[Stray]]

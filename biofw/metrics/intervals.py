@@ -55,7 +55,7 @@ def interval(value: float, jackknife: JackknifeVariance, alpha: float = ALPHA) -
     if jackknife.subjects < FEW_SUBJECTS:
         return _wilson(value, jackknife.subjects, jackknife.subjects, critical_value(alpha, _MOST_DEGREES))
     # A design effect is how many trials are worth one independent trial.
-    measured = assumed = sqrt(max(jackknife.trials / jackknife.subjects, 1) * jackknife.grain)
+    measured = assumed = sqrt(max(jackknife.trials / jackknife.subjects, 1) * sqrt(jackknife.grain))
     if value and jackknife.variance:
         measured = jackknife.variance * jackknife.trials / (value * (1 - value))
     # Few errors may only mean that the hardest subjects were not drawn, so one more error is assumed.

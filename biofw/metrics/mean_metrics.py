@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from biofw.arrays import Floats, Ragged
+from biofw.arrays import Floats, Ints, Ragged
 from biofw.components.boundaries import ScoredTrials
 from biofw.components.calling import as_numbers
 from biofw.components.traits import Step
 from biofw.errors import PluginError, plugin_errors
 from biofw.metrics.catalogue import PERCENT, limits_of, sign_of
 from biofw.metrics.variance import OwnScale, PairSums, Statistic, with_two_of_each
-from biofw.trials.tally import Tally
+from biofw.trials.bins import FAILED
+from biofw.trials.tally import Tally, TrialIndex, Trials
 
 _CACHED_TRIALS = 2**15
-_UNSEEN = 3
+_UNSEEN = 2.5
 """A loss has a long tail, so trials that were not seen may cost several times the most that one did."""
 
 
@@ -38,23 +39,45 @@ def of_trials(metric: Step, tally: Tally, generalised: bool) -> Statistic | str:
             sums.add(values[rows], trials.probe_subject[rows], trials.gallery_subject[rows])
     if not mates.total + others.total:
         return f"undefined: {metric.name} gives no trial a value"
-    return _mean_of(metric, [sums for sums in (mates, others) if sums.total])
+    classes = [sums for sums in (mates, others) if sums.total]
+    return _mean_of(
+        metric, classes, _gross_errors(metric, tally) if metric.traits.pointwise and classes[1:] else ()
+    )
 
 
-def of_ranks(metric: Step, tally: Tally, group: int | None = None) -> Statistic | str:
-    """Return a per-probe metric of all probes, or of one group's, with its variance."""
+def _gross_errors(metric: Step, tally: Tally) -> Sequence[float]:
+    """The values of a genuine trial that scores as the median impostor does, and of the reverse."""
+    by_cell, nobody = tally.impostors.by_cell.sum(axis=0)[FAILED + 1 :].cumsum(), np.zeros(2, np.int64)
+    if not by_cell[-1] or np.isnan(tally.genuine.score).all():
+        return ()
+    median = tally.impostors.bins.edges[np.searchsorted(by_cell, by_cell[-1] / 2) // 2]
+    scores = np.array([median, np.nanmedian(tally.genuine.score)])
+    values = call_trial_metric(metric, ScoredTrials(scores, np.array([True, False]), nobody, nobody, nobody))
+    return values.tolist() if np.isfinite(values).all() else ()
+
+
+def mate_ranks(genuine: Trials, rivals: Ints) -> tuple[Ints, Ragged]:
+    """Return the probes that have a mate, and for each the rising ranks of its mates. See `Tally.rivals`."""
+    order = np.lexsort((-genuine.score, genuine.probe))
+    probes, starts, mates = np.unique(genuine.probe[order], return_index=True, return_counts=True)
+    found = np.arange(1, len(order) + 1) - np.repeat(starts, mates)
+    ranks = np.where(np.isnan(genuine.score[order]), np.inf, found + rivals[order])
+    return probes, Ragged(ranks, np.append(starts, len(order)))
+
+
+def of_searches(metric: Step, tally: Tally, group: int | None) -> Statistic | str:
+    """Return a per-probe metric of all of a tally's probes, or of one group's."""
     if tally.rivals is None:
         return "the probes are not each compared with a whole gallery, so there are no ranks"
-    index, genuine = tally.index, tally.genuine
-    order = np.lexsort((-genuine.score, genuine.probe))
-    if group is not None:
-        order = order[index.probe_group[genuine.probe[order]] == group]
-    probes, starts, mates = np.unique(genuine.probe[order], return_index=True, return_counts=True)
+    own = slice(None) if group is None else tally.index.probe_group[tally.genuine.probe] == group
+    return of_ranks(metric, tally.index, *mate_ranks(tally.genuine.select(own), tally.rivals[own]))
+
+
+def of_ranks(metric: Step, index: TrialIndex, probes: Ints, ranks: Ragged) -> Statistic | str:
+    """Return a per-probe metric, with its variance."""
     if not len(probes):
         return "undefined: no probe has a mate in the gallery"
-    found = np.arange(1, len(order) + 1) - np.repeat(starts, mates)
-    ranks = np.where(np.isnan(genuine.score[order]), np.inf, found + tally.rivals[order])
-    values = call_rank_metric(metric, Ragged(ranks, np.append(starts, len(order))))
+    values = call_rank_metric(metric, ranks.copy())
     if not np.isfinite(values).all():
         return f"undefined: {metric.name} is not finite for some probes"
     sums = PairSums(index)
@@ -94,7 +117,7 @@ def _select(trials: ScoredTrials, rows: Any, copy: bool = False) -> ScoredTrials
     return replace(trials, **{name: it.copy() if copy else it for name, it in columns.items()})
 
 
-def _mean_of(metric: Step, classes: Sequence[PairSums]) -> Statistic:
+def _mean_of(metric: Step, classes: Sequence[PairSums], gross: Sequence[float] = ()) -> Statistic:
     """The mean of the means of one class of trial, or of two."""
     means, people = zip(*(sums.mean() for sums in classes), strict=True)
     value = sum(mean.value for mean in means) / len(means)
@@ -103,14 +126,16 @@ def _mean_of(metric: Step, classes: Sequence[PairSums]) -> Statistic:
         spreads = [
             (it.jackknife.independent * it.jackknife.trials, it.value * (1 - it.value)) for it in means
         ]
-        grain = max(variance / most if variance > 1e-12 < most else 1 for variance, most in spreads)
+        grain = min(variance / most if variance > 1e-12 < most else 1 for variance, most in spreads)
         return Statistic(value, replace(jackknife, grain=min(grain, 1)))
-    pull = unseen = 0.0
-    for sums, mean, own in zip(classes, means, people, strict=True):
-        moved = float(with_two_of_each(mean.value, sums.least, sums.most, own.cautious_trials)) - mean.value
-        pull += moved / len(classes)
-        # The more trials a subject has, the more extreme is the worst that was seen.
-        unseen += _UNSEEN * moved / len(classes) / max(own.trials / own.units, 1) ** 0.25
+    both = zip(classes, means, people, strict=True)
+    moved = [with_two_of_each(mean.value, it.least, it.most, own.cautious_trials) for it, mean, own in both]
+    pull = float(np.mean(moved)) - value
+    # The more trials a subject has, the more extreme is the worst that was seen.
+    unseen = _UNSEEN * pull / max(jackknife.trials / jackknife.subjects, 1) ** 0.25
+    # A good system's sample may hold no gross error, and so no sign of what one costs.
+    for error, mean, own in zip(gross, means, people, strict=False):
+        unseen = max(abs(unseen), abs(error - mean.value) / (own.trials + 4) / 2)
     sign = sign_of(metric.traits.better)
     best = max(it.most for it in classes) if sign > 0 else min(it.least for it in classes)
     scale = OwnScale(pull, *limits_of(metric, float(best)), copysign(unseen, -sign))

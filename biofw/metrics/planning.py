@@ -21,7 +21,7 @@ from biofw.metrics.variance import Statistic
 POWER = 0.8
 MOST_SUBJECTS = 10**9
 
-_RANGE = 2.0
+_RANGE = 2.5
 """The range's ends are this many standard errors of the logarithm of the variance from its middle."""
 
 

@@ -8,8 +8,8 @@ from biofw.components.traits import Step
 from biofw.errors import PluginError
 from biofw.metrics.catalogue import PERCENT, Catalogue, MetricInfo
 from biofw.metrics.counts import has_failures
-from biofw.metrics.mean_metrics import of_ranks, of_trials
-from biofw.metrics.roc_metrics import of_roc
+from biofw.metrics.mean_metrics import of_searches, of_trials
+from biofw.metrics.roc_metrics import Replicates
 from biofw.metrics.variance import Statistic, Statistics
 from biofw.metrics.verification import Verification
 from biofw.trials.tally import Tally
@@ -58,14 +58,18 @@ def measure_metrics(metrics: Mapping[str, Step], tally: Tally, ranks_only: str |
         tally = replace(tally, rivals=listed_rivals(tally.scored, tally.genuine, len(tally.index.probes)))
 
     def measure(generalised: bool, group: int | None = None) -> Statistics:
-        verification = cache(lambda: Verification.of(tally, generalised=generalised, group=group))
+        @cache
+        def replicates() -> Replicates | str:
+            verification = Verification.of(tally, generalised=generalised, group=group)
+            reason = verification.roc.why_undefined()
+            return reason or Replicates(verification, tally.impostors.clusters, thresholds_of(metrics))
 
         def one(metric: Step) -> Statistic | str:
             if metric.traits.per_probe:
-                return of_ranks(metric, tally, group)
+                return of_searches(metric, tally, group)
             if metric.traits.per_trial:
                 return ranks_only or of_trials(metric, tally, generalised)
-            return ranks_only or of_roc(metric, verification(), tally)
+            return found if isinstance(found := ranks_only or replicates(), str) else found.measure(metric)
 
         return {key: one(it) for key, it in metrics.items() if group is None or not it.traits.per_trial}
 

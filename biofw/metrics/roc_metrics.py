@@ -11,6 +11,7 @@ For a mean this is exactly the jackknife of `variance.py`. Unlike that, replicat
 and Wu 1992). All systems get the same replicates, so their differences pair up. Nothing is random.
 """
 
+from collections.abc import Sequence
 from math import copysign, isfinite, sqrt
 
 import numpy as np
@@ -23,9 +24,9 @@ from biofw.errors import PluginError, plugin_errors
 from biofw.metrics.catalogue import limits_of, sign_of
 from biofw.metrics.variance import JackknifeVariance, OwnScale, Statistic, with_two_of_each
 from biofw.metrics.verification import RocSide, Verification
-from biofw.trials.tally import Tally
 
-FAY = 0.5
+FAY = 0.8
+"""Near 1, a replicate all but drops a subject, and so shows how much a curved metric can hang on one."""
 
 _OPTIMISM = 1.5
 """The bias of a minimum grows as the noise to the power 4/3, so the replicates show about 2/3 of it."""
@@ -43,47 +44,59 @@ def call_metric(metric: Step, fmr: Floats, fnmr: Floats, threshold: Floats) -> f
     return float(value.item())
 
 
-def of_roc(metric: Step, verification: Verification, tally: Tally) -> Statistic | str:
-    """Return a metric of the ROC, with its variance."""
-    roc, mates, others = verification.roc, verification.genuine.population, verification.impostors.population
-    if reason := roc.why_undefined():
-        return reason
-    fmr, fnmr, threshold = roc.curve()
-    if fmr[0] < 1 or fnmr[0] > 0:  # failures are the first segment, as they are of the built-in figures' ROC
-        fmr, fnmr, threshold = np.append(1.0, fmr), np.append(0.0, fnmr), np.append(-np.inf, threshold)
-    if not isfinite(value := call_metric(metric, fmr, fnmr, threshold)):
-        return f"undefined: {metric.name} gives {value} on these scores"
-    if len(fmr) > 2 * len(_KEPT_RATES):
-        passing = np.searchsorted(fnmr, _KEPT_RATES), np.searchsorted(-fmr, -_KEPT_RATES)
-        pinned = np.searchsorted(threshold, metric.traits.thresholds)
-        points = np.concatenate([[0, len(fmr)], *passing, passing[0] - 1, passing[1] - 1, pinned])
-        kept = np.unique(points.clip(0, len(fmr) - 1))
-        fmr, fnmr, threshold = fmr[kept], fnmr[kept], threshold[kept]
-    signs = FAY * hadamard(tally.impostors.clusters)
+class Replicates:
+    """An ROC and its replicates, which all the metrics share. `pinned` are the thresholds that they read."""
 
-    def reweighted(side: RocSide, rejected: Floats) -> Floats:
-        shifts = side.population.shifts(side.rejected_by_cluster(rejected), rejected)[: signs.shape[1]]
-        return np.maximum.accumulate((rejected + signs @ shifts).clip(0, 1), axis=1)
+    def __init__(self, verification: Verification, clusters: int, pinned: Sequence[float]) -> None:
+        mates, others = verification.genuine.population, verification.impostors.population
+        fmr, fnmr, threshold = verification.roc.curve()
+        if fmr[0] < 1 or fnmr[0] > 0:  # failures are the first segment, as of the built-in figures' ROC
+            fmr, fnmr, threshold = np.append(1.0, fmr), np.append(0.0, fnmr), np.append(-np.inf, threshold)
+        self._whole = fmr, fnmr, threshold
+        if len(fmr) > 2 * len(_KEPT_RATES):
+            passing = (
+                np.searchsorted(fnmr, _KEPT_RATES),
+                len(fmr) - np.searchsorted(fmr[::-1], _KEPT_RATES, "right"),
+            )
+            ends = [0, len(fmr), *np.searchsorted(threshold, pinned)]
+            kept = np.unique(
+                np.concatenate([ends, *passing, passing[0] - 1, passing[1] - 1]).clip(0, len(fmr) - 1)
+            )
+            fmr, fnmr, threshold = fmr[kept], fnmr[kept], threshold[kept]
+        signs = FAY * hadamard(clusters)
 
-    fmrs, fnmrs = 1 - reweighted(verification.impostors, 1 - fmr), reweighted(verification.genuine, fnmr)
-    replicates = np.array([call_metric(metric, *rates, threshold) for rates in zip(fmrs, fnmrs, strict=True)])
-    first, last = np.arange(len(fmr)) == 0, np.arange(len(fmr)) == len(fmr) - 1
-    cautious_fmr = np.where(first | last, fmr, with_two_of_each(fmr, 0, 1, others.trials))
-    cautious_fnmr = np.where(first | last, fnmr, with_two_of_each(fnmr, 0, 1, mates.cautious_trials))
-    thinned, sign = call_metric(metric, fmr, fnmr, threshold), sign_of(metric.traits.better)
-    pull = call_metric(metric, cautious_fmr, cautious_fnmr, threshold) - thinned
-    pull = pull if isfinite(pull) else 0
-    best = call_metric(metric, first * 1.0, last * 1.0, threshold)
-    is_bound = isfinite(best) and bool((sign * (best - np.append(replicates, value)) >= 0).all())
-    with np.errstate(invalid="ignore"):  # an infinite replicate leaves it without an interval
-        shifts = (replicates - replicates.mean()) / (FAY * sqrt(len(replicates)))
-    # If noise in the rates flatters the metric, as it does a minimum, then so did the noise of this sample.
-    optimism = _OPTIMISM * max(sign * (replicates.mean() - thinned), 0) / FAY**2
-    trials, units = min(mates.trials, others.trials), min(mates.units, others.units)
-    jackknife = JackknifeVariance(shifts, 0, 0, trials, units, min(mates.degrees, others.degrees), False)
-    limits = limits_of(metric, best if is_bound else None)
-    scale = OwnScale(pull, *limits, copysign(pull, -sign), pull - sign * optimism)
-    return Statistic(value, jackknife, scale=scale)
+        def reweighted(side: RocSide, rejected: Floats) -> Floats:
+            shifts = side.population.shifts(side.rejected_by_cluster(rejected), rejected)[:clusters]
+            return np.maximum.accumulate((rejected + signs @ shifts).clip(0, 1), axis=1)
+
+        fmrs, fnmrs = 1 - reweighted(verification.impostors, 1 - fmr), reweighted(verification.genuine, fnmr)
+        first, last = np.arange(len(fmr)) == 0, np.arange(len(fmr)) == len(fmr) - 1
+        cautious = (
+            np.where(first | last, fmr, with_two_of_each(fmr, 0, 1, others.trials)),
+            np.where(first | last, fnmr, with_two_of_each(fnmr, 0, 1, mates.cautious_trials)),
+        )
+        self._rates = [(fmr, fnmr), cautious, (first * 1.0, last * 1.0), *zip(fmrs, fnmrs, strict=True)]
+        self._threshold, self._sides = threshold, (mates, others)
+
+    def measure(self, metric: Step) -> Statistic | str:
+        """Return a metric of the ROC, with its variance."""
+        if not isfinite(value := call_metric(metric, *self._whole)):
+            return f"undefined: {metric.name} gives {value} on these scores"
+        thinned, cautious, best, *rest = (
+            call_metric(metric, *rates, self._threshold) for rates in self._rates
+        )
+        replicates, sign, (mates, others) = np.array(rest), sign_of(metric.traits.better), self._sides
+        pull = cautious - thinned if isfinite(cautious) else 0
+        is_bound = isfinite(best) and bool((sign * (best - np.append(replicates, value)) >= 0).all())
+        with np.errstate(invalid="ignore"):  # an infinite replicate leaves it without an interval
+            shifts = (replicates - replicates.mean()) / (FAY * sqrt(len(replicates)))
+            # If noise in the rates flatters the metric, as it does a minimum, so did this sample's noise.
+            optimism = _OPTIMISM * max(sign * float(replicates.mean() - thinned), 0) / FAY**2
+        trials, units = min(mates.trials, others.trials), min(mates.units, others.units)
+        jackknife = JackknifeVariance(shifts, 0, 0, trials, units, min(mates.degrees, others.degrees), False)
+        limits = limits_of(metric, best if is_bound else None)
+        scale = OwnScale(pull, *limits, copysign(pull, -sign), pull - sign * optimism)
+        return Statistic(value, jackknife, scale=scale)
 
 
 def hadamard(clusters: int) -> Ints:

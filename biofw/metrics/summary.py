@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from biofw.components.traits import Step
 from biofw.metrics.accuracy import accuracy
-from biofw.metrics.attacks import attack_rates, detector_statistics
+from biofw.metrics.attacks import APCERS, attack_rates, detector_statistics
 from biofw.metrics.catalogue import AGAINST
 from biofw.metrics.counts import count_trials, failure_rates, has_failures
 from biofw.metrics.estimates import Compared, Mistake, Summary, SystemInfo
@@ -94,6 +94,8 @@ def summarise(
     )
     if tally.attacks is not None:
         summary["counts"]["attack"] = len(tally.attacks.score)
+        if tally.of_a_detector:
+            summary["counts"].update({"impostor": 0, "failed_impostor": 0})
         rates, together = attack_rates(tally, figures)
         rates = {species: it | outcome.forgeries.get(species, {}) for species, it in rates.items()}
         summary["attacks"] = {species: estimates(it, distance=distance) for species, it in rates.items()}
@@ -121,7 +123,8 @@ def built_in_statistics(
     tally, development, ranks_only = outcome.tally, outcome.development, outcome.ranks_only
     index, searches = tally.index, tally.searches
     if tally.of_a_detector:
-        return detector_statistics(tally, development, fmrs, chosen, generalised)
+        targets = APCERS if tuple(fmrs) == DEFAULT_FMRS else fmrs
+        return detector_statistics(tally, development, targets, chosen, generalised)
     ranks: Statistics = {} if searches is None else {"rank1": rank1(index, searches)}
     figures: Statistics = {}
     if tally.pairs is not None:

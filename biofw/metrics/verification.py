@@ -42,17 +42,13 @@ class ListedSide:
     """Trials whose scores are all known."""
 
     def __init__(self, index: TrialIndex, scores: Floats, subject: Ints, *, generalised: bool) -> None:
-        failed = np.isnan(scores)
-        scored = np.flatnonzero(~failed)
-        order = scored[np.argsort(scores[scored])]
-        self.rising = scores[order]
-        if generalised:
-            order = np.concatenate([np.flatnonzero(failed), order])
-        self.failed = len(order) - len(scored)
-        self.order, subject = order, subject[order]
-        self._cluster = index.cluster(subject)
-        people = count_people(index, subject)
-        self.population = Population(index, by_cluster(self._cluster), len(order), people)
+        failed = np.flatnonzero(np.isnan(scores))
+        order = np.argsort(scores)[: len(scores) - len(failed)]
+        self.rising, self.failed = scores.take(order), len(failed) * generalised
+        self.order = np.concatenate([failed, order]) if self.failed else order
+        self._cluster = index.cluster(subject).take(self.order)
+        people = count_people(index, subject.take(self.order) if len(failed) else subject)
+        self.population = Population(index, by_cluster(self._cluster), len(self.order), people)
 
     def rejection_jackknife(self, rate: float) -> JackknifeVariance:
         """Return the variance of the share below a threshold. Trials that tie there share what is left."""
@@ -194,10 +190,12 @@ class Verification:
         point = 2 * int(np.searchsorted(roc.edges, threshold)) + 2
         fmr = self._fmr(max(roc.false_matches(point), 1) / roc.impostors)
         noise = fmr.plus(1, self._fnmr(max(roc.misses(point), 1) / roc.genuine), -1.0 * equal)
-        reach = 2 * sqrt(noise.variance)
+        # Where errors are few, two standard errors would reach past the last of them.
+        one_error = 1 / (min(roc.genuine, roc.impostors) if equal else roc.impostors)
+        reach = max(min(2 * sqrt(noise.variance), 0.7 * roc.false_matches(point) / roc.impostors), one_error)
         low = max(bisect_right(range(point), balance(point) - reach, key=balance) - 1, 0)
-        high = bisect_left(range(roc.last), balance(point) + reach, lo=point, key=balance)
-        gap = max(balance(high) - balance(low), 1 / roc.impostors)
+        high = bisect_left(range(roc.last), min(balance(point) + reach, equal), lo=point, key=balance)
+        gap = max(balance(high) - balance(low), one_error)
         return noise.times(1 / gap), roc.threshold(low), roc.threshold(high)
 
     def _fnmr(self, rate: float) -> JackknifeVariance:

@@ -134,7 +134,10 @@ def size_sentence(counts: Counts) -> str:
     people = ", ".join(counted(count, noun) for noun, count in members.items() if count is not None)
     trials = f"{counts['genuine'] + counts['failed_genuine']:,} genuine and "
     trials += f"{counted(counts['impostor'] + counts['failed_impostor'], 'impostor trial')}."
-    if "attack" in counts:
+    if "attack" in counts and not counts["impostor"] + counts["failed_impostor"] and counts["probes"] is None:
+        samples = counted(counts["genuine"] + counts["failed_genuine"], "bona fide sample")
+        trials = f"{samples} and {counted(counts['attack'], 'attack')}."
+    elif "attack" in counts:
         trials = f"{trials[:-1]}; {counted(counts['attack'], 'attack')}."
     return f"{people}; {trials}" if people else trials
 

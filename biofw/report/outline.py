@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from biofw.report import fairness, study_verdicts
+from biofw.report import fairness, fusion, study_verdicts
 from biofw.report.across import Across
 from biofw.report.benchmarks import Benchmark, benchmarks, listed, sentence, size_sentence
 from biofw.report.standing import in_focus
@@ -33,6 +33,7 @@ SECTIONS = {
 
 _VERDICTS: list[Callable[[Benchmark], Iterable[str]]] = [
     verdicts,
+    fusion.whether_it_helped,
     study_verdicts.sweep_choice,
     study_verdicts.most_robust,
     study_verdicts.worst_group,
@@ -121,7 +122,11 @@ def _chapter(benchmark: Benchmark) -> Chapter:
     scope.append(sentence(f"A trial is {benchmark.protocol['unit']}"))
     said = [text for say in _VERDICTS for text in say(benchmark)]
     said += [text for say in _VERDICTS_ON_EACH for text in say(in_focus(benchmark))]
-    return Chapter(benchmark, scope, headline(benchmark), said, tables, [*_notes(benchmark)])
+    first = headline(benchmark)
+    if not benchmark.ranked("eer") and not benchmark.ranked("rank1"):  # genuine trials alone
+        first = next(quality.best_measure(in_focus(benchmark)), first)
+        said = [text for text in said if text != first]
+    return Chapter(benchmark, scope, first, said, tables, [*_notes(benchmark)])
 
 
 def _notes(benchmark: Benchmark) -> Iterator[str]:

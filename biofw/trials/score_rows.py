@@ -9,7 +9,7 @@ import numpy as np
 import xxhash
 
 from biofw.arrays import Bools, Floats, Ints
-from biofw.data.columns import SIDES, Columns
+from biofw.data.columns import SIDES, Columns, subject_columns
 from biofw.data.readings import FILE_NAME, as_option, several_readings
 from biofw.data.sheets import with_decimal_points
 from biofw.data.tables import Table
@@ -26,14 +26,15 @@ from biofw.trials.participants import (
     why_no_ranks,
 )
 from biofw.trials.people import claimed_subjects, with_people
-from biofw.trials.tally import Tally, TrialIndex, Trials
+from biofw.trials.tally import Quality, Tally, TrialIndex, Trials
 from biofw.trials.tally_arrays import listing_of
 from biofw.trials.trial_set import AttackTrials, TrialSet, anonymous_index
 
 _SYSTEM_COLUMNS = frozenset({"system", "algorithm", "method", "matcher", "model_name"})
 _TRUE_PAIRS = "--true-pairs"
-_PROBE_PREFIX = "probe_"
-_TEMPLATE_PREFIXES = ("bio_ref_", "gallery_", "reference_")
+_BONA_FIDE = "(bona fide)"
+PROBE_PREFIX = "probe_"
+TEMPLATE_PREFIXES = ("bio_ref_", "gallery_", "reference_")
 
 
 class TruePairs(NamedTuple):
@@ -54,14 +55,23 @@ class ScoreRows:
     """The rows of those trials."""
     attacks: AttackTrials | None = None
     attack_rows: Ints | None = None
+    quality: Quality | None = None
 
     def tally(self, scores: Floats, pinned: Sequence[float] = (), lists_trials: bool = False) -> Tally:
         """Fold a score for each row into a tally, which gets its `scored` trials if `lists_trials`."""
         attacks = self.attacks.scored(scores[self.attack_rows]) if self.attacks else None
         trials, scores = self.trials, scores[self.rows]
-        tally = replace(trials.tally(scores, pinned), attacks=attacks)
+        tally = replace(trials.tally(scores, pinned), attacks=attacks, quality=self.quality)
         listed = Trials(trials.probe, trials.template, scores)
         return tally.with_scored(listed, trials.genuine) if lists_trials else tally
+
+    def open_searches(self, scores: Floats, most: int) -> Trials | None:
+        """Return every trial, if they are so few and some probe has no mate. Smaller galleries need them."""
+        trials = self.trials
+        if not trials.ranks or len(trials.probe) > most:
+            return None
+        is_open = len(np.unique(trials.probe[trials.genuine])) < len(trials.index.probes)
+        return Trials(trials.probe, trials.template, scores[self.rows]) if is_open else None
 
 
 def read_score_rows(
@@ -80,13 +90,30 @@ def read_score_rows(
     attacked, rows = np.flatnonzero(is_attack(species)), np.flatnonzero(~is_attack(species))
     if not len(rows):
         raise InputError(f"Every row of {table.origin} is an attack, so no threshold can be found for them.")
-    found = _bona_fide(table.select(rows), columns, label, by, true_pairs)
+    bona_fide = table.select(rows)
+    has_gallery = columns.gallery or (columns.gallery_subject and columns.probe_subject)
+    if not has_gallery and (label is None or labelled_genuine(bona_fide, label).all()):
+        return _detections(table, columns, by, species)
+    found = _bona_fide(bona_fide, columns, label, by, true_pairs)
     claimed = columns.gallery_subject or columns.gallery or columns.probe_subject
     trials, subject = found.trials, None
     if claimed is not None:
         trials, subject = claimed_subjects(trials, table.names(claimed)[attacked], claimed == columns.gallery)
     attacks = AttackTrials(species[attacked], subject)
     return ScoreRows(trials, rows[found.rows], attacks, attacked)
+
+
+def _detections(table: Table, columns: Columns, by: str | None, species: Names) -> ScoreRows:
+    """A detector's samples, as trials in which the bona fide ones are genuine."""
+    attacked = np.flatnonzero(is_attack(species))
+    subject = (
+        columns.probe_subject or columns.gallery_subject or next(iter(subject_columns(table.columns)), None)
+    )
+    labelled = replace(table, columns={**table.columns, _BONA_FIDE: ~is_attack(species)})
+    parts = replace(columns, probe=None, probe_subject=subject, gallery_subject=None)
+    trials = replace(_bona_fide(labelled, parts, _BONA_FIDE, by, None).trials, fold=None, notes=[])
+    owners = None if subject is None else trials.index.probe_subject[trials.probe[attacked]]
+    return ScoreRows(trials, slice(None), AttackTrials(species[attacked], owners, detector=True), attacked)
 
 
 def _bona_fide(
@@ -217,7 +244,7 @@ def group_trials(
 def _column(table: Table, found: Columns, by: str) -> str:
     name = normalise(by)
     subjects = [found.gallery_subject, found.probe_subject] if name == "subject" else []
-    for column in (*subjects, name, *(prefix + name for prefix in (_PROBE_PREFIX, *_TEMPLATE_PREFIXES))):
+    for column in (*subjects, name, *(prefix + name for prefix in (PROBE_PREFIX, *TEMPLATE_PREFIXES))):
         if column and column in table.columns:
             return column
     raise unknown(f"column of {table.origin}", by, table.columns)
@@ -225,7 +252,7 @@ def _column(table: Table, found: Columns, by: str) -> str:
 
 def _readings(table: Table, column: str, probe: Ints, template: Ints) -> list[list[tuple[str, Ints]]]:
     """Each way that a column could describe subjects: the columns to read, and whose value each row has."""
-    prefixes = {_PROBE_PREFIX: probe} | dict.fromkeys(_TEMPLATE_PREFIXES, template)
+    prefixes = {PROBE_PREFIX: probe} | dict.fromkeys(TEMPLATE_PREFIXES, template)
     name = next((column.removeprefix(it) for it in prefixes if column.startswith(it)), column)
     sided = [(prefix + name, side) for prefix, side in prefixes.items() if prefix + name in table.columns]
     if name != column:

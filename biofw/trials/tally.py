@@ -16,6 +16,8 @@ MAX_CLUSTERS = 256
 MAX_GROUPS = 1000
 MAX_COUNTERS = 2**27
 """Of groups x cells: a gigabyte."""
+MAX_SCORES_KEPT = 1_000_000
+"""A system with no more trials than this keeps every score, unasked."""
 WORST_ERRORS = 20
 """How many false matches, and how many misses, are kept to be shown."""
 

@@ -32,10 +32,12 @@ class AttackTrials:
     species: Names
     subject: Ints | None
     """The claimed subject of each, as a number; None if that is not known."""
+    detector: bool = False
+    """As `Attacks.detector`."""
 
     def scored(self, scores: Floats) -> Attacks:
         """Return what a tally keeps of these trials."""
-        return Attacks(self.species.values, self.species.codes, scores, self.subject)
+        return Attacks(self.species.values, self.species.codes, scores, self.subject, self.detector)
 
 
 @dataclass(frozen=True)

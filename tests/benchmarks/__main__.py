@@ -12,7 +12,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from tests.benchmarks import commands, faces, kernels, traits
+from tests.benchmarks import commands, faces, figures, kernels, traits
 from tests.benchmarks.harness import Setting, UnavailableError
 
 BENCHMARKS = {
@@ -20,6 +20,7 @@ BENCHMARKS = {
     for benchmark in (
         *(kernels.resize, kernels.lbp, kernels.chi_square, kernels.l1, kernels.correlation),
         *(kernels.dct, kernels.cca, kernels.roc),
+        *(figures.costs, figures.retrieval),
         *(traits.dtw, traits.minutiae, traits.iris),
         *(commands.lfw, commands.yaleb, commands.metrics, commands.startup),
         *(commands.million, commands.jobs, commands.first_run),

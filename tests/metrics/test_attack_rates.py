@@ -50,3 +50,36 @@ def test_systems_are_compared_on_their_attacks():
         "iapar_pooled": "hardened"
     }
     assert "points of pooled IAPAR" in " ".join(repr(result).split())
+
+
+def detections(seed=0):
+    means = np.repeat([3, 1.5, 0, -1], 400)
+    species = np.repeat(["", "mask", "print", "replay"], 400)
+    return {"attack": species, "score": means + np.random.default_rng(seed).normal(size=1600)}
+
+
+def test_a_detector_is_judged_on_its_worst_species():
+    result = biofw.measure(columns := detections(), threshold=2)
+    metrics, (bona_fide, *attacks) = result[0].metrics, columns["score"].reshape(4, -1)
+    assert [result[0].counts[name] for name in ("genuine", "impostor", "attack")] == [400, 0, 1200]
+    assert metrics["apcer@threshold=2.0"]["value"] == np.mean(attacks[0] >= 2)
+    assert metrics["apcer@threshold=2.0"]["species"] == "mask"
+    assert metrics["apcer_pooled@threshold=2.0"]["value"] == np.mean(np.array(attacks) >= 2)
+    assert metrics["bpcer@threshold=2.0"]["value"] == np.mean(bona_fide < 2)
+    assert metrics["bpcer@apcer=0.05"]["value"] == np.mean(bona_fide <= np.sort(attacks[0])[-21])
+    assert result[0].document["attacks"]["mask"]["apcer@apcer=0.05"]["value"] <= 0.05
+    assert "400 bona fide samples and 1,200 attacks" in " ".join(repr(result).split())
+
+
+def test_detectors_are_compared_saved_and_given_thresholds_by_a_development_set(tmp_path):
+    both = [it | {"better": it["score"] - (it["attack"] == "mask")} for it in (detections(), detections(1))]
+    result = biofw.measure(
+        both[0], development=both[1], score_column=["score", "better"], fmr=0.1, out=tmp_path
+    )
+    assert {it["metric"]: it["winner"] for it in result.comparisons} == {
+        "eer": "better",
+        "bpcer@apcer=0.1": "better",
+    }
+    fixed = result[0].metrics["apcer@dev_apcer=0.1"]
+    assert np.mean(both[1]["score"][400:800] >= fixed["threshold"]) <= 0.1
+    assert biofw.compare(tmp_path).comparisons == result.comparisons

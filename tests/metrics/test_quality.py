@@ -51,3 +51,22 @@ def test_a_quality_that_is_no_number_is_refused():
         biofw.evaluate(columns, "l1", quality="shrap")
     with pytest.raises(biofw.InputError, match="is 'good', not a number"):
         biofw.evaluate(columns | {"sharp": ["good"] * 66}, "l1", quality="sharp")
+
+
+def test_a_pair_in_a_score_table_has_the_lower_of_its_qualities_in_any_order_of_rows():
+    random = np.random.default_rng(1)
+    sides = random.integers(20, size=(2, 900))
+    table = {
+        "score": sides.min(axis=0) + random.normal(0, 9, 900),
+        "probe_q": sides[0],
+        "gallery_q": sides[1],
+    }
+    table |= {"probe_subject": np.arange(900) // 9, "gallery_subject": np.arange(900) // 9}
+    found, backwards = (
+        biofw.measure({name: cells[::step] for name, cells in table.items()}, quality="q")[0].document[
+            "quality"
+        ]
+        for step in (1, -1)
+    )
+    assert found["pauc"]["q"]["value"] == pytest.approx(partial_area(table["score"], sides.min(axis=0)))
+    assert found["pauc"]["q"] == pytest.approx(backwards["pauc"]["q"])

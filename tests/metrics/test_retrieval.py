@@ -93,3 +93,26 @@ def test_a_function_of_the_ranks_is_a_metric():
 def test_a_column_that_is_not_there_is_named():
     with pytest.raises(biofw.InputError, match="Did you mean 'camera'"):
         biofw.evaluate(people(), "l1", exclude_same="camra")
+
+
+def test_a_matrix_and_a_score_table_give_the_same_figures():
+    columns = people()
+    probes, gallery = (np.flatnonzero(columns["role"] == role) for role in ("probe", "gallery"))
+    distances = np.abs(columns["embedding"][probes, None] - columns["embedding"][gallery]).sum(axis=2)
+    subjects, cameras = (
+        [columns[name][rows] for rows in (probes, gallery)] for name in ("subject", "camera")
+    )
+    found = biofw.measure_ranks(
+        distances, *subjects, probe_cameras=cameras[0], gallery_cameras=cameras[1], distance=True
+    )
+    expected = biofw.evaluate(columns, "l1", exclude_same="camera")
+    assert found["map"] == pytest.approx(expected[0].metrics["map"])
+    assert [found[key]["value"] for key in ("map", "minp", "rank1")] == pytest.approx(figures(expected))
+    row, column = np.random.default_rng(0).permutation(np.indices(distances.shape).reshape(2, -1), axis=1)
+    table = {"distance": distances[row, column]}
+    for side, rows in ("probe", probes[row]), ("gallery", gallery[column]):
+        table |= {side: rows, **{f"{side}_{name}": columns[name][rows] for name in ("subject", "camera")}}
+    assert figures(biofw.measure(table, metric=["map", "minp"])) == pytest.approx(figures(expected))
+    assert figures(biofw.measure(table, exclude_same="camera")) == pytest.approx(figures(expected))
+    with pytest.raises(biofw.InputError, match=r"of shape \(50, 175\)"):
+        biofw.measure_ranks(distances.T, *subjects)

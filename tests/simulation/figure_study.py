@@ -188,7 +188,7 @@ def gap_tests(scores, index):
 
 
 def planning(experiments, populations=POPULATIONS, pilots=(30, 80), probes=5):
-    """Each pilot plans for what about 150 subjects give. Its study is one of 30 of the next smaller size."""
+    """Each pilot plans for what about 150 subjects give. Its studies are of the nearest size, rescaled."""
     sizes = np.geomspace(50, 500, 9).round().astype(int)
     for population in populations:
         lift = lift_for(population, "eer", 0.08, random := np.random.default_rng(6))
@@ -207,10 +207,12 @@ def planning(experiments, populations=POPULATIONS, pilots=(30, 80), probes=5):
             found = []
             for first, second in (eers(subjects) for _ in range(experiments)):
                 plans = for_precision(first, within), for_difference(first, second, difference, 1)
-                at = [max(np.searchsorted(sizes, plan.high, "right") - 1, 0) for plan in plans]
-                power = ndtr(difference / errors[at[1]] - 1.96)
+                at = [np.abs(np.log(sizes / plan.high)).argmin() for plan in plans]
+                shrunk = np.sqrt(sizes[at] / [plan.high for plan in plans])
+                power = ndtr(difference / (shrunk[1] * errors[at[1]]) - 1.96)
                 holds = plans[0].low <= sizes[4] <= plans[0].high
-                found.append([np.mean(halves[at[0]] <= within), holds, power, plans[0].high / sizes[4]])
+                reached = np.mean(shrunk[0] * np.array(halves[at[0]]) <= within)
+                found.append([reached, holds, power, plans[0].high / sizes[4]])
             yield population, subjects, *np.mean(found, axis=0)[:3], np.median(found, axis=0)[3]
 
 

@@ -20,7 +20,7 @@ def test_it_is_the_mean_of_the_eers_by_claimed_subject():
 def test_of_all_pairs_an_impostor_counts_for_both_subjects(unordered, expected):
     probed, claimed = np.array([0, 1, 0]), np.array([0, 1, 1])
     trials = biofw.ScoredTrials(np.array([1.0, 3, 2]), probed == claimed, probed, probed, claimed, unordered)
-    np.testing.assert_equal(SubjectEer().measure_trials(trials), [*expected, np.nan])
+    np.testing.assert_equal(SubjectEer().measure_trials(trials), [*expected, np.nanmean(expected)])
 
 
 @pytest.mark.parametrize(("genuine", "misses"), [([3, 4], 0), ([2, 3, 4, 1], 2)])

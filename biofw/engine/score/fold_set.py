@@ -10,9 +10,9 @@ import numpy as np
 from biofw.arrays import Bools, Ints
 from biofw.data.samples import Samples
 from biofw.data.text import Names, renumbered, shared_codes
-from biofw.engine.score.same_source import Sources
 from biofw.protocols.protocol import Fold, Protocol, Templates
 from biofw.trials.groups import GroupRule, group_values, subject_values
+from biofw.trials.sources import Sources
 from biofw.trials.tally import TrialIndex
 from biofw.trials.trial_set import AttackTrials, TrialSet
 
@@ -65,9 +65,11 @@ class FoldSet:
             index = _grouped(index, samples.metadata[by], probes, rows, owners)
         starts = np.cumsum([(0, 0), *((len(fold.probes), len(fold.gallery)) for fold in folds)], axis=0)
         attacks = _attacks(folds, np.searchsorted(present, samples.subject_numbers))
-        column = protocol.spec.trials.exclude_same
-        sources = Sources.of(samples.metadata[column], folds) if column else None
         is_pair_list = protocol.kind == "pairs" and not protocol.chooses_impostors
+        sources = None
+        if column := protocol.spec.trials.exclude_same:
+            cells = Names.of(samples.metadata[column])
+            sources = Sources.of(cells[probes], cells[templates])
         return cls(protocol.kind, folds, index, starts[:, 0], starts[:, 1], attacks, is_pair_list, sources)
 
     @cached_property

@@ -37,13 +37,10 @@ from biofw.engine.score.tiles import (
 from biofw.engine.settings import Settings
 from biofw.protocols.protocol import Fold
 from biofw.trials.bins import Bins
-from biofw.trials.tally import Tally, Trials
+from biofw.trials.tally import MAX_SCORES_KEPT, Tally, Trials
 
 if TYPE_CHECKING:
     from biofw.trials.mate_ranks import Mates
-
-MAX_SCORES_KEPT = 1_000_000
-"""A system with no more trials than this keeps every score, unasked."""
 
 _PAIRS_IN_A_TASK = 1024
 _PILOT_SCORES = 1 << 19

@@ -47,7 +47,7 @@ def verification(systems: Sequence[Plotted]) -> Iterator[Plot]:
     """Yield the ROC and the DET, each with a curve for every system, or nothing if there is no system."""
     if not systems:
         return
-    rarest_match = min(1 / min(roc.system["counts"]["impostor"] for roc in systems), 0.01)
+    rarest_match = min(1 / min(roc.roc.impostors for roc in systems), 0.01)
     rarest_miss = min(1 / min(roc.system["counts"]["genuine"] for roc in systems), 0.01)
     x = axes.log_rates("False match rate (%)", rarest_match)
     worst = min(float(np.interp(x.rates[0], *roc.curve[:2])) for roc in systems)

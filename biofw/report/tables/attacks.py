@@ -18,6 +18,8 @@ def by_species(benchmark: Benchmark) -> Iterator[ReportTable]:
     """Yield the table with a row for each system and species of attack, if there are any attacks."""
     rows = {(it["name"], kind): found for it in benchmark.contenders for kind, found in _rows(it).items()}
     if shown := measured(rows.values()):
+        further_targets = [metric for metric in shown if "apcer=" in metric][1:]
+        shown = [metric for metric in shown if metric not in further_targets]
         columns = text_columns(("System", "Species"), rows)
         columns += [metric_column(metric, [*rows.values()], benchmark.catalogue) for metric in shown]
         notes = [RATES_NOTE, f"{_NOTES[shown[0].partition('@')[0]]}, {_THRESHOLD}."]

@@ -8,7 +8,7 @@ import biofw
 from biofw_plugins.fusers.scaling import FixedScale, NeedsFitting, mean_and_deviation, standardise
 
 MOST_STEPS = 100
-CONVERGED = 1e-9
+CONVERGED = 1e-12
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,11 @@ class Logistic(NeedsFitting):
     this is score calibration.
 
     ridge: the penalty on the squared weights of standardised scores, beside the mean log loss. It keeps the
-        weights finite when the training scores can be separated.
+        weights finite when the training scores can be separated. By default it is 0.02 over the trials of the
+        smaller class, so that it fades as they grow, and leaves the ratios calibrated.
     """
 
-    ridge: Annotated[float, Meta(gt=0)] = 0.001
+    ridge: Annotated[float, Meta(gt=0)] | None = None
 
     def fit(self, training: biofw.ScoreTraining) -> FixedScale:
         scores, genuine = training.held_out()
@@ -34,7 +35,8 @@ class Logistic(NeedsFitting):
             )
         mean, deviation = mean_and_deviation(scores)
         scaled = standardise(scores[:, :, None], mean[:, None, None], deviation[:, None, None])[:, :, 0]
-        coefficients = _regress(scaled, genuine, self.ridge)
+        ridge = self.ridge or 0.02 / min(genuine.sum(), (~genuine).sum())
+        coefficients = _regress(scaled, genuine, ridge)
         return FixedScale(mean, deviation, coefficients[:-1], bias=float(coefficients[-1]))
 
 
@@ -48,15 +50,15 @@ def _regress(scores: biofw.Array, genuine: biofw.Array, ridge: float) -> biofw.A
         return float(share @ np.logaddexp(0, -at @ signed) + penalty @ at**2 / 2)
 
     coefficients = np.zeros(len(signed))
+    before = loss(coefficients)
     for _ in range(MOST_STEPS):
         wrong = (1 - np.tanh(coefficients @ signed / 2)) / 2
         gradient = penalty * coefficients - signed @ (share * wrong)
         hessian = (signed * (share * wrong * (1 - wrong))) @ signed.T + np.diag(penalty)
         step = np.linalg.solve(hessian, gradient)
-        before = loss(coefficients)
-        while loss(coefficients - step) > before:
+        if gradient @ step < CONVERGED:  # twice the loss that is left to gain, too little to measure
+            return np.asarray(coefficients - step)
+        while (after := loss(coefficients - step)) > before:
             step /= 2
-        coefficients -= step
-        if np.abs(step).max() < CONVERGED:
-            break
+        coefficients, before = coefficients - step, after
     return coefficients

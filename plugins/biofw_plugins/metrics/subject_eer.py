@@ -27,9 +27,27 @@ class SubjectEer:
             twice = np.flatnonzero(trials.probe_subject != claimed)
             rows, claimed = np.append(rows, twice), np.append(claimed, trials.probe_subject[twice])
         order = np.argsort(claimed, kind="stable")
-        values = np.full(len(trials.score), np.nan)
+        values, subjects = np.full(len(trials.score), np.nan), []
         for own in np.split(rows[order], np.flatnonzero(np.diff(claimed[order])) + 1):
             mates, others = own[trials.genuine[own]], own[~trials.genuine[own]]
             if len(mates) and len(others):
                 values[mates[0]] = biofw.eer(trials.score[mates], trials.score[others])
+                subjects.append((values[mates[0]], others))
+        if subjects:
+            _share_with_impostors(values, trials, subjects)
         return values
+
+
+def _share_with_impostors(
+    values: biofw.Array, trials: biofw.ScoredTrials, subjects: list[tuple[float, biofw.Array]]
+) -> None:
+    """Give the impostor trials values of the same mean, which are higher where a trial is falsely matched.
+
+    A person who is good at passing for others raises every subject's EER, and so must widen the interval.
+    """
+    mean, impostors = np.mean([eer for eer, _ in subjects]), np.count_nonzero(~trials.genuine)
+    values[~trials.genuine] = mean
+    for eer, others in subjects:
+        scores = trials.score[others]
+        matched = scores > np.quantile(scores, 1 - eer, method="nearest")
+        values[others] += (eer - mean + matched - matched.mean()) * impostors / (len(subjects) * len(others))

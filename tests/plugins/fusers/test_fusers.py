@@ -101,7 +101,7 @@ def test_logistic_agrees_with_scikit_learn(separations):
     scaled = (training.scores.T - training.scores.mean(axis=1)) / training.scores.std(axis=1)
     oracle = linear_model.LogisticRegression(C=1 / (0.001 * len(scaled)), class_weight="balanced", tol=1e-10)
     expected = oracle.fit(scaled, training.genuine).decision_function(scaled)
-    fused = Logistic().fit(training).fuse(training.scores[:, :, None])
+    fused = Logistic(ridge=0.001).fit(training).fuse(training.scores[:, :, None])
     np.testing.assert_allclose(fused[:, 0], expected, atol=1e-3)
 
 

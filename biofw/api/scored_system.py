@@ -1,0 +1,54 @@
+"""One system's scores as they were read from a file, and its development set."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from biofw.arrays import Floats
+from biofw.data.text import Names
+from biofw.errors import InputError
+from biofw.trials.score_rows import ScoreRows
+
+
+@dataclass(frozen=True)
+class ScoredSystem:
+    """A system's score for each row of a table."""
+
+    name: str
+    origin: str
+    rows: ScoreRows
+    scores: Floats
+    """Higher is more alike."""
+    distance: bool
+    notes: Sequence[str]
+    """On how its file was read."""
+    names: Sequence[Names] = ()
+    """The columns that name each row's samples and subjects, if files are to be matched row by row."""
+    development: "ScoredSystem | None" = None
+    fusion_of: int = 0
+    """How many of the systems before it were fused to make it."""
+    ranks_only: str | None = None
+
+
+def with_development(
+    systems: Iterable[ScoredSystem], fixing: Iterator[ScoredSystem] | None
+) -> Iterator[ScoredSystem]:
+    """Yield each system with the next of `fixing` for its development set, or else with its file's own."""
+    unmatched = InputError("Give one --dev file for each score file, in order, unless it has a column `set`.")
+    for system in systems:
+        other = system.development if fixing is None else next(fixing, None)
+        if fixing is not None and (other is None or system.development):
+            raise unmatched
+        if other is not None and other.distance != system.distance:
+            raise InputError(f"Only one of {other.origin} and {system.origin} has distances.")
+        if other is not None and np.array_equal(
+            np.sort(other.scores), np.sort(system.scores), equal_nan=True
+        ):
+            raise InputError(
+                f"--dev {other.origin} holds the same scores as {system.origin}, so thresholds would be "
+                "tested on the trials that fixed them. Give --dev other trials, or leave it out."
+            )
+        yield replace(system, development=other)
+    if fixing is not None and next(fixing, None):
+        raise unmatched
