@@ -33,7 +33,11 @@ def error_pictures(protocol: Protocol, entries: Sequence[Outcome]) -> dict[str, 
         with suppress(InputError, AcquisitionError):  # an unreadable file is among the failures
             if channel in present and present[channel][rows[name]]:
                 sample = samples.channels[channel].fetch(rows[name]).decode()
-                if sample.array.ndim == 2 and sample.array.size:
+                # A table of numbers, such as a signature's points, would only look like stripes.
+                kind = samples.channels[channel].channel.kind or channel
+                if sample.picture or (
+                    kind in ("image", "range") and sample.array.ndim == 2 and sample.array.size
+                ):
                     pictures[picture_key(name, channel)] = _thumbnail(sample)
     return pictures
 
