@@ -90,3 +90,11 @@ def as_run(indices: Ints) -> Ints | slice:
     """Return consecutive indices as a slice, which needs no copy, and any others as they are."""
     consecutive = len(indices) > 0 and bool((np.diff(indices) == 1).all())
     return slice(indices[0], indices[-1] + 1) if consecutive else indices
+
+
+def equal_at(left: Ints, left_rows: Ints, right: Ints, right_rows: Ints) -> Bools:
+    """Return `left[left_rows] == right[right_rows]`, in stretches that stay in the processor's cache."""
+    equal = np.empty(len(left_rows), bool)
+    for at in (slice(start, start + 2**15) for start in range(0, len(equal), 2**15)):
+        np.equal(left.take(left_rows[at]), right.take(right_rows[at]), out=equal[at])
+    return equal

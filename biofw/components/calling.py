@@ -1,11 +1,12 @@
 """Calls a matcher in one way, and holds what any plugin returns to its interface."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from biofw.arrays import Array, Floats, Stack, from_tensor
+from biofw.arrays import Array, Floats, Ints, Stack, from_tensor
 from biofw.components.traits import Traits
 from biofw.errors import AcquisitionError, PluginError
 
@@ -22,15 +23,21 @@ def compare(matcher: Any, probes: Stack, gallery: Any) -> Any:
     return np.ma.hstack([compare(matcher, probes, gallery[at : at + 1]) for at in range(len(gallery))])
 
 
-def compare_pairs(matcher: Any, traits: Traits, probes: Stack, gallery: Any) -> Any:
-    """Return the score of each probe against the same row of `gallery`, masked where that failed."""
-    if traits.compares_pairs:
-        try:
+def compare_pairs(
+    matcher: Any, traits: Traits, probes: Stack, gallery: Any, listed: Sequence[Ints] = ()
+) -> Any:
+    """Return the score of each probe against the same row of `gallery`, masked where that failed.
+
+    For a matcher that `compares_listed`, `listed` may instead give the two rows of each pair.
+    """
+    listed = listed or (np.arange(len(probes)), np.arange(len(probes)))
+    with suppress(AcquisitionError):  # then one at a time, to see which
+        if traits.compares_listed:
+            return np.asanyarray(matcher.compare_listed(probes, gallery, *listed))
+        if traits.compares_pairs:
             return np.asanyarray(matcher.compare_pairs(probes, gallery))
-        except AcquisitionError:
-            pass  # one at a time, to see which
-    rows = [slice(row, row + 1) for row in range(len(probes))]
-    scores = [np.ravel(compare(matcher, probes[row], gallery[row])) for row in rows]
+    pairs = zip(*(rows.tolist() for rows in listed), strict=True)
+    scores = [np.ravel(compare(matcher, probes[i : i + 1], gallery[j : j + 1])) for i, j in pairs]
     join: Callable[..., Floats] = np.ma.concatenate if any(map(is_masked, scores)) else np.concatenate
     return join(scores)
 

@@ -86,6 +86,7 @@ class Matcher(Protocol):
     To fail one comparison, it raises `AcquisitionError`, or masks that score in a `numpy.ma` array.
 
     Optional: `compare_pairs(probes, gallery)` scores row i against row i, which is quicker for pair lists;
+    `compare_listed(probes, gallery, probe_rows, gallery_rows)` does so for these rows, with no copies;
     `fit(training)` returns the matcher to use, unless `needs_training` is False; and `enrol(samples)` makes
     one model of a template's stacked features, so that `compare` gets a list of models as its gallery.
     """

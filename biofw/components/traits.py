@@ -86,6 +86,8 @@ class Traits:
     """It has `enrol`."""
     compares_pairs: bool = False
     """It has `compare_pairs`."""
+    compares_listed: bool = False
+    """It has `compare_listed`."""
     cohort_sides: tuple[str, ...] = ()
     """Holds "gallery" if it has `gallery_statistics`, and "probe" if it has `probe_statistics`."""
     per_trial: bool = False
@@ -150,6 +152,7 @@ def traits_of(plugin: object, kind: Kind) -> Traits:
         "looks_up": bool(method("look_up")),
         "enrols": bool(method("enrol")),
         "compares_pairs": bool(method("compare_pairs")),
+        "compares_listed": bool(method("compare_listed")),
         "cohort_sides": tuple(side for side in ("gallery", "probe") if method(f"{side}_statistics")),
         "per_trial": bool(method("measure_trials")),
         "per_probe": bool(method("measure_ranks")),
@@ -206,5 +209,5 @@ class Fitted:
     def traits(self) -> Traits:
         """What the step declares, with the optional methods of the object that is called."""
         own = traits_of(self.component, self.step.kind)
-        methods = ("enrols", "compares_pairs", "cohort_sides", "releases_gil")
+        methods = ("enrols", "compares_pairs", "compares_listed", "cohort_sides", "releases_gil")
         return replace(self.step.traits, **{name: getattr(own, name) for name in methods})

@@ -40,8 +40,8 @@ def parse(sheet: Sheet) -> list[Any] | None:
     for number, block in enumerate(blocks(sheet.utf8, first=BLOCK_BYTES)):
         if (frame := _parse_block(block, sheet, 0 if number else sheet.skip)) is None:
             return None
-        for column, kind, part in zip(frame, kinds, parts, strict=True):
-            cast = column.cast(kind, strict=False)
+        casts = frame.cast(dict(zip(frame.columns, kinds, strict=True)), strict=False)
+        for column, cast, part in zip(frame, casts, parts, strict=True):
             # Numbers that are spelt otherwise stay text, for `numbers` to read or to refuse.
             part.append(cast if cast.null_count() == column.null_count() else column)
     columns = []
@@ -96,8 +96,11 @@ def encode(cells: Any) -> tuple[Any, Ints]:
     stored = distinct.to_physical().to_numpy()
     place = np.zeros(int(stored.max(initial=0)) + 1, np.int32)
     place[stored] = np.arange(len(stored))
-    chunks = cells.to_physical().get_chunks()
-    return distinct.to_list(), np.concatenate([place.take(chunk.to_numpy()) for chunk in chunks])
+    codes, start = np.empty(len(cells), np.int32), 0
+    for chunk in cells.to_physical().get_chunks():
+        place.take(chunk.to_numpy(), out=codes[start : start + len(chunk)], mode="clip")
+        start += len(chunk)
+    return distinct.to_list(), codes
 
 
 def numbers(column: Any, delimiter: str, error: Callable[[int, str], InputError]) -> Floats:

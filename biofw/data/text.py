@@ -146,6 +146,11 @@ def first_rows(codes: Ints, count: int) -> Ints:
 
 def renumbered(codes: Ints, dtype: type[np.integer] = np.intp) -> tuple[Ints, Ints]:
     """Return the distinct codes, and each row's place among them. Counting is far quicker than sorting."""
-    used = np.zeros(int(codes.max(initial=0)) + 1, bool)
+    if (size := int(codes.max(initial=0)) + 1) > 16 * len(codes):  # unless few of the codes are used
+        values, places = np.unique(codes, return_inverse=True)
+        return values.astype(np.intp), places.astype(dtype)
+    used = np.zeros(size, bool)
     used[codes] = True
+    if used.all():
+        return np.arange(size), codes.astype(dtype, copy=False)
     return np.flatnonzero(used), (used.cumsum() - 1).astype(dtype)[codes]

@@ -7,6 +7,7 @@ import numpy as np
 from biofw.arrays import Bools, Floats
 from biofw.metrics.rates import halfway
 from biofw.metrics.variance import Statistic, mean_over_pairs
+from biofw.trials.bins import run_starts
 from biofw.trials.tally import PairList, TrialIndex
 
 
@@ -17,22 +18,21 @@ def accuracy(
 
     Each of several folds takes its threshold from the others, and a single fold from `development`.
     """
-    scores, folds = pairs.trials.score.astype(np.float64), np.unique(pairs.fold)
-    scored = ~np.isnan(scores)
+    scored, folds = ~np.isnan(pairs.trials.score), np.unique(pairs.fold[run_starts(pairs.fold)])
     if not scored.any():
         return "undefined: no pair has a score"
-    fixed = None
-    if len(folds) > 1:
+    if len(folds) == 1 and development is None:
+        return "there is one fold and no development set, so no other pairs can fix the threshold"
+    scores, fixed = pairs.trials.score.astype(np.float64), None
+    if len(folds) > 1 or development is None:
         threshold, order = np.empty(len(scores)), np.argsort(scores)
         rising, genuine, fold_of = scores[order], pairs.genuine[order], pairs.fold[order]
         for fold in folds:
             threshold[pairs.fold == fold] = _best_threshold(rising[fold_of != fold], genuine[fold_of != fold])
-    elif development is not None:
+    else:
         order = np.argsort(development.trials.score)
         fixed = _best_threshold(development.trials.score[order], development.genuine[order])
         threshold = np.full(len(scores), fixed)
-    else:
-        return "there is one fold and no development set, so no other pairs can fix the threshold"
     if np.isnan(threshold).any():
         others = "for one fold, the other folds" if len(folds) > 1 else "the development pairs"
         return f"{others} lack genuine or impostor scores, and so cannot fix a threshold"

@@ -113,12 +113,12 @@ def _enrolled_copies(
             if template_of[row] != template_of[first]:
                 yield row, first
     else:
-        # A copy is of the same subject, and a long list's impostor pairs would fill the memory.
-        subject, pairs = protocol.samples.subject_numbers.astype(np.int32), fold.pairs
-        mated = (
-            subject[fold.probes.first_rows][pairs.probes] == subject[fold.gallery.first_rows][pairs.gallery]
+        # A copy is of the same subject, so impostor pairs hold none.
+        mates = np.flatnonzero(fold.genuine_pairs(protocol.samples.subject_numbers))
+        left, right = (
+            fold.probes.select(fold.pairs.probes[mates]),
+            fold.gallery.select(fold.pairs.gallery[mates]),
         )
-        left, right = fold.probes.select(pairs.probes[mated]), fold.gallery.select(pairs.gallery[mated])
         within = []
         for ids, side in (probe, left), (gallery, right):
             pair = np.repeat(np.arange(len(side), dtype=np.uint64), side.sizes)

@@ -45,7 +45,7 @@ def pair_folds(
     stated_species = attack_species(pairs, columns, label)
     species = stated_species or (attacks and attacks[probed.first_rows[probes]])
     bona_fide = chosen if species is None else chosen & ~is_attack(species)
-    subject = samples.subject_numbers
+    subject = samples.subject_numbers.astype(np.int32)
     claimed, own = subject[enrolled.first_rows][gallery], subject[probed.first_rows][probes]
     subjects = Subjects(samples.subject_names, claimed, own)
     for column, found in zip((columns.gallery_subject, columns.probe_subject), subjects[1:], strict=True):
@@ -54,20 +54,21 @@ def pair_folds(
             differs = np.array([number_of.get(value, -1) for value in stated.values])[stated.codes] != found
             wrong = np.flatnonzero(bona_fide & differs)
             pairs.refuse("the sample has another subject elsewhere", wrong, stated)
-    mated = np.bincount(subjects.probe[subjects.gallery == subjects.probe], minlength=len(subjects.names)) > 0
+    mated = np.bincount(own[claimed == own], minlength=len(subjects.names)) > 0
     # An attack sample claims its own subject only.
     strays = chosen & ~bona_fide & (subjects.gallery != subjects.probe)
     if stated_species is None and (count := int(strays.sum())):
         pairs.notes.append(f"Left out {counted(count, 'pair')} of an attack and a subject it does not claim.")
         chosen = chosen & ~strays
-    genuine_by_subjects(pairs, subjects, label, bona_fide, mated[subjects.gallery] & mated[subjects.probe])
+    genuine_by_subjects(pairs, subjects, label, bona_fide, bool(mated.all()) or mated[claimed] & mated[own])
     has_folds = "fold" in pairs and any(pairs.names("fold").values)
     names, fold = fold_members(pairs, "fold", chosen) if has_folds else (["1"], np.zeros(len(pairs), np.int8))
     pairs.refuse("a pair has no fold", np.flatnonzero(chosen & (fold < 0)))
 
     def fold_of(name: str, listed: Bools, lent: Ints, **more: Any) -> Fold:
-        own_gallery, at_gallery = renumbered(gallery[listed], np.int32)
-        own_probes, at_probes = renumbered(probes[listed], np.int32)
+        rows = slice(None) if listed.all() else listed
+        own_gallery, at_gallery = renumbered(gallery[rows], np.int32)
+        own_probes, at_probes = renumbered(probes[rows], np.int32)
         chosen_pairs = Pairs(at_probes, at_gallery)
         return Fold(name, lent, enrolled.select(own_gallery), probed.select(own_probes), chosen_pairs, **more)
 

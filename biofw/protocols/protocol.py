@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from biofw.arrays import Bools, Ints, spans
+from biofw.arrays import Bools, Ints, equal_at, spans
 from biofw.data.samples import Samples
 from biofw.data.text import Names
 from biofw.protocols.pooling import Pooling
@@ -80,6 +80,12 @@ class Fold:
     """The fold's attack trials, as listed pairs of their own. Only the evaluation set's are scored."""
     species: Names | None = None
     """In such a fold of attacks, the species of each pair."""
+
+    def genuine_pairs(self, subject: Ints) -> Bools:
+        """Mark the listed pairs whose two sides have one subject. `subject` has a number for each sample."""
+        assert self.pairs is not None
+        probed, enrolled = subject[self.probes.first_rows], subject[self.gallery.first_rows]
+        return equal_at(probed, self.pairs.probes, enrolled, self.pairs.gallery)
 
 
 @dataclass(frozen=True)

@@ -74,9 +74,10 @@ class Bins:
         return np.concatenate([[FAILED, FAILED + 1], 2 * self.grid + 2, [self.cells]])
 
 
-def sorted_scores(scores: Floats) -> Floats:
+def sorted_scores(scores: Floats, *, in_place: bool = False) -> Floats:
     """Return scores as a rising vector, without the failures."""
-    rising = np.sort(scores, axis=None)
+    rising = scores if in_place else scores.flatten()
+    rising.sort()
     return rising[: np.searchsorted(rising, rising.dtype.type(np.nan))]
 
 
@@ -95,10 +96,13 @@ def count_before(edges: Floats, rising: Floats) -> Ints:
     """Count the sorted scores before each cell, and last all of them."""
     before = np.zeros((len(edges) + 1, 2), np.int64)
     if len(rising):
-        rising = rising.astype(np.result_type(rising, edges), copy=False)
-        before[1:, 0] = before[1:, 1] = below = np.searchsorted(rising, edges)
+        # The edges are rounded up to the scores' type, which spares a wider copy of the scores.
+        with np.errstate(over="ignore"):
+            bounds = edges.astype(np.result_type(rising, np.float32))
+            bounds = np.where(bounds < edges, np.nextafter(bounds, np.inf), bounds)
+        before[1:, 0] = before[1:, 1] = below = np.searchsorted(rising, bounds)
         tied = np.flatnonzero(rising.take(below, mode="clip") == edges)
-        before[tied + 1, 1] = np.searchsorted(rising, edges[tied], side="right")
+        before[tied + 1, 1] = np.searchsorted(rising, bounds[tied], side="right")
     return before.ravel()
 
 

@@ -95,7 +95,7 @@ def genuine_by_subjects(
     labels = None if label is None else _labels(table, label)
     if label is None or labels is None or not (is_sure_label(label) or _has_both(labels)):
         _refuse_respelt(table, subjects, judged & ~genuine & np.logical_not(apart))
-    elif (wrong := (labels == np.where(genuine, IMPOSTOR, GENUINE)) & judged).any():
+    elif (wrong := np.where(genuine, labels == IMPOSTOR, labels == GENUINE) & judged).any():
         row = int(np.argmax(wrong))
         one, other = (subjects.names[side[row]][:60] for side in subjects[1:])
         raise table.error(

@@ -1,6 +1,6 @@
 """The trials of a pair list or a score file, without their scores, and the one way from those to a tally."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -72,24 +72,27 @@ class TrialSet:
         `failed` marks the probes and the templates that failed. By default, those without a score did.
         """
         index, trials = self.index, Trials(self.probe, self.template, scores)
-        mates, others = (trials.select(np.flatnonzero(kind)) for kind in (self.genuine, ~self.genuine))
+        mates, impostor = trials.select(self.genuine), ~self.genuine
         sides = (self.probe, len(index.probes)), (self.template, len(index.templates))
         probes, templates = failed or (_always_failed(*side, np.isnan(scores)) for side in sides)
-        rising = sorted_scores(others.score)
+        rising = sorted_scores(scores[impostor], in_place=True)
         bins = Bins.from_sorted(sorted_scores(mates.score), rising, pinned)
         impostors = ImpostorCounts.zeros(bins, len(index.subjects))
-        _add(impostors, 0, index, others, rising)
-        ranks, searches = RankState.empty(len(index.probes)), None
-        ranks.top_score = _best(others, len(index.probes))
-        best = others.select(np.flatnonzero(others.score == ranks.top_score.take(others.probe))[::-1])
-        ranks.top_template[best.probe] = best.template  # backwards, so that the first of equals stays
-        if self.ranks:
-            mate_score = _best(mates, len(index.probes))
-            np.add.at(ranks.beaten_by, others.probe[others.score >= mate_score[others.probe]], 1)
-            searches = ranks.searches(np.bincount(mates.probe, minlength=len(index.probes)) > 0, mate_score)
+        _add(impostors, 0, index, _stretches(trials, impostor), rising)
+        ranks, mate_score = RankState.empty(len(index.probes)), np.full(len(index.probes), np.nan)
+        np.fmax.at(mate_score, mates.probe, mates.score.astype(np.float64))
+        for others in _stretches(trials, impostor):
+            better = others.select(np.flatnonzero(~(others.score <= ranks.top_score.take(others.probe))))
+            np.fmax.at(ranks.top_score, better.probe, better.score.astype(np.float64))
+            best = better.select(np.flatnonzero(better.score == ranks.top_score.take(better.probe))[::-1])
+            ranks.top_template[best.probe] = best.template  # backwards, so that the first of equals stays
+            if self.ranks:
+                np.add.at(ranks.beaten_by, others.probe[others.score >= mate_score.take(others.probe)], 1)
+        mated = np.bincount(mates.probe, minlength=len(index.probes)) > 0
+        searches = ranks.searches(mated, mate_score) if self.ranks else None
         pairs = None if self.fold is None else PairList(trials, self.genuine, self.fold)
         tally = Tally(index, mates, impostors, ranks.false_matches(), probes, templates, searches, pairs)
-        groups = _count_groups(index, others, bins) if index.groups else None
+        groups = _count_groups(index, trials.select(impostor), bins) if index.groups else None
         return replace(tally, listing=self.listing, group_impostors=groups)
 
 
@@ -117,29 +120,30 @@ def _count_groups(index: TrialIndex, others: Trials, bins: Bins) -> ImpostorCoun
         sizes = np.bincount(groups - NO_GROUP)
         _, *parts = np.split(np.argsort(groups, kind="stable"), sizes.cumsum()[:-1])
         for group, part in enumerate(map(others.select, parts)):
-            _add(counts, group, index, part, sorted_scores(part.score))
+            _add(counts, group, index, _stretches(part), sorted_scores(part.score))
     return counts
 
 
-def _add(counts: ImpostorCounts, group: int, index: TrialIndex, others: Trials, rising: Floats) -> None:
+def _add(
+    counts: ImpostorCounts, group: int, index: TrialIndex, stretches: Iterable[Trials], rising: Floats
+) -> None:
     """Counts impostor trials in one group. `rising` is their scores, sorted and without the failures."""
     bins, flat = counts.bins, counts.by_cluster[group].reshape(-1)
-    counts.by_cell[group] += count_cells(bins.edges, rising, len(others.score) - len(rising))
+    counts.by_cell[group] += count_cells(bins.edges, rising)
     lookup, slots = Lookup.of(bins.edges[bins.grid], _BUCKETS), np.int64(bins.slots)
     probe_cluster, template_cluster = map(index.cluster, (index.probe_subject, index.template_subject))
-    for start in range(0, len(others.score), _CACHED_TRIALS):
-        some = others.select(slice(start, start + _CACHED_TRIALS))
-        slot = np.where(np.isnan(some.score), FAILED, FAILED + 1 + lookup.edges_reached(some.score))
+    for some in stretches:
+        counts.by_cell[group, FAILED] += np.count_nonzero(failed := np.isnan(some.score))
+        slot = np.where(failed, FAILED, FAILED + 1 + lookup.edges_reached(some.score))
         first, second = probe_cluster.take(some.probe), template_cluster.take(some.template)
         np.add.at(flat, slot + first * slots, 1)
         np.add.at(flat, (slot + second * slots)[first != second], 1)
 
 
-def _best(trials: Trials, probes: int) -> Floats:
-    """Each probe's highest score; NaN if it has none."""
-    best = np.full(probes, np.nan, trials.score.dtype)
-    np.fmax.at(best, trials.probe, trials.score)
-    return best
+def _stretches(trials: Trials, chosen: Bools | None = None) -> Iterator[Trials]:
+    """Yield the `chosen` trials a few at a time, so that a long list is never copied whole."""
+    for at in (slice(start, start + _CACHED_TRIALS) for start in range(0, len(trials.score), _CACHED_TRIALS)):
+        yield trials.select(at) if chosen is None else trials.select(at).select(chosen[at])
 
 
 def _always_failed(member: Ints, members: int, failed: Bools) -> Bools:

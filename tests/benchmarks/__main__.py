@@ -22,7 +22,7 @@ BENCHMARKS = {
         *(kernels.dct, kernels.cca, kernels.roc),
         *(figures.costs, figures.retrieval),
         *(traits.dtw, traits.minutiae, traits.iris),
-        *(commands.lfw, commands.yaleb, commands.metrics, commands.startup),
+        *(commands.lfw, commands.yaleb, commands.metrics, commands.long_lists, commands.startup),
         *(commands.million, commands.jobs, commands.first_run),
         commands.report,
         *(faces.photographs, faces.ijb),

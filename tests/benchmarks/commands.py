@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.benchmarks import embeddings
+from tests.benchmarks import embeddings, pairs_script
 from tests.benchmarks.harness import Row, need, real_data, run
 
 HERE = Path(__file__).parent
@@ -106,6 +106,30 @@ def metrics(setting):
     header = next(row for row in report if "EER" in row)
     agree = abs(float(report[report.index(header) + 1][header.index("EER")]) - _figures(ours)["eer"]) < 1e-3
     yield Row(f"biofw metrics, {count:,} scores", ours, "pyeer, without plots", theirs, agree, 5)
+
+
+def long_lists(setting):
+    pairs, rows = (300_000, 400_000) if setting.quick else (15_000_000, 20_000_000)
+    pairs_script.write_pairs(setting.scratch, pairs, 20_000)
+    pairs_script.write_scores(setting.scratch / "scores.csv", rows, 4000)
+    for work, arguments, file, target in (
+        (
+            f"{pairs:,} pairs of embeddings",
+            ("evaluate", "pairs.toml", "-s", "embedding"),
+            "pairs.csv",
+            {"least_ratio": 1},
+        ),
+        (
+            f"biofw metrics, {rows:,} named scores",
+            ("metrics", "scores.csv"),
+            "scores.csv",
+            {"most_bytes": 1.5e9},
+        ),
+    ):
+        ours = _biofw(setting, *arguments, rounds=2)
+        theirs = run([sys.executable, HERE / "pairs_script.py", file], setting.scratch, rounds=2)
+        agree = abs(float(theirs.output) - _figures(ours)["eer"]) < 1e-3
+        yield Row(work, ours, "polars and NumPy, the EER alone", theirs, agree, **target)
 
 
 def startup(setting):

@@ -89,7 +89,7 @@ def test_a_mat_whose_variables_the_protocol_file_names(tmp_path):
     source = 'stack = { file = "set.mat", arrays = "A", labels = "who", shape = [6, 5] }'
     samples = load_protocol(protocol_file(tmp_path, source=source)).samples
     np.testing.assert_array_equal(samples.channels["image"].arrays, STACK)
-    with pytest.raises(InputError, match="no labels"):
+    with pytest.raises(InputError, match="no `subject` or labels"):
         load_protocol(tmp_path / "set.mat")
 
 

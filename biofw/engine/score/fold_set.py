@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biofw.arrays import Bools, Ints
+from biofw.arrays import Bools, Ints, equal_at
 from biofw.data.samples import Samples
 from biofw.data.text import Names, renumbered, shared_codes
 from biofw.protocols.protocol import Fold, Protocol, Templates
@@ -76,10 +76,10 @@ class FoldSet:
     def trial_set(self) -> TrialSet:
         """The trials of a pair list, one fold after another."""
         pairs = [fold.pairs for fold in self.folds if fold.pairs]
-        probe = np.concatenate([one.probes + self.probe_starts[at] for at, one in enumerate(pairs)])
-        template = np.concatenate([one.gallery + self.template_starts[at] for at, one in enumerate(pairs)])
-        fold = np.repeat(np.arange(len(pairs)), [len(one.probes) for one in pairs])
-        genuine = self.index.probe_subject[probe] == self.index.template_subject[template]
+        probe = _end_to_end([one.probes for one in pairs], self.probe_starts)
+        template = _end_to_end([one.gallery for one in pairs], self.template_starts)
+        fold = np.repeat(np.arange(len(pairs), dtype=np.int16), [len(one.probes) for one in pairs])
+        genuine = equal_at(self.index.probe_subject, probe, self.index.template_subject, template)
         return TrialSet(self.index, probe, template, genuine, fold if self.is_pair_list else None)
 
     @property
@@ -115,6 +115,12 @@ def template_names(samples: Samples, templates: Templates) -> list[str]:
         samples.names[row] if size == 1 else f"{samples.names[row]} (+{size - 1})"
         for row, size in zip(templates.first_rows.tolist(), templates.sizes.tolist(), strict=True)
     ]
+
+
+def _end_to_end(parts: Sequence[Ints], starts: Ints) -> Ints:
+    if len(parts) == 1:
+        return parts[0]
+    return np.concatenate([part + int(start) for part, start in zip(parts, starts, strict=False)])
 
 
 def _attacks(folds: Sequence[Fold], subject: Ints) -> AttackTrials | None:

@@ -23,6 +23,7 @@ from biofw.components.independence import BATCH, COARSE_ROUNDING, other_trials_u
 from biofw.components.interfaces import Cohort
 from biofw.components.seeding import seed_generators
 from biofw.components.traits import Fitted
+from biofw.data.text import renumbered
 from biofw.engine.enrolment import ComparedSide
 from biofw.errors import PluginError, plugin_errors
 from biofw.protocols.protocol import Templates
@@ -52,16 +53,27 @@ class BranchScorer:
 
     def pairs(self, probes: Ints, gallery: Ints) -> Floats:
         """Return the score of each usable probe against the template at the same place in `gallery`."""
-        left, right = self.probes.templates.select(probes), self.gallery.templates.select(gallery)
+        (own_probes, at_probes), (own_gallery, at_gallery) = renumbered(probes), renumbered(gallery)
+        left, right = self.probes.templates.select(own_probes), self.gallery.templates.select(own_gallery)
         if len(left.rows) > len(left) or len(right.rows) > len(right):  # a pair is a block of samples
             one_by_one = zip(probes[:, np.newaxis], gallery[:, np.newaxis], strict=True)
             return np.concatenate([self.matrix(probe, template)[0] for probe, template in one_by_one])
-        scores, start = [], 0
-        for few in self.probes.blocks(probes):
-            others = right.rows[start : start + len(few)]
-            start += len(few)
-            scores.append(self._similarities(self._call(few.rows, others, paired=True), few.rows, others))
-        return np.concatenate(scores)
+        if not self.plugin.traits.compares_listed:
+            cuts = np.cumsum([len(few) for few in self.probes.blocks(probes)])[:-1]
+            blocks = zip(
+                np.split(left.rows[at_probes], cuts), np.split(right.rows[at_gallery], cuts), strict=True
+            )
+            return np.concatenate(
+                [self._similarities(self._call(*rows, paired=True), *rows) for rows in blocks]
+            )
+        for side, own, places in (self.probes, left, at_probes), (self.gallery, right, at_gallery):
+            if side.features.block_samples(len(own)) < len(own):  # too many to copy at once
+                halves = np.flatnonzero(places < len(own) // 2), np.flatnonzero(places >= len(own) // 2)
+                scores = np.concatenate([self.pairs(probes[half], gallery[half]) for half in halves])
+                scores[np.concatenate(halves)] = scores.copy()
+                return scores
+        output = self._call(left.rows, right.rows, paired=True, listed=(at_probes, at_gallery))
+        return self._similarities(output, left.rows[at_probes], right.rows[at_gallery])
 
     def check_independence(self, in_pairs: bool) -> bool:
         """Raise `PluginError` if a score depends on other trials. Return False for a random matcher."""
@@ -91,14 +103,20 @@ class BranchScorer:
         scores = self._similarities(output, probes.rows[:, np.newaxis], gallery.rows)
         return _reduce(_reduce(scores, gallery, self.rule, 1), probes, self.rule, 0)
 
-    def _call(self, probe_rows: Ints, gallery_rows: Ints, paired: bool, seed: int = 0) -> Any:
+    def _call(
+        self, probe_rows: Ints, gallery_rows: Ints, paired: bool, seed: int = 0, listed: Sequence[Ints] = ()
+    ) -> Any:
         matcher, traits = self.plugin.component, self.plugin.traits
         left, right = self.probes.take(probe_rows), self.gallery.take(gallery_rows)
         first = f"{self.probes.names[probe_rows[0]]} against {self.gallery.names[gallery_rows[0]]}"
         if not traits.releases_gil:
             seed_generators(self.seed + seed, first)
         with plugin_errors(self.plugin.step.name, f"on the block from {first}"):
-            return compare_pairs(matcher, traits, left, right) if paired else compare(matcher, left, right)
+            return (
+                compare_pairs(matcher, traits, left, right, listed)
+                if paired
+                else compare(matcher, left, right)
+            )
 
     def _similarities(self, output: Any, probe_rows: Ints, gallery_rows: Ints) -> Floats:
         probe_rows, gallery_rows = np.broadcast_arrays(probe_rows, gallery_rows)
@@ -230,7 +248,9 @@ def score_block(scorer: Scorer, probes: Ints, gallery: Ints) -> Floats:
 
 def score_pairs(scorer: Scorer, probes: Ints, gallery: Ints) -> Floats:
     """Return the score of any pairs of a probe and a template, with NaN where either has failed."""
-    usable = scorer.usable[0][probes] & scorer.usable[1][gallery]
+    usable = scorer.usable[0].take(probes) & scorer.usable[1].take(gallery)
+    if usable.all():
+        return scorer.pairs(probes, gallery)
     scores = np.full(len(probes), np.nan)
     if usable.any():
         scores[usable] = scorer.pairs(probes[usable], gallery[usable])

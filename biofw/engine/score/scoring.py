@@ -16,6 +16,7 @@ from biofw.arrays import Bools, Floats, evenly
 from biofw.components.independence import BATCH, COARSE_ROUNDING, same
 from biofw.engine.score.fold_set import FoldSet
 from biofw.engine.score.scorers import (
+    BranchScorer,
     FoldScorers,
     Scorer,
     dependence_error,
@@ -42,7 +43,8 @@ from biofw.trials.tally import MAX_SCORES_KEPT, Tally, Trials
 if TYPE_CHECKING:
     from biofw.trials.mate_ranks import Mates
 
-_PAIRS_IN_A_TASK = 1024
+_PAIRS_IN_A_TASK = 1024, 1 << 20
+_BIG_TASKS = 16
 _PILOT_SCORES = 1 << 19
 _REUSED_SCORES = 1 << 25
 
@@ -122,10 +124,14 @@ class Scoring:
     def _score_listed(self, folds: Sequence[tuple[Scorer | None, Fold | None]]) -> Floats:
         """Return the score of each listed pair of these folds, one fold after another."""
         listed = [(scorer, fold.pairs) for scorer, fold in folds if scorer and fold and fold.pairs]
+        matchers = (it for it in scorers_in(self._scorers[0]) if isinstance(it, BranchScorer))
+        size, most = _PAIRS_IN_A_TASK
+        if all(it.plugin.traits.compares_listed for it in matchers):  # a task copies each sample once
+            size = int(np.clip(sum(len(pairs.probes) for _, pairs in listed) // _BIG_TASKS, size, most))
         items = [
-            (number, *(side[start : start + _PAIRS_IN_A_TASK] for side in (pairs.probes, pairs.gallery)))
+            (number, *(side[start : start + size] for side in (pairs.probes, pairs.gallery)))
             for number, (_, pairs) in enumerate(listed)
-            for start in range(0, len(pairs.probes), _PAIRS_IN_A_TASK)
+            for start in range(0, len(pairs.probes), size)
         ]
         task = partial(_score_pairs, [scorer for scorer, _ in listed])
         return np.concatenate([*self._map(task, items)])

@@ -32,8 +32,14 @@ class NormalizedCorrelation:
         return scores
 
     def compare_pairs(self, probes: Array, gallery: Array) -> Array:
-        left, right = map(_Side, as_rows(probes, gallery, paired=True))
-        return np.asarray(np.vecdot(left.rows, right.rows) * (left.scales * right.scales))
+        rows = np.arange(len(probes))
+        return self.compare_listed(*as_rows(probes, gallery, paired=True), rows, rows)
+
+    def compare_listed(self, probes: Array, gallery: Array, probe_rows: Array, gallery_rows: Array) -> Array:
+        left, right = map(_Side, as_rows(probes, gallery))
+        scores = left.scales[probe_rows] * right.scales[gallery_rows]
+        _times_products(scores, left.rows, right.rows, probe_rows, gallery_rows)
+        return np.asarray(scores)
 
 
 class _Side:
@@ -83,6 +89,16 @@ def _sum_up(rows: Array, mixture: Array, squares: Array, marks: Array) -> None:
             square += value * value
             mark += value * mixture[k]
         squares[row], marks[row] = square, mark
+
+
+@biofw.kernel(fastmath={"reassoc", "contract"})
+def _times_products(scores: Array, left: Array, right: Array, left_rows: Array, right_rows: Array) -> None:
+    for pair in range(len(scores)):
+        a, b = left[left_rows[pair]], right[right_rows[pair]]
+        product = scores.dtype.type(0)
+        for k in range(len(a)):
+            product += a[k] * b[k]
+        scores[pair] *= product
 
 
 @biofw.kernel()
