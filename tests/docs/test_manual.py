@@ -116,6 +116,11 @@ def test_the_checkpoints_page_validates_in_a_training_loop(reader):
     assert "epoch_0" in reader.run_script()
 
 
+def test_the_lists_page_works(reader):
+    reader.follow("docs/lists.md")
+    assert ["south" in printed for printed in reader.output.values()] == [True]
+
+
 def test_the_systems_page_works(reader):
     reader.follow("docs/systems.md")
     lines = [line for kind, text in blocks("docs/systems.md") if kind == "text" for line in text.splitlines()]
