@@ -1,5 +1,8 @@
 """PyTorch modules as extractors, and tensors as input. All of it runs on the CPU."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -125,3 +128,19 @@ def test_tensors_are_scores():
     by_label = biofw.measure(scores, labels=torch.tensor([True, True, False, False]))
     apart = biofw.measure(genuine=scores[:2], impostor=scores[2:])
     assert by_label[0].metrics["auc"]["value"] == apart[0].metrics["auc"]["value"] == 0.75
+
+
+AFTER_TRAINING = """
+import numpy as np, torch, biofw
+from biofw.engine.executors import workers
+workers.SECONDS_WORTH_PROCESSES = 0
+torch.set_num_threads(2)
+module = torch.nn.Linear(4096, 256)
+module(torch.rand(64, 4096)).sum().backward()
+biofw.network(module, name="live")
+biofw.evaluate({"subject": np.arange(64) // 2, "embedding": torch.rand(64, 4096)}, "live | l1", jobs=2)
+"""
+
+
+def test_workers_do_not_wait_for_the_threads_that_trained():
+    subprocess.run([sys.executable, "-c", AFTER_TRAINING], check=True, timeout=120)

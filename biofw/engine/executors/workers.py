@@ -234,6 +234,8 @@ def _start_worker(task: Callable[[Any], Any] | bytes, plugins: Iterable[Path] = 
         one_blas_thread()
     else:
         _task_of_this_process.append(task)
+    if torch := sys.modules.get("torch"):  # its own BLAS is hidden, and would wait for the parent's threads
+        torch.set_num_threads(1)
 
 
 def _exit_with_parent(parent: int) -> None:
