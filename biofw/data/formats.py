@@ -44,6 +44,8 @@ class ListReader:
     """The list format that the user names."""
     named: Sequence[str] = ()
     """Columns that the user says the header has."""
+    has_pairs: bool = False
+    """Whether a pair list comes with these samples, and can give their subjects."""
 
     def read(self, source: Any, origin: str = "the table") -> list[Table]:
         """Return a list's tables: one of samples, one of trials, or both in that order.
@@ -169,7 +171,7 @@ class ListReader:
 
     @property
     def _gets_more(self) -> bool:
-        return bool(self.declared.pattern or self.declared.joins)
+        return bool(self.declared.pattern or self.declared.joins or self.has_pairs)
 
     def _call(self, chosen: Step, path: Path, sheet: Sheet | None) -> list[Table]:
         return read_lists(chosen, path, self.registry, sheet, self.holds)

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from biofw.arrays import Ints
-from biofw.data.columns import SIDES, sample_column, subject_columns
+from biofw.data.columns import SIDES, class_of, is_sure_label, sample_column, subject_columns
 from biofw.data.paths import slashed
-from biofw.data.readings import column_options
+from biofw.data.readings import column_options, pattern_option
 from biofw.data.tables import Table
 from biofw.data.text import Names, combined, normalise, shared_codes
 from biofw.errors import InputError, bullets, counted
@@ -76,6 +76,13 @@ def _with_key(table: Table, key: Table) -> Table:
     _refuse_absent(
         key, table, back, matching_rows(key, table, back, unique=False), "A failure needs a row with NaN."
     )
+    for label in filter(is_sure_label, key.parts.labels):  # here a message can still name the key's row
+        cells = key.names(label)
+        key.refuse(
+            "this is not a label",
+            np.flatnonzero(cells.where([not class_of(it) for it in cells.values])),
+            cells,
+        )
     taken = {*(name for _, name in keys), *key.parts.scores}
     # Under this name, the key's labels must agree with any that the list has.
     names = {name: name for name in key.columns if name not in taken}
@@ -151,6 +158,8 @@ def _nothing_shared(table: Table, other: Table) -> InputError:
         options = [
             it.replace("--", "--join-") for it in column_options(other, scored=False) if "--pattern" not in it
         ]
+    if not options and "gallery" in ours and "gallery_subject" not in ours:
+        options = [*filter(None, [pattern_option(table.head(ours["gallery"], 100)).strip()])]
     advice = "Name them with --columns and --join-columns, or read the subjects from names with --pattern."
     advice = f"Say what it lists:{bullets(options)}" if options else advice
     return InputError(

@@ -86,9 +86,9 @@ def _as_trials(table: Table, head: Mapping[str, Sequence[str]], scored: bool) ->
         if known.keys() >= set(SIDES) or "gallery_subject" in known:
             yield parts, ""
         elif len(names) == 2 and has_alike_sides(table, sides, scored=scored):
-            if label or _pattern(head[names[0]]):
+            if label or pattern_option(head[names[0]]):
                 named = parts | {name: side for side, name in sides.items()}
-                yield named, "" if label else _pattern(head[names[0]])
+                yield named, "" if label else pattern_option(head[names[0]])
         elif scored and label:
             yield parts, ""
         if not label and len(names) > 1 and any(map(str.__eq__, head[names[0]], head[names[1]])):
@@ -113,11 +113,11 @@ def _as_samples(table: Table, head: Mapping[str, Sequence[str]]) -> Readings:
         worded = [name for name in head if "subject" in name or "person" in name]
         for name in (subject_columns(head) or worded or repeating)[:3]:
             yield parts | {name: "subject"}, ""
-        if pattern := _pattern(head[files[0]]):
+        if pattern := pattern_option(head[files[0]]):
             yield parts, pattern
 
 
-def _pattern(names: Sequence[str]) -> str:
+def pattern_option(names: Sequence[str]) -> str:
     """Return the option, with a space before it, that reads subjects from such names, if one is likely to."""
     for mark, pattern in (("/", "{subject}/**"), ("_", "{subject:w}_*"), ("-", "{subject:w}-*")):
         if all(mark in slashed(name) for name in names):
@@ -128,4 +128,4 @@ def _pattern(names: Sequence[str]) -> str:
 def subject_option(table: Table) -> str:
     """Return the option, with a space before it, that would give a table of samples the subjects it lacks."""
     column = None if table.parts.of_people else sample_column(table.columns)
-    return _pattern(table.head(column, 100)) if column else ""
+    return pattern_option(table.head(column, 100)) if column else ""

@@ -56,7 +56,9 @@ def build_protocol(
         roles = assign_roles(table, samples, spec, kind == "search", attack)
         set_rows = divide_sets(table, spec.sets, roles.probe)
     if kind == "search":
-        refuse_misspelt_subjects(samples, roles)
+        refuse_misspelt_subjects(
+            samples, roles, typed=table.sheet is not None and not has_stated_roles(table, spec)
+        )
     builder = _Builder(spec, table, samples, roles, set_rows, kind, seed, species)
     folds, development = builder.listed_sets(pair_lists) if pair_lists else builder.sets()
     notes = [*spec.notes, *(note for each in (table, *pair_lists) for note in each.notes)]

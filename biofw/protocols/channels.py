@@ -1,6 +1,7 @@
 """From a table to samples: their subjects, names and channels."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ from biofw.data.text import normalise, tidy
 from biofw.errors import InputError, unknown
 from biofw.protocols.schema import ChannelSection
 
+_NUMBERED = re.compile(r"(.*?)(\d{1,9})")
 _STAR = "0star0"
 """Stands for a `*` while a name is normalised."""
 
@@ -33,10 +35,13 @@ class Channels(Mapping[str, Store]):
         self._stores: dict[str, Store] = {}
         for name, section in declared.items():
             if section.columns is not None:
-                table.arrays[name] = _take_columns(table, section.columns)
+                table.arrays[name] = _take_columns(table, _matching_columns(table, section.columns))
         names = dict.fromkeys((*CHANNELS, *declared, *table.arrays))
         self._names = [name for name in names if name in table or name in table.arrays]
-        if not self._names and len(files := _file_columns(table)) == 1:
+        files = [] if self._names else _file_columns(table)
+        if not self._names and set(files) <= {"name"} and (numbered := _numbered_columns(table)):
+            table.arrays["embedding"], self._names = _take_columns(table, numbered), ["embedding"]
+        elif len(files) == 1:
             self._names = files
 
     def __iter__(self) -> Iterator[str]:
@@ -53,6 +58,13 @@ class Channels(Mapping[str, Store]):
 
     def _store(self, name: str) -> Store:
         channel, arrays = default_channel(name, self._white), self._table.arrays.get(name)
+        if (
+            arrays is None
+            and name == "embedding"
+            and name not in self._table
+            and (numbered := _numbered_columns(self._table))
+        ):
+            arrays = _take_columns(self._table, numbered)
         if arrays is not None and next((array.ndim for array in arrays if array is not None), 0) == 1:
             channel = replace(channel, kind="array")
         if section := self.declared.get(name):
@@ -70,8 +82,17 @@ class Channels(Mapping[str, Store]):
         return Files(locate(self._table.text(name), self._table.base), channel, self._readers)
 
 
-def _take_columns(table: Table, wanted: Sequence[str]) -> Array:
-    """Take some columns out of a table, as a vector for each row. A `*` in a name stands for any text."""
+def _numbered_columns(table: Table) -> list[str]:
+    """Return the most columns that differ only in their number, such as `f0`, `f1` and `f2`, in its order."""
+    numbered: dict[str, dict[int, str]] = defaultdict(dict)
+    for found in filter(None, map(_NUMBERED.fullmatch, table.columns)):
+        numbered[found[1]][int(found[2])] = found[0]
+    most = max(numbered.values(), key=len, default={})
+    return [most[number] for number in sorted(most)] if len(most) > 1 else []
+
+
+def _matching_columns(table: Table, wanted: Sequence[str]) -> list[str]:
+    """Return the columns of these names, in which a `*` stands for any text."""
     names: dict[str, None] = {}
     for text in wanted:
         pattern = ".*".join(map(re.escape, normalise(text.replace("*", _STAR)).split(_STAR)))
@@ -79,6 +100,11 @@ def _take_columns(table: Table, wanted: Sequence[str]) -> Array:
         if not found:
             raise InputError(f"{table.origin}: {unknown('column', text, table.columns)}")
         names |= dict.fromkeys(found)
+    return list(names)
+
+
+def _take_columns(table: Table, names: Sequence[str]) -> Array:
+    """Take some columns out of a table, as a vector for each row."""
     vectors = np.stack([table.numbers(name) for name in names], axis=1)
     for name, finite in zip(names, np.isfinite(vectors).T, strict=True):
         table.refuse(f"the column {name!r} must hold a number", np.flatnonzero(~finite))

@@ -157,13 +157,17 @@ def assign_roles(table: Table, samples: Samples, spec: Spec, is_search: bool, at
     return Roles(train & ~attack, gallery, probe, ~(train | gallery | probe | attack), impostor)
 
 
-def refuse_misspelt_subjects(samples: Samples, roles: Roles) -> None:
-    """Refuse a probe whose subject is enrolled under another spelling, and so would pass for a stranger."""
+def refuse_misspelt_subjects(samples: Samples, roles: Roles, *, typed: bool) -> None:
+    """Refuse a probe whose subject is enrolled under another spelling, and so would pass for a stranger.
+
+    In a list that was `typed` without roles, such a sample would instead be enrolled as a subject by itself.
+    """
     subject, names = samples.subject_numbers, samples.subject_names
-    strangers = np.flatnonzero(roles.probe & ~np.isin(subject, subject[roles.gallery]))
+    odd, known = (roles.gallery, roles.probe) if typed else (roles.probe, roles.gallery)
+    strangers = np.flatnonzero(odd & ~np.isin(subject, subject[known]))
     if not len(strangers):
         return
-    enrolled = {loose(names[number]): names[number] for number in np.unique(subject[roles.gallery]).tolist()}
+    enrolled = {loose(names[number]): names[number] for number in np.unique(subject[known]).tolist()}
     for row in strangers[np.unique(subject[strangers], return_index=True)[1]].tolist():
         if alike := enrolled.get(loose(samples.subjects[row])):
             raise InputError(f"{samples.describe(row)}: {respelt_message(samples.subjects[row], alike)}")

@@ -52,7 +52,9 @@ class Sources:
 
     def read(self, spec: Spec) -> tuple[Table, list[Table]]:
         """Return the samples, and any pair lists: the evaluation set's, then the development set's."""
-        samples, lists = self._samples(spec.samples) if spec.samples else (None, [])
+        samples, lists = (
+            self._samples(spec.samples, spec.trials.pairs is not None) if spec.samples else (None, [])
+        )
         trials, reader = spec.trials, self._reader("pairs", spec.trials)
         if trials.pairs is not None and lists:
             raise InputError(f"{lists[0].origin} lists the pairs already, so name no others.")
@@ -77,8 +79,11 @@ class Sources:
             raise self._reader("samples", spec.samples or trials).in_doubt(table, _NO_SUBJECTS)
         return table, lists
 
-    def _samples(self, source: SampleSource) -> tuple[Table | None, list[Table]]:
-        channel, reader = source.channel and normalise(source.channel), self._reader("samples", source)
+    def _samples(self, source: SampleSource, has_pairs: bool) -> tuple[Table | None, list[Table]]:
+        channel, reader = (
+            source.channel and normalise(source.channel),
+            self._reader("samples", source, has_pairs),
+        )
         if source.folder is not None:
             found = self._in_format("folder", source.folder, pattern=source.pattern, channel=channel)
             return reader.joined(found), []
@@ -98,12 +103,13 @@ class Sources:
             first.columns["image"] = with_extensions(first.text("image"), first.base, self.readers)
         return as_samples(first), pairs
 
-    def _reader(self, holds: Holds, keys: ListSection) -> ListReader:
+    def _reader(self, holds: Holds, keys: ListSection, has_pairs: bool = False) -> ListReader:
         listed = keys.join if isinstance(keys.join, list) else [keys.join]
         joins: list[Any] = [(it, None) if isinstance(it, str) else (it.file, it.columns) for it in listed]
         joins = [(self._find(it) if isinstance(it, str) else it, columns) for it, columns in joins]
         chosen = build_call(keys.format, self.registry, "format") if keys.format else None
-        return ListReader(self.registry, holds, Declarations(keys.columns, keys.pattern, joins), chosen)
+        declared = Declarations(keys.columns, keys.pattern, joins)
+        return ListReader(self.registry, holds, declared, chosen, has_pairs=has_pairs)
 
     def _list(self, given: Any, reader: ListReader) -> list[Table]:
         path = self._find(given) if isinstance(given, str) else None

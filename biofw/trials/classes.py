@@ -117,7 +117,7 @@ def _refuse_respelt(table: Table, subjects: Subjects, doubted: Bools) -> None:
 def respelt_message(probed: str, enrolled: str) -> str:
     """Say that a probe's subject is compared with one that is spelt almost alike, and what to do."""
     return (
-        f"the probe's subject {probed[:60]!r} is spelt almost as {enrolled[:60]!r} is. Spell them alike if "
+        f"the subject {probed[:60]!r} is spelt almost as {enrolled[:60]!r} is. Spell them alike if "
         "they are one person. If they are two, rename one so that they differ by more than letter case, "
         "spaces or zeros."
     )

@@ -35,6 +35,39 @@ def test_bob(scores, name, trials, figures, rank1):
     assert system.metrics.get("rank1", {}).get("value") == rank1
 
 
+@pytest.mark.parametrize(
+    ("name", "options", "counts", "eer"),
+    [
+        (
+            "voxceleb1-h/resnetse34v2_H-eval_scores.csv.xz",
+            {"columns": "gallery,probe,score,label"},
+            {"genuine": 275_488, "impostor": 275_406, "subjects": 1190},
+            0.024023,
+        ),
+        (
+            "asvspoof2019/eval-verifier.txt.gz",
+            {"join": "asvspoof2019/eval-key.txt.gz"},
+            {"genuine": 5370, "impostor": 33_327, "attack": 63_882},
+            0.016387,
+        ),
+        ("asvspoof2019/ASVspoof2019.LA.asv.eval.gi.trl.scores.txt.gz", {}, {"attack": 63_882}, 0.024581),
+        ("replay-attack/scores-eval-1.gz", {}, {"genuine": 80, "impostor": 1520, "attack": 400}, 0),
+        ("bssr1/face-C.csv.gz", {}, {"genuine": 517, "impostor": 266_772}, 0.044473),
+        (
+            "../fsdd/scores-kaldi",
+            {"join": "../fsdd/trials-kaldi"},
+            {"genuine": 5400, "subjects": 6},
+            0.393333,
+        ),
+    ],
+)
+def test_published_files_as_they_are(scores, monkeypatch, name, options, counts, eer):
+    monkeypatch.chdir(scores)
+    system = measure(name, **options)[0]
+    assert {kind: system.counts[kind] for kind in counts} == counts
+    assert system.metrics["eer"]["value"] == pytest.approx(eer, abs=1e-6)
+
+
 def test_four_and_five_columns_hold_the_same_trials(scores):
     comparisons = measure([scores / f"bob-bio/scores-cmc-{width}col.txt" for width in (4, 5)]).comparisons
     assert {comparison["difference"] for comparison in comparisons} == {0}

@@ -139,6 +139,16 @@ def test_embeddings_are_a_protocol_with_pairs(tmp_path, name):
     assert auc(evaluate(tmp_path / name, "embedding", pairs=PAIRS)) == PAIRS_AUC
 
 
+@pytest.mark.parametrize("files", [{}, {"path": NAMES}])
+def test_a_manifests_numbered_columns_are_its_embeddings(tmp_path, files):
+    table = pl.DataFrame({"subject": SUBJECT, "age": 100 * np.arange(36), **files}).hstack(
+        pl.DataFrame(EMBEDDINGS)
+    )
+    table.write_csv(tmp_path / "samples.csv")
+    expected = evaluate({"subject": SUBJECT, "embedding": EMBEDDINGS}, "embedding")[0].metrics
+    assert evaluate(tmp_path / "samples.csv", "embedding")[0].metrics == expected
+
+
 def test_pairs_in_memory_hold_their_arrays_or_give_rows():
     arrays = {"embedding_a": EMBEDDINGS[FIRST], "embedding_b": EMBEDDINGS[SECOND], "same": PAIRS["same"]}
     held = evaluate(arrays, "embedding")

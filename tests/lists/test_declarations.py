@@ -118,6 +118,23 @@ def test_a_table_that_does_not_join_gets_the_option_that_would(tmp_path):
         measure({"gallery_subject": CLAIMED, "probe_subject": REAL, "score": SCORE}, join=people)
 
 
+def test_subjects_to_join_by_may_need_a_pattern():
+    with pytest.raises(InputError, match=r"--pattern '\{subject}/\*\*'"):
+        measure({"gallery": MODEL, "probe": PROBE, "label": LABEL, "score": SCORE}, join={"subject": PEOPLE})
+
+
+def test_a_wrong_label_is_found_in_its_key(tmp_path):
+    key = write(tmp_path / "key.csv", {"gallery": MODEL, "probe": PROBE, "label": [*LABEL[:-1], "maybe"]})
+    with pytest.raises(InputError, match=r"key\.csv(.|\n)*433: 'maybe'"):
+        measure({"gallery": MODEL, "probe": PROBE, "score": SCORE}, join=key)
+
+
+def test_a_misspelt_subject_is_not_enrolled_by_itself(tmp_path):
+    table = {"subject": ["Ann", "ann", "Ann", "Bo", "Bo"], "f0": [1, 2, 3, 4, 5], "f1": [1] * 5}
+    with pytest.raises(InputError, match="'ann' is spelt almost as 'Ann'"):
+        evaluate(write(tmp_path / "a.csv", table), "embedding")
+
+
 def test_rows_that_repeat_a_key_must_agree():
     people = {"subject": [*PEOPLE, PEOPLE[0]], "sex": ["F"] * 12 + ["M"]}
     with pytest.raises(InputError, match="an earlier row has this subject, but another sex"):

@@ -78,7 +78,7 @@ def test_equal_numbers_from_two_lists_are_trials():
     [("josé", "José"), ("1", "1.0"), ("01", "1"), ("O\N{RIGHT SINGLE QUOTATION MARK}Neil", "O'Neil")],
 )
 def test_a_subject_is_spelt_one_way_on_both_sides(probe, enrolled):
-    with pytest.raises(InputError, match=f"index 1: the probe's subject '{probe}' is spelt almost"):
+    with pytest.raises(InputError, match=f"index 1: the subject '{probe}' is spelt almost"):
         measure({"subject2": ["b", probe], "subject1": ["b", enrolled], "score": [1, 2]})
     both = {"subject1": [probe, probe, enrolled], "subject2": [probe, enrolled, enrolled], "score": [1, 2, 3]}
     assert measure(both)[0].counts["impostor"] == 1
