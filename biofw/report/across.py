@@ -10,6 +10,7 @@ from biofw.errors import counted
 from biofw.report.benchmarks import Benchmark, listed
 from biofw.report.standing import Outcome, compared_metrics, gaps, own_systems
 from biofw.report.tables.cells import ReportTable, number_column, text_column, text_columns
+from biofw.report.verdicts import figure_of
 
 _TITLES: dict[Outcome, str] = {"win": "Wins", "tie": "Ties", "loss": "Losses"}
 
@@ -23,6 +24,13 @@ class Across:
     def headline(self) -> str:
         """Return the one sentence on the user's best system, or on the best of all."""
         over, ranks = f"Across {len(self.benchmarks)} protocols", self._mean_ranks
+        if len(ranks) == 1 and all(len(it.systems) == 1 for it in self.benchmarks):
+            name = next(iter(ranks))
+            figures = (
+                f"{figure_of(it, name, it.leading_metric)} {it.in_a_sentence(it.leading_metric)} on {it.label}"
+                for it in self.benchmarks
+            )
+            return f"{name} has {listed([*figures])}."
         if not self._records:
             return f"{over}, no two systems could be tested against each other."
         name = next(iter(self._records))[0]

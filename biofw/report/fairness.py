@@ -18,7 +18,7 @@ def gaps(benchmark: Benchmark) -> Iterator[str]:
         if tested:
             yield f"{about}: {'; '.join(_clause(groups, name) for name in tested)}."
         elif sum((row["counts"]["subjects"] or FEW_SUBJECTS) >= FEW_SUBJECTS for row in groups["rows"]) < 2:
-            yield f"{about}: the groups have too few subjects to tell a gap from chance."
+            yield f"By {groups['column']}, the groups have too few subjects to tell a gap from chance."
 
 
 def _clause(groups: Groups, name: str) -> str:

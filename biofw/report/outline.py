@@ -121,7 +121,7 @@ def _chapter(benchmark: Benchmark) -> Chapter:
     scope = [size_sentence(benchmark.systems[0]["counts"])] if results.same_size(benchmark) else []
     scope.append(sentence(f"A trial is {benchmark.protocol['unit']}"))
     said = [text for say in _VERDICTS for text in say(benchmark)]
-    said += [text for say in _VERDICTS_ON_EACH for text in say(in_focus(benchmark))]
+    said += dict.fromkeys(text for say in _VERDICTS_ON_EACH for text in say(in_focus(benchmark)))
     first = headline(benchmark)
     if not benchmark.ranked("eer") and not benchmark.ranked("rank1"):  # genuine trials alone
         first = next(quality.best_measure(in_focus(benchmark)), first)

@@ -25,16 +25,17 @@ def headline(benchmark: Benchmark) -> str:
         return _untested(benchmark)
     metric = compared_metrics(benchmark)[0]
     name = reference(benchmark, metric) or ""
-    found, others = gaps(benchmark, name, metric), _rivals(benchmark, metric)
+    found, others = gaps(benchmark, name, metric), _rivals(benchmark, name, metric)
     if others == 1:
         return found[0].pair["verdict"].removesuffix(found[0].pair.get("caution", "")).strip()
-    words, figure = benchmark.in_a_sentence(metric), _figure(benchmark, name, metric)
+    words, figure = benchmark.in_a_sentence(metric), figure_of(benchmark, name, metric)
     counts = _counts(found) if len(found) == others else f"is tested against the best of {others} others"
     if name in own_systems(benchmark.systems) or name != _ranked(benchmark, metric)[0]:
         margin = _margin(benchmark, found[0], "the best of them")
         return f"In {words}, {name} ({figure}) {counts}: it {margin}."
     margin = _margin(benchmark, found[0], "the runner-up")
-    return f"{name} has the best {words} ({figure}) and {counts}: it {margin}."
+    verb = "has" if found[0].difference else "shares"
+    return f"{name} {verb} the best {words} ({figure}) and {counts}: it {margin}."
 
 
 def verdicts(benchmark: Benchmark) -> Iterator[str]:
@@ -44,7 +45,7 @@ def verdicts(benchmark: Benchmark) -> Iterator[str]:
     name = reference(benchmark, metrics[0]) or ""
     found = {metric: some for metric in metrics if (some := gaps(benchmark, name, metric))}
     told = not _unchosen_sweep(benchmark)
-    if _rivals(benchmark, metrics[0]) == 1:
+    if _rivals(benchmark, name, metrics[0]) == 1:
         yield from _of_two(benchmark, found, told)
     else:
         yield from _of_many(benchmark, name, found, told)
@@ -52,6 +53,10 @@ def verdicts(benchmark: Benchmark) -> Iterator[str]:
         for other in own[1:MOST_IN_FOCUS]:
             if some := [gap for gap in gaps(benchmark, other, metrics[0]) if gap.rival not in own]:
                 yield f"In {benchmark.in_a_sentence(metrics[0])}, {other} {_standing(some)}."
+    met = {name, *(gap.rival for some in found.values() for gap in some)}
+    met |= {gap.rival for gap in gaps(benchmark, found[metrics[0]][0].rival, metrics[0])}
+    if apart := [system["name"] for system in benchmark.contenders if system["name"] not in met]:
+        yield f"No test sets {name} against {_named(apart)}, for want of shared trials or figures."
     cautions = dict.fromkeys(gap.pair.get("caution") for some in found.values() for gap in some)
     yield from [*filter(None, cautions)][:MOST_IN_FOCUS]
 
@@ -75,7 +80,7 @@ def _of_many(benchmark: Benchmark, name: str, found: dict[str, list[Gap]], told:
         some = found[metrics[0]]
         is_told = told and not place
         if is_told and len({gap.outcome for gap in some}) == 1 and metrics[1:]:
-            yield f"The same holds in {listed([*map(benchmark.in_a_sentence, metrics[1:])])}."
+            yield f"In {listed([*map(benchmark.in_a_sentence, metrics[1:])])} too, {name} {_counts(some)}."
         elif not is_told or metrics[1:] or _names_more(some):
             yield f"In {listed([*map(benchmark.in_a_sentence, metrics)])}, {name} {_standing(some)}."
 
@@ -87,11 +92,11 @@ def _names_more(found: Sequence[Gap]) -> bool:
 
 def _standing(found: Sequence[Gap]) -> str:
     rivals = {verb: [gap.rival for gap in found if gap.outcome == it] for it, verb in _VERBS.items()}
-    return "; it ".join(
-        f"{verb} {listed(names) if len(names) <= MOST_NAMES else counted(len(names), 'system')}"
-        for verb, names in rivals.items()
-        if names
-    )
+    return "; it ".join(f"{verb} {_named(names)}" for verb, names in rivals.items() if names)
+
+
+def _named(systems: Sequence[str]) -> str:
+    return listed(systems) if len(systems) <= MOST_NAMES else counted(len(systems), "system")
 
 
 def _counts(found: Sequence[Gap]) -> str:
@@ -123,7 +128,7 @@ def _untested(benchmark: Benchmark) -> str:
     metric = benchmark.leading_metric
     if not (ranked := _ranked(benchmark, metric)):
         return NO_VERDICT
-    words, figure = benchmark.in_a_sentence(metric), _figure(benchmark, ranked[0], metric, interval=True)
+    words, figure = benchmark.in_a_sentence(metric), figure_of(benchmark, ranked[0], metric, interval=True)
     if len(ranked) == 1:
         return f"The {words} of {ranked[0]} is {figure}."
     return f"{ranked[0]} has the best {words}, {figure}, but no test is possible: the systems' trials differ."
@@ -138,9 +143,9 @@ def _unchosen_sweep(benchmark: Benchmark) -> str | None:
     if not candidates or tested.intersection(own):
         return None
     ends = sorted([candidates[0], candidates[-1]], key=benchmark.values(metric).__getitem__)
-    span = " to ".join(_figure(benchmark, name, metric) for name in ends)
+    span = " to ".join(figure_of(benchmark, name, metric) for name in ends)
     words, rivals = benchmark.in_a_sentence(metric), _ranked(benchmark, metric)[:1]
-    beside = "".join(f", beside {_figure(benchmark, it, metric)} for the best other, {it}" for it in rivals)
+    beside = "".join(f", beside {figure_of(benchmark, it, metric)} for the best other, {it}" for it in rivals)
     return f"In {words}, the {counted(len(candidates), 'candidate')} of the sweep run from {span}{beside}."
 
 
@@ -149,13 +154,13 @@ def _ranked(benchmark: Benchmark, metric: str) -> list[str]:
     return [name for name in benchmark.ranked(metric) if name in tested]
 
 
-def _rivals(benchmark: Benchmark, metric: str) -> int:
-    """Count the systems that have a paired test, but for one."""
-    return (
-        len({it[side] for it in benchmark.comparisons if it["metric"] == metric for side in ("a", "b")}) - 1
-    )
+def _rivals(benchmark: Benchmark, name: str, metric: str) -> int:
+    """Count the others that ran a system's trials. Of very many, it may be tested only against the best."""
+    best = gaps(benchmark, name, metric)[0].rival
+    return max(len(gaps(benchmark, one, metric)) for one in (name, best))
 
 
-def _figure(benchmark: Benchmark, name: str, metric: str, interval: bool = False) -> str:
+def figure_of(benchmark: Benchmark, name: str, metric: str, interval: bool = False) -> str:
+    """Return a system's figure for a sentence."""
     estimate = fair_metrics(benchmark.by_name[name]).get(metric, ABSENT)
     return figure_text(estimate, benchmark.catalogue[metric]["unit"], interval)

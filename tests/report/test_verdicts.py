@@ -51,7 +51,7 @@ def test_the_best_is_set_against_the_runner_up_and_nothing_is_said_twice(make_ru
         f"strong has the best rank-1 ({100 * rank1['strong']:.1f}%) and beats both other systems: "
         f"it leads the runner-up, fair, by {-100 * pair['difference']:.1f} points "
         f"(95% interval {-100 * pair['high']:.1f} to {-100 * pair['low']:.1f}).",
-        "The same holds in EER and FNMR at 1% FMR.",
+        "In EER and FNMR at 1% FMR too, strong beats both other systems.",
     ]
 
 
@@ -96,6 +96,19 @@ def test_one_system_has_its_figure_as_a_headline(make_run):
     assert sentence.startswith(
         f"The rank-1 of alone is {100 * benchmark.values('rank1')['alone']:.1f}% (95% "
     )
+
+
+def test_systems_on_other_trials_are_named_as_untested(make_run):
+    benchmark = only(make_run(list("abcd")))
+    benchmark.comparisons[:] = [it for it in benchmark.comparisons if it["a"] + it["b"] in ("ab", "cd")]
+    first, *_, last = said(benchmark)
+    assert first == next(it["verdict"] for it in benchmark.comparisons if it["a"] == "c")
+    assert last.startswith("No test sets d against a and b")
+
+
+def test_one_system_on_several_protocols_has_its_figures_as_a_headline(make_run):
+    content = outline(make_run(["alone"], protocols=("x", "y")).document)
+    assert re.fullmatch(r"alone has [\d.]+% rank-1 on x and [\d.]+% rank-1 on y\.", content.headline)
 
 
 def test_too_few_subjects_give_no_interval_and_no_plot(make_run):
