@@ -26,11 +26,9 @@ class Across:
         over, ranks = f"Across {len(self.benchmarks)} protocols", self._mean_ranks
         if len(ranks) == 1 and all(len(it.systems) == 1 for it in self.benchmarks):
             name = next(iter(ranks))
-            figures = (
-                f"{figure_of(it, name, it.leading_metric)} {it.in_a_sentence(it.leading_metric)} on {it.label}"
-                for it in self.benchmarks
-            )
-            return f"{name} has {listed([*figures])}."
+            leading = ((it, it.leading_metric) for it in self.benchmarks)
+            said = (f"{figure_of(it, name, by)} {it.in_a_sentence(by)} on {it.label}" for it, by in leading)
+            return f"{name} has {listed([*said])}."
         if not self._records:
             return f"{over}, no two systems could be tested against each other."
         name = next(iter(self._records))[0]

@@ -27,7 +27,7 @@ def _clause(groups: Groups, name: str) -> str:
     high, low = (choose(rates, key=rates.__getitem__) for choose in (max, min))
     ratio, p_value = groups["disparity"][name]["max_over_min"], groups["disparity"][name]["p_value"]
     size = "" if ratio is None else f"{ratio:.{2 if ratio < 2 else 1}f}-fold "
-    ends = f"{high} {_percent(rates[high])}, {low} {_percent(rates[low])}"
+    ends = f"{_percent(rates[high])} for {high}, {_percent(rates[low])} for {low}"
     finding = "is more than chance gives" if p_value < ALPHA else "could be chance in groups of these sizes"
     chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
     if p_value < ALPHA and (name == "fmr" or groups.get("impostors") != "within") and len(rates) > 2:

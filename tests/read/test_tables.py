@@ -99,7 +99,7 @@ def test_a_comma_becomes_a_point_only_where_it_is_decimal(saved, content, expect
         ('subject,image\na,"b\nc,d\n', "line 2: a quotation mark is unclosed"),
         ("subject,image,Image\n", "two columns are called 'image'"),
         (b"PK\x03\x04\x14\x00\x00\x00", "damaged archive"),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged archive"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged archive"),
     ],
 )
 def test_a_fault_is_named(saved, content, message):

@@ -13,7 +13,7 @@ PAPER_DIGITS = 96
 SCREEN_DIGITS = 120
 NAME_WIDTH = 22
 """Longer names wrap when the figures need the room."""
-_PADDING, _SWATCH = 2, 5
+_PADDING, _SWATCH, _PAPER_NAME = 2, 5, 12
 
 
 class _AnyColumn(Protocol):
@@ -56,6 +56,8 @@ def stacked_on(table: ReportTable) -> list[str]:
 def _paper_width(column: Column, beside: bool = False) -> float:
     figure = max(len(cell.text) for cell in column.cells) + 1 if beside and column.interval_width else 0
     small = max(max(len(cell.interval) + 1, len(cell.count)) for cell in column.cells)
+    if not (column.numeric or beside):
+        return min(least_width(column), _PAPER_NAME) + _PADDING
     return max(least_width(column), figure + 0.85 * small) + _PADDING
 
 
