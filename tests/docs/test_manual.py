@@ -121,6 +121,19 @@ def test_the_lists_page_works(reader):
     assert ["south" in printed for printed in reader.output.values()] == [True]
 
 
+def test_a_new_trait_goes_from_its_files_to_a_verdict(reader):
+    reader.follow("docs/your-trait.md")
+    *_, checked, verdict = reader.output.values()
+    assert checked.endswith("2 passed, 0 failed\n")
+    assert "mine beats series_dtw" in verdict
+
+
+def test_an_external_program_is_a_matcher(tmp_path):
+    reader = Reader(tmp_path)  # the commands on real data are the acceptance tests
+    reader.follow("docs/traits.md")
+    assert systems_of_each_run(tmp_path) == [["resize(4, 4) | pixels | vendor"]]
+
+
 def test_the_systems_page_works(reader):
     reader.follow("docs/systems.md")
     lines = [line for kind, text in blocks("docs/systems.md") if kind == "text" for line in text.splitlines()]
