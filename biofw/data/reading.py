@@ -111,7 +111,9 @@ def read_sample(reader: Step, path: str, content: bytes, channel: Channel) -> Sa
         if not isinstance(reading, Picture | RangeImage | list) and not hasattr(reading, "__array__"):
             kinds = ", ".join(type(one).__name__ for one in (found if isinstance(found, tuple) else [found]))
             raise TypeError(f"it must return an array, or an array and a dictionary of facts, not ({kinds})")
-        is_array = reader.traits.modality and channel.kind is None and channel.white is None
+        is_array = (
+            reader.traits.modality not in ("", "image") and channel.kind is None and channel.white is None
+        )
         sample = conform(reading, replace(channel, kind="array") if is_array else channel)
     return sample._replace(facts={str(key): str(fact) for key, fact in facts.items()}) if facts else sample
 

@@ -15,7 +15,7 @@ from biofw.engine.extract.dry_run import DryRunner
 from biofw.engine.settings import Settings
 from biofw.errors import InputError, bullets
 from biofw.protocols.protocol import Protocol, Templates
-from biofw.protocols.role_counts import marks_by_role
+from biofw.protocols.role_counts import marks_by_role, trials_due
 from biofw.systems.requests import Request
 from biofw.systems.system_tree import Chain, Fusion, System, branches, learns, nodes
 
@@ -23,6 +23,8 @@ Key = TypeVar("Key")
 
 BATCH_BYTES = 1 << 30
 """Systems share one pass over the files while their features together stay below this."""
+BYTES_A_LISTED_TRIAL = 200
+"""What a metric of trials takes at its peak, as measured with subject_eer on all pairs."""
 
 
 @dataclass(frozen=True)
@@ -157,6 +159,8 @@ class Plan:
     @classmethod
     def of(cls, protocol: Protocol, jobs: list[Job], settings: Settings, skipped: dict[str, str]) -> "Plan":
         """Check that each job suits the protocol, and try its steps on a sample. It fills in `skipped`."""
+        if settings.lists_trials:
+            _check_trials_fit(protocol, settings.workers.memory)
         needs = Needs(protocol, settings.keep_going)
         dry_runner = DryRunner(protocol.samples, needs.roles["probe"], settings.seed, settings.batch_size)
         plan = cls(needs, dry_runner, settings.workers.memory, skipped=skipped)
@@ -224,6 +228,15 @@ class Plan:
             if step := self.dry_runner.step_that_ignores_samples(chain, probes):
                 self.not_degraded[name] = step.name
         return name in self.not_degraded
+
+
+def _check_trials_fit(protocol: Protocol, memory: float) -> None:
+    trials = sum(trials_due(protocol, protocol.all_folds))
+    if (size := trials * BYTES_A_LISTED_TRIAL) > memory:
+        raise InputError(
+            f"A metric of trials holds every score, and the {trials:,} of {protocol.name} would take "
+            f"{size / 1e9:,.0f} GB, but memory is {memory / 1e9:,.0f}. Leave it out, or have fewer trials."
+        )
 
 
 def _merged(parts: Iterable[tuple[Key, Bools]]) -> dict[Key, Bools]:

@@ -70,7 +70,7 @@ class Channels(Mapping[str, Store]):
         if section := self.declared.get(name):
             hole = None if section.hole == "none" else section.hole
             modality = section.modality or ("vector" if section.columns else "")
-            kind = section.kind or channel.kind or ("array" if modality else None)
+            kind = section.kind or channel.kind or (None if modality in ("", "image") else "array")
             white = section.white or channel.white
             channel = Channel(name, kind, white, hole, section.nearer, section.reader, modality)
         if arrays is not None:
@@ -172,8 +172,9 @@ def _names(table: Table, subjects: Sequence[str], channels: Sequence[str]) -> li
         columns = [table.text(name) for name in _file_columns(table)]
     if not columns and not table.arrays:
         raise InputError(
-            f"{table.origin} has no column of files. Name one {', '.join(CHANNELS)}, or declare it "
-            f"as a channel. Its columns are: {', '.join(table.columns)}."
+            f"{table.origin} has no column of files. Name one {', '.join(CHANNELS)}, or declare a "
+            "channel in a protocol file: a column of files, or `columns` of numbers. "
+            f"Its columns are: {', '.join(table.columns)}."
         )
     names = [""] * len(subjects)
     for cells in (cells for cells in columns if not all(names)):

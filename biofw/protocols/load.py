@@ -121,7 +121,8 @@ def _of_all_pairs(spec: Spec) -> Spec:
     )
     description = f"{spec.description} Here, all pairs of its samples are compared.".strip()
     trials = replace(spec.trials, all_pairs=True)
-    return replace(spec, trials=trials, roles=roles, templates=templates, description=description)
+    # Its metrics were chosen for its own trials, which are far fewer.
+    return replace(spec, trials=trials, roles=roles, templates=templates, description=description, metrics=[])
 
 
 def named_spec(name: str, registry: Registry) -> Spec:

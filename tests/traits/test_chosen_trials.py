@@ -105,3 +105,15 @@ def test_all_pairs_computes_each_pair_once(tmp_path, monkeypatch, count, listed)
     scores, upper = score_matrix(biofw.evaluate(path, "counting", jobs=1)), np.triu_indices(count, 1)
     np.testing.assert_array_equal(while_scoring, [np.triu(np.ones_like(seen), 1)])
     np.testing.assert_array_equal(-scores[upper], upper[1] - upper[0] + 0.5)
+
+
+def test_all_pairs_sets_aside_a_protocols_roles_rule_and_metrics(tmp_path):
+    system = biofw.evaluate(timings(tmp_path, '[templates]\ngallery = "subject"'), "l1", all_pairs=True)[0]
+    assert (system.document["counts"]["genuine"], system.document["counts"]["impostor"]) == (168, 960)
+    assert "subject_eer" not in system.metrics
+
+
+def test_a_metric_of_trials_that_would_not_fit_is_refused_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("biofw.engine.plan.BYTES_A_LISTED_TRIAL", 1e15)
+    with pytest.raises(biofw.InputError, match="holds every score, and the 54 of mine"):
+        biofw.evaluate(timings(tmp_path), "l1")
