@@ -90,7 +90,8 @@ def plan(
 
 def _keys(part: Benchmark) -> list[str]:
     attacks = (system.get("all_attacks", {}).get("worst", {}) for system in part.contenders)
-    return measured([*map(fair_metrics, part.contenders), *attacks])
+    keys = measured([*map(fair_metrics, part.contenders), *attacks])
+    return keys + ["iapar_pooled"] * ("iapar" in keys)
 
 
 def _sample_sizes(
@@ -130,7 +131,8 @@ def _statistics(entry: Outcome, key: str, fmrs: Sequence[float]) -> Statistics:
     found = built_in_statistics(entry, fmrs, chosen, generalised=has_failures(entry.tally))
     if entry.tally.attacks is not None:
         plain = built_in_statistics(entry, fmrs, chosen, generalised=False)
-        found = attack_rates(entry.tally, plain)[1]["worst"] | found
+        together = attack_rates(entry.tally, plain)[1]
+        found = together["worst"] | {"iapar_pooled": together["pooled"].get("iapar", "")} | found
     return failure_rates(entry.tally) | found | entry.measured.fair
 
 

@@ -18,8 +18,10 @@ from biofw.trials.bins import FAILED
 from biofw.trials.tally import Tally, TrialIndex, Trials
 
 _CACHED_TRIALS = 2**15
-_UNSEEN = 2.5
-"""A loss has a long tail, so trials that were not seen may cost several times the most that one did."""
+_UNSEEN = 1.5
+"""A loss has a long tail, so trials that were not seen may cost more than any that was."""
+_HARDEST = 0.75
+"""Subjects have a long tail too, so the interval reaches this share of the hardest one's shift further."""
 
 
 def of_trials(metric: Step, tally: Tally, generalised: bool) -> Statistic | str:
@@ -131,12 +133,12 @@ def _mean_of(metric: Step, classes: Sequence[PairSums], gross: Sequence[float] =
     both = zip(classes, means, people, strict=True)
     moved = [with_two_of_each(mean.value, it.least, it.most, own.cautious_trials) for it, mean, own in both]
     pull = float(np.mean(moved)) - value
-    # The more trials a subject has, the more extreme is the worst that was seen.
-    unseen = _UNSEEN * pull / max(jackknife.trials / jackknife.subjects, 1) ** 0.25
+    unseen = _UNSEEN * pull
     # A good system's sample may hold no gross error, and so no sign of what one costs.
     for error, mean, own in zip(gross, means, people, strict=False):
         unseen = max(abs(unseen), abs(error - mean.value) / (own.trials + 4) / 2)
     sign = sign_of(metric.traits.better)
     best = max(it.most for it in classes) if sign > 0 else min(it.least for it in classes)
-    scale = OwnScale(pull, *limits_of(metric, float(best)), copysign(unseen, -sign))
+    hardest = 0 if jackknife.anonymous else _HARDEST * float((-sign * jackknife.shifts).max())
+    scale = OwnScale(pull, *limits_of(metric, float(best)), copysign(unseen, -sign), -sign * hardest)
     return Statistic(value, jackknife, scale=scale)

@@ -25,15 +25,17 @@ def _clause(groups: Groups, name: str) -> str:
     found = ((row["value"], row["metrics"][name]["value"]) for row in groups["rows"] if row["value"] != EMPTY)
     rates = {value: rate for value, rate in found if rate is not None}
     high, low = (choose(rates, key=rates.__getitem__) for choose in (max, min))
+    if high == low:
+        return f"every group has the same {name.upper()}"
     ratio, p_value = groups["disparity"][name]["max_over_min"], groups["disparity"][name]["p_value"]
     size = "" if ratio is None else f"{ratio:.{2 if ratio < 2 else 1}f}-fold "
-    ends = f"{_percent(rates[high])} for {high}, {_percent(rates[low])} for {low}"
+    ends = [f"{_percent(rates[group])} for {group}" for group in (low, high)]
     finding = "is more than chance gives" if p_value < ALPHA else "could be chance in groups of these sizes"
     chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
     if p_value < ALPHA and (name == "fmr" or groups.get("impostors") != "within") and len(rates) > 2:
         # This test finds that some two groups differ, and those need not be the two at the ends.
-        return f"the {name.upper()} differs by more than chance gives ({chance}), over a {size}range ({ends})"
-    return f"the {size}gap in {name.upper()} ({ends}) {finding} ({chance})"
+        return f"the {name.upper()} differs by more than chance gives ({chance}), from {' to '.join(ends)}"
+    return f"the {size}gap in {name.upper()} ({', '.join(ends[::-1])}) {finding} ({chance})"
 
 
 def _percent(rate: float) -> str:

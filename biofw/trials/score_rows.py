@@ -9,7 +9,7 @@ import numpy as np
 import xxhash
 
 from biofw.arrays import Bools, Floats, Ints
-from biofw.data.columns import SIDES, Columns, subject_columns
+from biofw.data.columns import SIDES, Columns, class_of, is_species, subject_columns
 from biofw.data.readings import FILE_NAME, as_option, several_readings
 from biofw.data.sheets import with_decimal_points
 from biofw.data.tables import Table
@@ -85,6 +85,8 @@ def read_score_rows(
                 f"{column!r}. Give each system a file of its own."
             )
     label = next(iter(columns.labels), None)
+    if label and _marks_only_attacks(table, label):
+        columns, label = replace(columns, attack=columns.attack or label), None
     if (species := attack_species(table, columns, label)) is None:
         return _bona_fide(table, columns, label, by, true_pairs)
     attacked, rows = np.flatnonzero(is_attack(species)), np.flatnonzero(~is_attack(species))
@@ -101,6 +103,12 @@ def read_score_rows(
         trials, subject = claimed_subjects(trials, table.names(claimed)[attacked], claimed == columns.gallery)
     attacks = AttackTrials(species[attacked], subject)
     return ScoreRows(trials, rows[found.rows], attacks, attacked)
+
+
+def _marks_only_attacks(table: Table, label: str) -> bool:
+    """Labels such as `bonafide` and `spoof` say which rows are attacks, and nothing of who is who."""
+    kinds = {class_of(value) or is_species(value) for value in table.names(label).values}
+    return kinds == {"attack", False}
 
 
 def _detections(table: Table, columns: Columns, by: str | None, species: Names) -> ScoreRows:

@@ -83,3 +83,12 @@ def test_detectors_are_compared_saved_and_given_thresholds_by_a_development_set(
     fixed = result[0].metrics["apcer@dev_apcer=0.1"]
     assert np.mean(both[1]["score"][400:800] >= fixed["threshold"]) <= 0.1
     assert biofw.compare(tmp_path).comparisons == result.comparisons
+
+
+def test_the_labels_bonafide_and_spoof_make_a_detector():
+    columns = detections()
+    labels = np.where(columns["attack"] == "", "bonafide", "spoof")
+    assert biofw.measure(columns | {"label": labels})[0].metrics == biofw.measure(columns)[0].metrics
+    assert list(biofw.measure({"label": labels, "score": columns["score"]})[0].document["attacks"]) == [
+        "spoof"
+    ]

@@ -32,8 +32,8 @@ def test_a_large_gap_between_small_groups_is_chance_and_a_smaller_one_between_la
     real, said = gap(trials([300, 300], worse=0.4))
     assert real["max_over_min"] < 1.8
     assert real["p_value"] < 0.01
-    assert f"the {real['max_over_min']:.2f}-fold gap in FNMR (" in said
-    assert "% for 1, " in said
+    assert f"the {real['max_over_min']:.2f}-fold gap in FNMR" in said
+    assert "for 0) is more than chance gives" in said
 
 
 def test_the_p_value_does_not_depend_on_the_order_of_the_rows():

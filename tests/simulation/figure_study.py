@@ -188,7 +188,7 @@ def gap_tests(scores, index):
 
 
 def planning(experiments, populations=POPULATIONS, pilots=(30, 80), probes=5):
-    """Each pilot plans for what about 150 subjects give. Its studies are of the nearest size, rescaled."""
+    """Each pilot plans for what about 160 subjects give. Its studies are of the nearest size, rescaled."""
     sizes = np.geomspace(50, 500, 9).round().astype(int)
     for population in populations:
         lift = lift_for(population, "eer", 0.08, random := np.random.default_rng(6))

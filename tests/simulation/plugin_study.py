@@ -5,7 +5,7 @@ Each experiment runs two equally good systems, and a worse version of the second
 
 import sys
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import ClassVar
 
@@ -140,7 +140,11 @@ def measured(scores, subject, truth, eers):
     genuine = subject[probe] == template
     for (_, eer), tally in lifted_tallies(scores, subject, {("eer", eer): truth.lifts[eer] for eer in eers}):
         ratios = truth.calibrated(scores.ravel() + genuine * truth.lifts[eer], eer)
-        yield eer, measure_metrics(METRICS, tally.with_scored(Trials(probe, template, ratios))).plain
+        # Calibration keeps the scores' order, so the counts hold for the ratios too.
+        bins = replace(tally.impostors.bins, edges=truth.calibrated(tally.impostors.bins.edges, eer))
+        mates = replace(tally.genuine, score=truth.calibrated(tally.genuine.score.astype(float), eer))
+        own = replace(tally, genuine=mates, impostors=replace(tally.impostors, bins=bins))
+        yield eer, measure_metrics(METRICS, own.with_scored(Trials(probe, template, ratios))).plain
 
 
 def summarise(first, second, worse, truth, better):

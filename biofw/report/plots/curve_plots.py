@@ -16,6 +16,8 @@ from biofw.runs.document import SystemResult
 from biofw.trials.tally import Tally
 
 MOST_MARKED_RANKS = 12
+_OF_MATCHERS = "False match rate (%)", "False non-match rate (%)", "True match rate, 1 - FNMR (%)"
+_OF_DETECTORS = "Pooled APCER (%)", "BPCER (%)", "Bona fide accepted, 1 - BPCER (%)"
 FEWEST_BARS, MOST_BARS = 20, 80
 
 
@@ -49,14 +51,17 @@ def verification(systems: Sequence[Plotted]) -> Iterator[Plot]:
         return
     rarest_match = min(1 / min(roc.roc.impostors for roc in systems), 0.01)
     rarest_miss = min(1 / min(roc.system["counts"]["genuine"] for roc in systems), 0.01)
-    x = axes.log_rates("False match rate (%)", rarest_match)
+    across, up, true_matches = (
+        _OF_DETECTORS if all(it.tally.of_a_detector for it in systems) else _OF_MATCHERS
+    )
+    x = axes.log_rates(across, rarest_match)
     worst = min(float(np.interp(x.rates[0], *roc.curve[:2])) for roc in systems)
-    y = axes.linear_rates("True match rate, 1 - FNMR (%)", worst)
+    y = axes.linear_rates(true_matches, worst)
     yield Plot("roc", "ROC", x.axis, y.axis, [_trace(roc, x, y, misses=False) for roc in systems])
 
     widest = max(float(np.interp(1 - rarest_miss, *roc.curve[1::-1])) for roc in systems)
-    x = axes.deviate_rates("False match rate (%)", rarest_match, min(max(widest, 0.2), 0.95))
-    y = axes.deviate_rates("False non-match rate (%)", rarest_miss, min(max(1 - worst, 0.2), 0.95))
+    x = axes.deviate_rates(across, rarest_match, min(max(widest, 0.2), 0.95))
+    y = axes.deviate_rates(up, rarest_miss, min(max(1 - worst, 0.2), 0.95))
     yield Plot("det", "DET", x.axis, y.axis, [_trace(roc, x, y, misses=True) for roc in systems])
 
 
@@ -112,7 +117,8 @@ def distribution(source: Plotted) -> Plot:
     name, quantity = source.system["name"], source.system["direction"].capitalize()
     series = []
     own = Style(source.style.colour)
-    for label, style, shares in ("impostor", NEUTRAL, impostor), ("genuine", own, genuine):
+    labels = ("attack", "bona fide") if source.tally.of_a_detector else ("impostor", "genuine")
+    for label, style, shares in zip(labels, (NEUTRAL, own), (impostor, genuine), strict=True):
         heights = (100 * shares).repeat(2).tolist()
         readings = {quantity: corners, "Trials (%)": heights}
         series.append(Series(label, style, "area", corners, heights, readings, is_system=False))
