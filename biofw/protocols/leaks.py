@@ -68,8 +68,8 @@ def picture_leaks(
             copies[row] = f"{samples.describe(row)} is the {role} picture {samples.describe(other)}"
             if row == other and protocol.kind == "pairs":
                 copies[row] = f"{samples.names[row]} is paired with itself"
-        for row, first in _matches(known, probes, known, probes):
-            if row != first and row not in copies and protocol.kind == "search":
+        for row, first in _matches(known, probes, known, probes) if protocol.kind == "search" else ():
+            if row != first and row not in copies:
                 repeats[row] = f"{samples.describe(first)} and {samples.describe(row)}"
     protocol, findings = _judge_copies(protocol, copies)
     if twice := some([*repeats.values()], _NAMED, "; "):

@@ -31,12 +31,18 @@ def photographs(setting):
 def ijb(setting):
     meta = write_ijb(setting.scratch, *((1000, 4000, 50_000, 3_100_000) if setting.quick else ()))
     embeddings = setting.scratch / "embeddings.npy"
-    ours, theirs = _in_turns(
+    script = [sys.executable, HERE / "ijb_script.py", meta, embeddings]
+    ours, *scripts = _in_turns(
         1 if setting.quick else 2,
         lambda: _biofw(setting, "evaluate", meta, "--format", f'ijb("{embeddings}")'),
-        lambda: run([sys.executable, HERE / "ijb_script.py", meta, embeddings], setting.scratch),
+        lambda: run([*script, "pairs"], setting.scratch),
+        lambda: run([*script, "matrix"], setting.scratch),
     )
-    figures = _figures(ours)
-    agree = all(abs(figures[f"tar@far={far}"] - tar) < 1e-4 for far, tar in json.loads(theirs.output).items())
-    memory = embeddings.stat().st_size + 1.5e9
-    yield Row("A stand-in of IJB-C, 1:1", ours, "the script", theirs, agree, 1, memory)
+    figures, memory = _figures(ours), embeddings.stat().st_size + 1.5e9
+    for peer, theirs in zip(
+        ["a script, by blocks of pairs", "a script, by one matrix"], scripts, strict=True
+    ):
+        agree = all(
+            abs(figures[f"tar@far={far}"] - tar) < 1e-4 for far, tar in json.loads(theirs.output).items()
+        )
+        yield Row("A stand-in of IJB-C, 1:1", ours, peer, theirs, agree, 1, memory)

@@ -1,6 +1,7 @@
-"""IJB-C's 1:1 protocol in NumPy, which pools once and multiplies: python ijb_script.py META EMBEDDINGS.
+"""IJB-C's 1:1 protocol in NumPy, which pools once and multiplies: python ijb_script.py META EMBEDDINGS WAY.
 
-It prints TAR at each FAR.
+The way is `pairs`, a block of listed pairs at a time as in InsightFace, or `matrix`, every template of one
+side against every one of the other. It prints TAR at each FAR.
 """
 
 import json
@@ -31,14 +32,23 @@ def true_accepts(scores, genuine):
     return {far: float(np.mean(scores[genuine] > impostors[int(far * len(impostors))])) for far in FARS}
 
 
-def main(meta, embeddings):
+def by_pairs(features, first, second):
+    blocks = (slice(start, start + BLOCK) for start in range(0, len(first), BLOCK))
+    return np.concatenate([np.vecdot(features[first[it]], features[second[it]]) for it in blocks])
+
+
+def by_matrix(features, first, second):
+    left, right = (np.bincount(side, minlength=len(features)) > 0 for side in (first, second))
+    return (features[left] @ features[right].T)[(left.cumsum() - 1)[first], (right.cumsum() - 1)[second]]
+
+
+def main(meta, embeddings, way):
     templates, media = np.loadtxt(Path(meta, "ijbc_face_tid_mid.txt"), int, usecols=(1, 2), unpack=True)
     first, second, labels = np.loadtxt(Path(meta, "ijbc_template_pair_label.txt"), np.int32, unpack=True)
     numbers, features = pooled(np.load(embeddings), templates, media)
-    row = np.zeros(numbers.max() + 1, int)
+    row = np.zeros(numbers.max() + 1, np.int32)
     row[numbers] = np.arange(len(numbers))
-    blocks = (slice(start, start + BLOCK) for start in range(0, len(labels), BLOCK))
-    scores = np.concatenate([np.vecdot(features[row[first[it]]], features[row[second[it]]]) for it in blocks])
+    scores = {"pairs": by_pairs, "matrix": by_matrix}[way](features, row[first], row[second])
     print(json.dumps(true_accepts(scores, labels == 1)))
 
 
