@@ -55,7 +55,7 @@ def all_finite(array: Array) -> bool:
 def as_numbers(output: Any, plugin: str, doing: str) -> Array:
     """Return a plugin's output as an array of real numbers. `doing` is a phrase such as "for s1/2.pgm"."""
     try:
-        array = np.asarray(from_tensor(output))
+        array = output if type(output) is np.ndarray else np.asarray(from_tensor(output))
     except (ValueError, TypeError, RuntimeError) as error:
         raise PluginError(f"The plugin {plugin} returned no regular array {doing}: {error}") from None
     if array.dtype.kind not in "biuf":

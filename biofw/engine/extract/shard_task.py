@@ -200,24 +200,23 @@ class _Work:
         values: list[dict[int, Value]] = [{} for _ in needed]
         contexts: dict[int, Context] = {}
         colours = {number: self.chains[number].reads_colour for number in numbers}
-        first: dict[bool, Value] = {}
+        any_colour = any(colours.values())
+        grey: Value = Failed("")
+        coloured = grey
         previous, done = -1, dict[StepRunner, Value]()
         for index in sorted(set().union(*members)):
             if not with_context and self._repeats(previous, index):
                 self.readings[index], contexts[index] = self.readings[previous], _NO_CONTEXT
             else:
                 sample = self._decode(index)
-                facts = {} if isinstance(sample, Failed) else sample.facts
-                first = {
-                    colour: sample if isinstance(sample, Failed) else sample.first_value(colour)
-                    for colour in {*colours.values()}
-                }
+                grey, facts = (sample, {}) if isinstance(sample, Failed) else (sample.array, sample.facts)
+                coloured = sample.first_value(True) if any_colour and isinstance(sample, Sample) else grey
                 contexts[index] = self.shard.context(index, facts) if with_context else _NO_CONTEXT
                 done = {}
             previous, name = index, self.shard.samples.describe(index)
             for number in numbers:
                 if index in members[number]:
-                    value = first[colours[number]]
+                    value = coloured if colours[number] else grey
                     values[number][index] = self.tree.run(number, value, done, contexts[index], name)
         return values, contexts
 

@@ -54,7 +54,7 @@ class StepRunner:
         holes = channel.kind == "range"
         self._refuses_holes = holes and not step.traits.accepts_holes
         self._passes_holes = holes and step.traits.accepts_holes and step.kind == "preprocessor"
-        self._greys = False
+        self._greys, self._colours = False, bool(step.traits.rgb) and step.traits.rgb != "either"
         self.batch_size: int | None = None
         """The most samples that a batch step gets at once."""
 
@@ -147,7 +147,7 @@ class StepRunner:
             raise empty_error(sample, self.step.name)
         if self._greys and value.shape[2:] == (3,):
             return Picture(value).grey()
-        if value.ndim == 2 and self.step.traits.rgb and self.step.traits.rgb != "either":
+        if self._colours and value.ndim == 2:
             return np.stack([value] * 3, axis=2)
         return value
 
