@@ -6,6 +6,7 @@ from scipy import fft, special, stats
 
 import biofw
 from biofw import Ragged
+from biofw_plugins.degradations.signals import CutShort, DropPoints, Hiss, Jitter
 from biofw_plugins.extractors.mfcc import Mfcc
 from biofw_plugins.extractors.minutia_discs import MinutiaDiscs
 from biofw_plugins.extractors.pen_features import PenFeatures
@@ -179,3 +180,12 @@ def test_a_weighted_sum_needs_no_training():
     np.testing.assert_allclose(
         score_matrix(result, 2), score_matrix(result, 0) + 3 * score_matrix(result, 1), 1e-6
     )
+
+
+def test_the_degradations_of_signals_have_their_stated_strengths():
+    sound, context, rows = voice(1), biofw.Context(seed=3), np.arange(100)
+    assert (Hiss(0.1).preprocess(sound, context) - sound).std() == pytest.approx(0.1 * sound.std(), rel=0.05)
+    assert np.log(Jitter(0.2).preprocess(np.ones(4000), context)).std() == pytest.approx(0.2, rel=0.05)
+    assert CutShort(0.25).preprocess(rows).tolist() == list(range(75))
+    more, fewer = (DropPoints(share).preprocess(rows, context).tolist() for share in (0.2, 0.5))
+    assert (len(more), len(fewer), fewer) == (80, 50, [row for row in more if row in fewer])

@@ -12,6 +12,7 @@ from biofw.engine.extract.step_runner import StepRunner
 from biofw_plugins.degradations import COMPONENTS
 
 CLASSES = {name: resolve_name(reference.target) for name, reference in COMPONENTS.items()}
+CLASSES = {name: cls for name, cls in CLASSES.items() if not hasattr(cls, "suits")}  # those of pictures
 RANDOM = {"side_light", "noise", "shift", "rotation", "occlusion"}
 WAVES = gaussian_filter(np.random.default_rng(0).normal(size=(96, 80)), 4)
 IMAGE = np.rint(20 + 220 * (WAVES - WAVES.min()) / np.ptp(WAVES)).astype(np.float32)
