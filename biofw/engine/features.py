@@ -124,6 +124,9 @@ class Features:
     def take(self, rows: Ints, ragged: bool = False) -> Stack:
         """Return these rows' features in new memory, which a plugin may do with as it likes."""
         chunks, positions = self._chunk_of[rows], self._position[rows]
+        if not ragged and len(rows) and (chunks == chunks[0]).all():
+            found = self._chunks[chunks[0]].take(positions)
+            return np.array(found, self.dtype, order="C").reshape(len(rows), *self.shape)
         taken: Any = [None] * len(rows) if ragged else np.empty((len(rows), *self.shape), self.dtype)
         order = np.argsort(chunks, kind="stable")
         for places in np.split(order, np.flatnonzero(np.diff(chunks[order])) + 1) if len(rows) else ():

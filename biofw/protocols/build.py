@@ -16,7 +16,7 @@ from biofw.protocols.channels import Channels, has_one_source, make_samples, nam
 from biofw.protocols.folds import FoldRows, column_folds, split_folds
 from biofw.protocols.pair_folds import Nameable, pair_folds
 from biofw.protocols.pooling import Pooling
-from biofw.protocols.protocol import Fold, Kind, Protocol
+from biofw.protocols.protocol import Fold, Kind, PackedRows, Protocol
 from biofw.protocols.role_counts import (
     check_counts,
     describe_chosen_roles,
@@ -167,7 +167,7 @@ class _Builder:
                 f"No probe in {where} has its subject in the gallery. A subject must have one name on both "
                 f"sides; the first probe's is {probed!r}, and the first gallery sample's {enrolled!r}."
             )
-        fold = Fold(name, np.flatnonzero(train), sides[0], sides[1])
+        fold = Fold(name, PackedRows.of(train), sides[0], sides[1])
         if self.roles.impostor is not None:
             fold = with_impostors(fold, self.roles.probe, self.roles.impostor, subject)
         attacks = self._probes.probes(rows.probe & attack)

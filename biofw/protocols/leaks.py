@@ -32,8 +32,8 @@ def subject_leaks(protocol: Protocol) -> Findings:
     findings, samples = Findings(), protocol.samples
     for fold in protocol.all_folds:
         # Training on enrolled samples alone is training on the gallery, which the results state.
-        train = np.setdiff1d(fold.train, fold.gallery.rows) if protocol.has_gallery else fold.train
-        shared = _tested_subjects(samples, [fold], train)
+        train = _of_people(samples, fold.train, np.append(fold.gallery.rows, fold.probes.rows))
+        shared = _people(samples, np.setdiff1d(train, fold.gallery.rows) if protocol.has_gallery else train)
         if shared and "trained_subjects" in protocol.spec.allow:
             findings.notes.append("Test subjects are among the training subjects, as the protocol declares.")
         elif shared:
@@ -42,7 +42,8 @@ def subject_leaks(protocol: Protocol) -> Findings:
                 'training, or declare allow = ["trained_subjects"] in a protocol file.'
             )
     tested = np.concatenate([side.rows for fold in protocol.folds for side in (fold.gallery, fold.probes)])
-    if shared := _tested_subjects(samples, protocol.development, tested):
+    developed = [side.rows for fold in protocol.development for side in (fold.gallery, fold.probes)]
+    if developed and (shared := _people(samples, _of_people(samples, tested, np.concatenate(developed)))):
         findings.notes.append(f"The development and evaluation sets share subjects: {some(shared, _NAMED)}.")
     return Findings(list(dict.fromkeys(findings.problems)), list(dict.fromkeys(findings.notes)))
 
@@ -61,8 +62,9 @@ def picture_leaks(
     for fold, (gallery, probe) in product(protocol.all_folds, sides):
         probes, known = fold.probes.rows, identities[probe]
         # Fusers learn from the gallery.
-        learnt = fold.gallery.rows if protocol.kind == "search" else fold.train
-        trained = _matches(known, probes, known, np.append(fold.train, learnt))
+        train = _of_people(samples, fold.train, probes)
+        learnt = np.append(train, fold.gallery.rows) if protocol.kind == "search" else train
+        trained = _matches(known, probes, known, learnt)
         enrolled = _enrolled_copies(fold, protocol, identities[gallery], known)
         for role, (row, other) in (*zip(repeat("training"), trained), *zip(repeat("enrolled"), enrolled)):
             copies[row] = f"{samples.describe(row)} is the {role} picture {samples.describe(other)}"
@@ -153,8 +155,12 @@ def _without(protocol: Protocol, rows: Ints) -> Protocol:
     return replace(protocol, folds=folds, development=development)
 
 
-def _tested_subjects(samples: Samples, folds: Sequence[Fold], among: Ints) -> list[str]:
-    """Name the people behind the rows `among` whom these folds enrol or probe."""
-    person, sides = samples.person_numbers, [side.rows for it in folds for side in (it.gallery, it.probes)]
-    shared = np.intersect1d(person[among], person[np.concatenate(sides)]) if len(among) and sides else ()
-    return [samples.person_names[number] for number in shared]
+def _of_people(samples: Samples, rows: Ints, others: Ints) -> Ints:
+    """Return those of `rows` whose person has one of the rows `others`."""
+    person, wanted = samples.person_numbers, np.zeros(len(samples), bool)
+    wanted[person[others]] = True
+    return rows[wanted[person[rows]]]
+
+
+def _people(samples: Samples, rows: Ints) -> list[str]:
+    return [samples.person_names[number] for number in np.unique(samples.person_numbers[rows])]

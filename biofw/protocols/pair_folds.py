@@ -15,7 +15,7 @@ from biofw.data.text import Names, renumbered
 from biofw.errors import counted
 from biofw.protocols.folds import fold_members
 from biofw.protocols.pair_lists import pair_columns, sides_of
-from biofw.protocols.protocol import Fold, Pairs, Templates
+from biofw.protocols.protocol import Fold, PackedRows, Pairs, Templates
 from biofw.trials.classes import Subjects, attack_species, genuine_by_subjects, is_attack
 
 _ABSENT, _AMBIGUOUS = -1, -2
@@ -70,7 +70,10 @@ def pair_folds(
         own_gallery, at_gallery = renumbered(gallery[rows], np.int32)
         own_probes, at_probes = renumbered(probes[rows], np.int32)
         chosen_pairs = Pairs(at_probes, at_gallery)
-        return Fold(name, lent, enrolled.select(own_gallery), probed.select(own_probes), chosen_pairs, **more)
+        training = PackedRows.of(np.bincount(lent) > 0)
+        return Fold(
+            name, training, enrolled.select(own_gallery), probed.select(own_probes), chosen_pairs, **more
+        )
 
     def rows_of(listed: Bools) -> Ints:
         used = fold_of("", listed, train)

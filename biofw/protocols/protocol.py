@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from biofw.arrays import Bools, Ints, equal_at, spans
+from biofw.arrays import Array, Bools, Ints, equal_at, spans
 from biofw.data.samples import Samples
 from biofw.data.text import Names
 from biofw.protocols.pooling import Pooling
@@ -67,12 +67,28 @@ class Pairs:
 
 
 @dataclass(frozen=True)
+class PackedRows:
+    """Some of a protocol's rows, at a bit for each: every one of many folds may train on nearly all."""
+
+    bits: Array
+
+    @classmethod
+    def of(cls, marks: Bools) -> "PackedRows":
+        """Keep the marked rows."""
+        return cls(np.packbits(marks))
+
+    @property
+    def rows(self) -> Ints:
+        """The rows, in their order."""
+        return np.flatnonzero(np.unpackbits(self.bits).view(bool))
+
+
+@dataclass(frozen=True)
 class Fold:
     """One round of training, enrolment and probing. A trial is genuine when its two subjects are one."""
 
     name: str
-    train: Ints
-    """Rows to fit on. With none, a protocol that has a gallery trains on that."""
+    training: PackedRows
     gallery: Templates
     probes: Templates
     pairs: Pairs | None = None
@@ -80,6 +96,11 @@ class Fold:
     """The fold's attack trials, as listed pairs of their own. Only the evaluation set's are scored."""
     species: Names | None = None
     """In such a fold of attacks, the species of each pair."""
+
+    @property
+    def train(self) -> Ints:
+        """The rows to fit on. With none, a protocol that has a gallery trains on that."""
+        return self.training.rows
 
     def genuine_pairs(self, subject: Ints) -> Bools:
         """Mark the listed pairs whose two sides have one subject. `subject` has a number for each sample."""
@@ -138,7 +159,7 @@ class Protocol:
 
     def training_rows(self, fold: Fold) -> Ints:
         """Return the rows that a fold is fitted on. Without any, it uses its gallery, if it has one."""
-        if len(fold.train) or not self.has_gallery:
-            return fold.train
+        if len(train := fold.train) or not self.has_gallery:
+            return train
         rows = fold.gallery.rows  # of which some may be other subjects' impostors, and no fit sees a probe
         return rows[~np.isin(rows, fold.probes.rows)] if self.chooses_impostors else rows

@@ -53,6 +53,11 @@ class ImpostorCounts:
     def __add__(self, other: "ImpostorCounts") -> "ImpostorCounts":
         return ImpostorCounts(self.bins, self.by_cell + other.by_cell, self.by_cluster + other.by_cluster)
 
+    def __iadd__(self, other: "ImpostorCounts") -> "ImpostorCounts":
+        self.by_cell[:] += other.by_cell
+        self.by_cluster[:] += other.by_cluster
+        return self
+
     @property
     def clusters(self) -> int:
         """The number of clusters."""
@@ -108,7 +113,7 @@ class TrialIndex:
         probes = group[self.probe_subject]
         return replace(self, groups=groups, group_rule=rule, subject_group=group, probe_group=probes)
 
-    @property
+    @cached_property
     def template_group(self) -> Ints:
         """Indices into `groups`; all 0 unless these are groups of subjects."""
         if self.subject_group is None:
@@ -277,4 +282,4 @@ class Tally:
         if group is None:
             return self.impostors
         counts = self.group_impostors or self.impostors  # older run folders keep the groups there
-        return replace(counts, by_cell=counts.by_cell[[group]], by_cluster=counts.by_cluster[[group]])
+        return replace(counts, by_cell=counts.by_cell[group, None], by_cluster=counts.by_cluster[group, None])

@@ -186,13 +186,13 @@ class Scoring:
         self, bins: Bins, mate_score: Floats, known: _Known, mates: "Mates | None"
     ) -> ImpostorsCounted:
         index, strips = self.fold_set.index, []
-        for strip in dealt(self._bands, self.settings.workers.width):
+        for strip in dealt(self._bands, self.settings.workers.width, len(index.groups)):
             scored = {tile: it for tile, it in known[strip.fold, strip.rows].items() if tile in strip.tiles}
             own = mates and mates.select(self._probes(strip))
             strips.append(replace(strip, known=scored, mate_score=mate_score[self._probes(strip)], mates=own))
         keep = self.settings.lists_trials or self._keeps(cells(strips))
         task = CountImpostors(self._matrices, bins, len(index.subjects), len(index.groups), keep)
-        total = task.nothing_counted(len(index.probes))
+        total = task.nothing_counted(len(index.probes), of_all=True)
         total.rivals = np.zeros(len(mates.order) if mates else 0, np.int64)
         for strip, counted in zip(strips, self._map(task, strips), strict=True):
             total.add(self._probes(strip), counted)

@@ -21,14 +21,14 @@ MOST_STRAYS = 10
 """Of the gallery, and of the probes, so many samples are searched for: those least like their own subject."""
 MOST_SYSTEMS = 8
 """Only the first systems of a run search: more would take longer, and find the same samples."""
-MOST_SUBJECTS, MOST_SEARCHED = 1000, 4096
-_MOST_MATES = 16
+MOST_FOLDS, MOST_SUBJECTS, MOST_SEARCHED = 20, 1000, 4096
+_MOST_MATES, _MOST_AT_ONCE = 16, 32
 
 
 def strays(system: System, samples: Samples, scorers: Sequence[FoldScorers]) -> list[Stray]:
-    """Return the strays of all folds, by falling margin. A fusion is judged by its first branch."""
+    """Return the strays of the folds, by falling margin. A fusion is judged by its first branch."""
     found: list[Stray] = []
-    for fold in scorers:
+    for fold in scorers[:MOST_FOLDS]:
         scorer = next(node for node in scorers_in(fold.bona_fide) if isinstance(node, BranchScorer))
         if scorer.rule != "mean_feature" and scorer.gallery.models is None:  # else no sample stands alone
             with suppress(PluginError):  # a matcher need not take a gallery sample for a probe
@@ -52,10 +52,15 @@ def _of_fold(branch: Branch, samples: Samples, scorer: BranchScorer) -> Iterator
         else gallery[:0]
     )
     own = np.full((2, len(samples)), np.nan)
-    for left, right in zip(*(_by_subject(it, subject, examined) for it in (probes, gallery)), strict=True):
-        mates = right[evenly(len(right), _MOST_MATES)] if len(also) and len(right) > 1 else right[:0]
-        rows = np.append(left, mates)
-        scores = np.where(rows[:, np.newaxis] == right, np.nan, sample_scores(scorer, rows, right))
+    lefts, rights = (_by_subject(it, subject, examined) for it in (probes, gallery))
+    # Several subjects at once spare calls, at the cost of a small share of the fold's comparisons.
+    step = int(np.clip(len(examined) // _MOST_AT_ONCE, 1, _MOST_AT_ONCE))
+    for some in (slice(start, start + step) for start in range(0, len(examined), step)):
+        left, right = np.concatenate(lefts[some]), np.concatenate(rights[some])
+        mates = [it[evenly(len(it), _MOST_MATES)] for it in rights[some] if len(also) and len(it) > 1]
+        rows = np.concatenate([left, *mates])
+        apart = (rows[:, np.newaxis] == right) | (subject[rows, np.newaxis] != subject[right])
+        scores = np.where(apart, np.nan, sample_scores(scorer, rows, right))
         own[0, left], own[1, right] = np.fmax.reduce(scores, 1)[: len(left)], np.fmax.reduce(scores, 0)
     channels = branch.probe.channel, branch.gallery.channel
     for side, others in enumerate([gallery, np.append(probes, also)]):

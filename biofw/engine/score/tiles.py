@@ -23,6 +23,8 @@ _BANDS = 16
 _BAND_PROBES = 16, 1024
 _TILE_TEMPLATES = 2048
 _TILES_IN_A_TASK = 32
+FEW_GROUPS = 32
+"""The counts of more groups are larger than a tile, so a task returns its one tile in their place."""
 _TRIANGLES = 256
 """About so many are left uncut along the diagonal of all pairs: more calls cost more than they save."""
 
@@ -125,10 +127,10 @@ def mated_tiles(band: Strip, matrix: Matrix) -> Strip:
     return replace(band, tiles=[tile for tile, holds in zip(band.tiles, spanned, strict=True) if holds])
 
 
-def dealt(whole_bands: Sequence[Strip], workers: int) -> list[Strip]:
+def dealt(whole_bands: Sequence[Strip], workers: int, groups: int = 0) -> list[Strip]:
     """Cut bands into a strip for each task. Only this cut depends on the workers, and no score does."""
     tiles = sum(len(band.tiles) for band in whole_bands)
-    size = int(np.clip(tiles // (16 * workers), 1, _TILES_IN_A_TASK))
+    size = 1 if groups > FEW_GROUPS else int(np.clip(tiles // (16 * workers), 1, _TILES_IN_A_TASK))
     cuts = ((band, start) for band in whole_bands for start in range(0, len(band.tiles), size))
     return [replace(band, tiles=band.tiles[start : start + size]) for band, start in cuts]
 
@@ -177,12 +179,25 @@ class ImpostorsCounted:
     trials: list[Trials] = field(default_factory=list)
     rivals: Ints = field(default_factory=lambda: np.zeros(1, np.int64))
     """For each of a strip's `mates`, the impostors that score at least as high."""
+    in_groups: list[tuple[Floats, Ints, Ints, Ints]] = field(default_factory=list)
+    """Tiles that are still to be counted by group: their scores, the people of both sides, and the groups."""
+
+    def count_groups(self, tiles: Sequence[tuple[Floats, Ints, Ints, Ints]]) -> None:
+        """Count some tiles by group or, without counts of its own for that, pass them on."""
+        from biofw.trials.block_counts import count_groups  # numba is slow to import
+
+        for tile in tiles:
+            if self.groups:
+                count_groups(self.groups, *tile)
+            else:
+                self.in_groups.append(tile)
 
     def add(self, probes: slice, other: "ImpostorsCounted") -> None:
         """Take in the counts of a further strip, which has these probes."""
         self.impostors += other.impostors
         if self.groups and other.groups:
             self.groups += other.groups
+        self.count_groups(other.in_groups)
         self.ranks.add(probes, other.ranks)
         self.trials += other.trials
 
@@ -197,14 +212,15 @@ class CountImpostors:
     groups: int
     keep_scores: bool
 
-    def nothing_counted(self, probes: int) -> ImpostorsCounted:
-        """Return the counts before any tile."""
-        groups = ImpostorCounts.zeros(self.bins, self.subjects, self.groups) if self.groups else None
+    def nothing_counted(self, probes: int, *, of_all: bool = False) -> ImpostorsCounted:
+        """Return the counts before any tile, of one strip or `of_all`."""
+        grouped = self.groups and (of_all or self.groups <= FEW_GROUPS)
+        groups = ImpostorCounts.zeros(self.bins, self.subjects, self.groups) if grouped else None
         impostors = ImpostorCounts.zeros(self.bins, self.subjects)
         return ImpostorsCounted(impostors, groups, RankState.empty(probes))
 
     def __call__(self, strip: Strip) -> ImpostorsCounted:
-        from biofw.trials.block_counts import count_block, count_groups  # numba is slow to import
+        from biofw.trials.block_counts import count_block  # numba is slow to import
 
         matrix, rows = self.matrices[strip.fold], strip.rows
         counted = self.nothing_counted(len(rows))
@@ -218,9 +234,8 @@ class CountImpostors:
             counted.ranks.add(slice(None), ranks)
             if strip.mates:
                 counted.rivals = counted.rivals + strip.mates.rivals_in_block(scores, *subjects)
-            if counted.groups:
-                for group in matrix.impostor_groups(rows, columns):
-                    count_groups(counted.groups, scores, *people, group)
+            if self.groups:
+                counted.count_groups([(scores, *people, it) for it in matrix.impostor_groups(rows, columns)])
             if self.keep_scores:
                 counted.trials.append(matrix.trials(rows, columns, scores, matrix.is_trial(rows, columns)))
         return counted
