@@ -21,6 +21,7 @@ from biofw.engine.score.fold_set import Sets
 from biofw.engine.score.sample_quality import sample_quality, with_quality
 from biofw.engine.score.scorers import FoldScorers
 from biofw.engine.score.scoring import Scored, Scoring
+from biofw.engine.score.shared_branches import SharedBranches
 from biofw.engine.score.strays import MOST_SYSTEMS, strays
 from biofw.engine.settings import Settings
 from biofw.metrics.summary import Outcome, development_thresholds
@@ -56,6 +57,7 @@ def run_protocol(
     extraction = Extraction(protocol.samples, plan.dry_runner, settings, readers=facts.readers)
     features: dict[Chain, Features] = {}
     developments: dict[str, Tally] = {}
+    shared = SharedBranches(jobs)
 
     for number, (batch, chains) in enumerate(plan.batches()):
         # Read, preprocess and extract. The first pass reads every file that any job needs.
@@ -74,25 +76,34 @@ def run_protocol(
         for job, scorers in fit_jobs(batch, sets.folds, features, plan, settings):
             # Match, fuse and tally.
             with plan.attempting(job), one_blas_thread():
-                tally, scores = _score(job, scorers, sets, settings, developments)
+                tally, scores = _score(job, scorers, sets, settings, developments, shared)
                 tally = with_quality(tally, protocol.samples, sets.evaluation.folds, settings.quality)
                 info = describe_job(job, plan, extraction, scorers[: len(protocol.folds)])
                 ranks_only, notes = plan.needs.ranks_only(job.system), notes_on(job, plan, extraction, info)
                 behind = {} if job.degradation else compared_samples(job.system, tally, sets[0], scorers)
                 if behind and protocol.kind != "pairs" and job in jobs[:MOST_SYSTEMS]:
                     info["strays"] = strays(job.system, protocol.samples, scorers[: len(protocol.folds)])
+            shared.finish(job)
             if not plan.skips(job):
                 development = developments.get(job.name)
                 yield job, Outcome(info, tally, development, ranks_only, scores, notes, compared=behind)
 
 
 def _score(
-    job: Job, scorers: Sequence[FoldScorers], sets: Sets, settings: Settings, developments: dict[str, Tally]
+    job: Job,
+    scorers: Sequence[FoldScorers],
+    sets: Sets,
+    settings: Settings,
+    developments: dict[str, Tally],
+    shared: SharedBranches,
 ) -> Scored:
     """Score the development set first, into `developments`, and then the evaluation set at its thresholds."""
     count = len(sets.evaluation.folds)
     if sets.development and not job.degradation:
-        developments[job.name] = Scoring(sets.development, scorers[count:], settings, job.label).run()[0]
+        shelves = shared.shelves(job, sets.development)
+        scoring = Scoring(sets.development, scorers[count:], settings, job.label, shelves=shelves)
+        developments[job.name] = scoring.run()[0]
     pinned = development_thresholds(developments[job.name], settings.fmrs) if sets.development else []
     keep = False if job.degradation else settings.save_scores or None
-    return Scoring(sets.evaluation, scorers[:count], settings, job.label, pinned, keep).run()
+    shelves = shared.shelves(job, sets.evaluation)
+    return Scoring(sets.evaluation, scorers[:count], settings, job.label, pinned, keep, shelves).run()

@@ -8,6 +8,7 @@ import biofw
 from biofw.engine.file_checks import check_protocol
 from biofw.protocols.leaks import subject_leaks
 from biofw.protocols.load import load_protocol
+from biofw.protocols.protocol import PackedRows
 from tests.people import images, vectors, write_set
 from tests.protocol_files import protocol_file
 
@@ -172,7 +173,9 @@ def test_a_picture_may_stand_on_both_sides_of_a_list_but_not_of_one_pair(manifes
 
 def test_only_a_search_may_train_on_its_gallery(manifest):
     protocol = load_protocol(pair_list(manifest, (6, 7), (6, 10), (9, 10)))
-    folds = [replace(fold, train=fold.gallery.rows) for fold in protocol.folds]
+    folds = [
+        replace(fold, training=PackedRows.of(np.bincount(fold.gallery.rows) > 0)) for fold in protocol.folds
+    ]
     assert subject_leaks(replace(protocol, folds=folds)).problems
     assert not subject_leaks(replace(protocol, folds=folds, kind="search")).problems
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from biofw.arrays import Floats, Ints
 from biofw.engine.score.fold_set import FoldSet
-from biofw.engine.score.scorers import BranchScorer, FoldScorers, scorers_in
+from biofw.engine.score.scorers import BranchScorer, FoldScorers, branch_scorers
 from biofw.metrics.estimates import Compared
 from biofw.protocols.protocol import Templates
 from biofw.systems.system_tree import System, branches
@@ -30,7 +30,7 @@ def compared_samples(
     for fold in dict.fromkeys(map(int, folds)):
         trials = np.stack([probes[folds == fold], templates[folds == fold]], axis=1)
         within = trials - (fold_set.probe_starts[fold], fold_set.template_starts[fold])
-        fitted = [node for node in scorers_in(scorers[fold].bona_fide) if isinstance(node, BranchScorer)]
+        fitted = branch_scorers(scorers[fold].bona_fide)
         for branch, scorer in zip(branches(system), fitted, strict=True):
             for (probe, template), names in zip(trials.tolist(), _best_samples(scorer, within), strict=True):
                 compared = Compared(

@@ -227,6 +227,11 @@ def scorers_in(scorer: Scorer) -> Iterator[Scorer]:
         yield from scorers_in(part)
 
 
+def branch_scorers(scorer: Scorer) -> list[BranchScorer]:
+    """Return the scorer of each of a system's branches, in their order."""
+    return [node for node in scorers_in(scorer) if isinstance(node, BranchScorer)]
+
+
 def usable_in_all(scorers: Sequence[Scorer]) -> tuple[Bools, Bools]:
     """Mark the probes, and the templates, that every one of these scorers can use."""
     probes, gallery = zip(*(scorer.usable for scorer in scorers), strict=True)

@@ -16,14 +16,15 @@ from biofw.arrays import Bools, Floats, evenly
 from biofw.components.independence import BATCH, COARSE_ROUNDING, same
 from biofw.engine.score.fold_set import FoldSet
 from biofw.engine.score.scorers import (
-    BranchScorer,
     FoldScorers,
     Scorer,
+    branch_scorers,
     dependence_error,
     score_block,
     score_pairs,
     scorers_in,
 )
+from biofw.engine.score.shared_branches import KeptScorer, Shelf, with_kept_scores
 from biofw.engine.score.tiles import (
     CountImpostors,
     FindGenuine,
@@ -34,6 +35,7 @@ from biofw.engine.score.tiles import (
     cells,
     dealt,
     mated_tiles,
+    score_strip,
 )
 from biofw.engine.settings import Settings
 from biofw.protocols.protocol import Fold
@@ -68,6 +70,8 @@ class Scoring:
     """The thresholds at which rates will be asked for."""
     keep_scores: bool | None = False
     """None keeps them if they are few."""
+    shelves: Sequence[Shelf | None] = ()
+    """For each branch that other systems have too, where its scores are kept."""
 
     def run(self) -> Scored:
         """Check that no plugin flatters itself, score every trial, and return the tally."""
@@ -81,7 +85,7 @@ class Scoring:
         if (attacks := self.fold_set.attacks) and not any(it.plugin.traits.gallery_dependent for it in nodes):
             folds = zip(self.fold_scorers, self.fold_set.folds, strict=True)
             listed = [(scorers.attacks, fold.attacks) for scorers, fold in folds]
-            tally = replace(tally, attacks=attacks.scored(self._score_listed(listed)))
+            tally = replace(tally, attacks=attacks.scored(replace(self, shelves=())._score_listed(listed)))
         if scores is not None and self.settings.lists_trials:
             tally = tally.with_scored(scores)
         return tally, scores if scores is not None and self._keeps(len(scores.score)) else None
@@ -100,6 +104,37 @@ class Scoring:
     def _scorers(self) -> list[Scorer]:
         return [one.bona_fide for one in self.fold_scorers]
 
+    @cached_property
+    def _counted(self) -> list[Scorer]:
+        """The scorers whose scores are tallied. The branches that are shared score everything first."""
+        if all(shelf is None for shelf in self.shelves):
+            return self._scorers
+        by_branch = zip(*map(branch_scorers, self._scorers), strict=True)
+        for shelf, scorers in zip(self.shelves, by_branch, strict=True):
+            if shelf is not None and not shelf:
+                alone = replace(self, fold_scorers=[*map(FoldScorers, scorers)], shelves=())
+                shelf += [*map(self.settings.workers.keep, alone._every_score())]
+        return [
+            with_kept_scores(scorer, fold, (shelf[at] if shelf else None for shelf in self.shelves))
+            for at, (scorer, fold) in enumerate(zip(self._scorers, self.fold_set.folds, strict=True))
+        ]
+
+    def _every_score(self) -> list[Floats]:
+        """Return each fold's matrix of scores, or the scores of its listed pairs."""
+        folds = self.fold_set.folds
+        if self.fold_set.kind == "pairs":
+            ends = np.cumsum([len(fold.pairs.probes) for fold in folds if fold.pairs])
+            return np.split(self._score_listed([*zip(self._scorers, folds, strict=True)]), ends[:-1])
+        found = [np.full((len(fold.probes), len(fold.gallery)), np.nan, np.float32) for fold in folds]
+        strips = dealt(self._bands, self.settings.workers.width)
+        for strip, tiles in zip(strips, self._map(partial(score_strip, self._matrices), strips), strict=True):
+            for columns, tile in zip(strip.tiles, tiles, strict=True):
+                whole = found[strip.fold] = found[strip.fold].astype(
+                    np.result_type(found[strip.fold], tile), copy=False
+                )
+                whole[strip.rows.start : strip.rows.stop, columns.start : columns.stop] = tile
+        return found
+
     @property
     def _pinned(self) -> list[float]:
         return [*self.pinned, *self.settings.thresholds]
@@ -109,7 +144,8 @@ class Scoring:
 
     def _map(self, task: Callable[[Any], Any], items: Sequence[Any], stage: str = "") -> Iterator[Any]:
         known = all(isinstance(it, Strip) and len(it.known) == len(it.tiles) for it in items)
-        free = known or all(node.plugin.traits.releases_gil for node in scorers_in(self._scorers[0]))
+        working = (node for node in scorers_in(self._counted[0]) if not isinstance(node, KeptScorer))
+        free = known or all(node.plugin.traits.releases_gil for node in working)
         return self.settings.workers.map(task, items, self.label + stage, releases_gil=free)
 
     def _keeps(self, trials: int) -> bool:
@@ -117,16 +153,17 @@ class Scoring:
 
     def _listed_pairs(self) -> Scored:
         trials = self.fold_set.trial_set
-        scores = self._score_listed(list(zip(self._scorers, self.fold_set.folds, strict=True)))
+        scores = self._score_listed(list(zip(self._counted, self.fold_set.folds, strict=True)))
         tally = trials.tally(scores, self._pinned, (self._failed(0), self._failed(1)))
         return tally, Trials(trials.probe, trials.template, scores)
 
     def _score_listed(self, folds: Sequence[tuple[Scorer | None, Fold | None]]) -> Floats:
         """Return the score of each listed pair of these folds, one fold after another."""
         listed = [(scorer, fold.pairs) for scorer, fold in folds if scorer and fold and fold.pairs]
-        matchers = (it for it in scorers_in(self._scorers[0]) if isinstance(it, BranchScorer))
         size, most = _PAIRS_IN_A_TASK
-        if all(it.plugin.traits.compares_listed for it in matchers):  # a task copies each sample once
+        if all(
+            it.plugin.traits.compares_listed for it in branch_scorers(self._scorers[0])
+        ):  # a task copies each sample once
             size = int(np.clip(sum(len(pairs.probes) for _, pairs in listed) // _BIG_TASKS, size, most))
         items = [
             (number, *(side[start : start + size] for side in (pairs.probes, pairs.gallery)))
@@ -138,7 +175,7 @@ class Scoring:
 
     @cached_property
     def _matrices(self) -> list[Matrix]:
-        return [Matrix.of(self.fold_set, fold, scorer) for fold, scorer in enumerate(self._scorers)]
+        return [Matrix.of(self.fold_set, fold, scorer) for fold, scorer in enumerate(self._counted)]
 
     @cached_property
     def _bands(self) -> list[Strip]:

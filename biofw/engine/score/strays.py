@@ -11,7 +11,7 @@ import numpy as np
 from biofw.arrays import Floats, Ints, evenly
 from biofw.data.samples import Samples
 from biofw.engine.score.compared_samples import sample_scores
-from biofw.engine.score.scorers import BranchScorer, FoldScorers, scorers_in
+from biofw.engine.score.scorers import BranchScorer, FoldScorers, branch_scorers
 from biofw.errors import PluginError
 from biofw.metrics.estimates import Stray
 from biofw.protocols.protocol import Templates
@@ -29,7 +29,7 @@ def strays(system: System, samples: Samples, scorers: Sequence[FoldScorers]) -> 
     """Return the strays of the folds, by falling margin. A fusion is judged by its first branch."""
     found: list[Stray] = []
     for fold in scorers[:MOST_FOLDS]:
-        scorer = next(node for node in scorers_in(fold.bona_fide) if isinstance(node, BranchScorer))
+        scorer = branch_scorers(fold.bona_fide)[0]
         if scorer.rule != "mean_feature" and scorer.gallery.models is None:  # else no sample stands alone
             with suppress(PluginError):  # a matcher need not take a gallery sample for a probe
                 found += _of_fold(branches(system)[0], samples, scorer)

@@ -241,6 +241,11 @@ class CountImpostors:
         return counted
 
 
+def score_strip(matrices: Sequence[Matrix], strip: Strip) -> list[Floats]:
+    """Return the scores of each of a strip's tiles."""
+    return [_tile(matrices[strip.fold], strip, columns) for columns in strip.tiles]
+
+
 def _tile(matrix: Matrix, strip: Strip, columns: range) -> Floats:
     if columns in strip.known:
         return strip.known[columns]
