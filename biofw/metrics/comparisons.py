@@ -22,6 +22,8 @@ from biofw.trials.tally import Tally
 
 MAX_ALL_PAIRS = 20
 """With more systems, each is compared with the best alone; the correction is still for all pairs."""
+_FEW_WRITTEN = 3
+"""And with those that the user wrote, if they are so few."""
 
 
 @dataclass(frozen=True)
@@ -109,11 +111,14 @@ def compare_systems(
         for metric in catalogue.compared(supported):
             contests[metric][number] = supported[metric]
     own = {number for number, one in enumerate(rivals) if not one.info.get("baseline")}
+    written = {number for number in own if not rivals[number].info.get("bundled")}
     matches, tests = [], 0
     for metric, figures in contests.items():
         pairs = [pair for pair in combinations(figures, 2) if not own or own.intersection(pair)]
         best = max(figures, key=lambda number: catalogue.sign(metric) * figures[number].value)
-        matches += [(metric, *pair) for pair in pairs if len(pairs) <= comb(MAX_ALL_PAIRS, 2) or best in pair]
+        kept = {best, *written} if len(written) <= _FEW_WRITTEN else {best}
+        is_short = len(pairs) <= comb(MAX_ALL_PAIRS, 2)
+        matches += [(metric, *pair) for pair in pairs if is_short or kept.intersection(pair)]
         tests += len(pairs)
     paired = not any(_lost_its_order(one.tally) for one in rivals)
     plain = [paired_difference(contests[key][a], contests[key][b], paired=paired) for key, a, b in matches]

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from biofw.errors import counted
-from biofw.metrics.catalogue import PERCENT
+from biofw.metrics.catalogue import AGAINST, PERCENT
 from biofw.metrics.comparisons import amount_text
 from biofw.metrics.estimates import fair_metrics
 from biofw.report.benchmarks import ABSENT, Benchmark, listed
@@ -65,7 +65,9 @@ def _of_two(benchmark: Benchmark, found: dict[str, list[Gap]], told: bool) -> It
     """Yield the test of each metric that was asked for, of the EER, and of any other with a new winner."""
     outcomes = {"tie"}
     for place, (metric, (gap, *_)) in enumerate(found.items()):
-        is_main = not place or metric == "eer" or metric in benchmark.catalogue.asked_for
+        is_main = (
+            not place or metric == "eer" or metric.partition(AGAINST)[0] in benchmark.catalogue.asked_for
+        )
         if (place or not told) and (is_main or gap.outcome not in outcomes):
             yield gap.pair["verdict"].removesuffix(gap.pair.get("caution", "")).strip()
         outcomes.add(gap.outcome)

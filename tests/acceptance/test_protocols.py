@@ -68,5 +68,6 @@ def test_bobs_sparse_example(real_data):
 def test_the_manuals_page_works(real_data, tmp_path):
     reader = Reader(tmp_path, real_data)
     reader.follow("docs/protocols.md")
+    reader.follow("docs/protocol-files.md")
     assert "in 5 folds" in reader.output["biofw protocols check lighting.toml --data data/yaleb"]
     assert "150 probes" in reader.run_script()
