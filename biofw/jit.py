@@ -10,7 +10,9 @@ from typing import Any, TypeVar, overload
 
 import numba
 import xxhash
+from numba.core.runtime import rtsys
 
+_BUNDLED = ("biofw", "biofw_plugins")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -27,7 +29,19 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # no writable folder: compile in each process
         compiled.enable_caching()
+        if function.__module__.partition(".")[0] in _BUNDLED:
+            compiled._cache.load_overload = partial(_load_compiled, compiled._cache)
     return compiled
+
+
+def _load_compiled(cache: Any, signature: Any, context: Any) -> Any:
+    """Load cached machine code as numba does, but for importing its whole compiler and SciPy first.
+
+    That takes a quarter of a second. Bundled kernels need only the runtime; others may need more.
+    """
+    rtsys.initialize(context)
+    with cache._guard_against_spurious_io_errors():
+        return cache._load_overload(signature, context)
 
 
 def _stamp(module: dict[str, Any]) -> str:
