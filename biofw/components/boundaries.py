@@ -60,13 +60,16 @@ def bands_of(array: Array) -> list[Array]:
 def _luma(bands: list[Array]) -> Array:
     if len(bands) == 1:
         return bands[0].astype(np.float32, order="C")
-    red, green, blue = bands
-    grey = green.astype(np.float32, order="C")
-    for band, weight in ((red, 0.299), (blue, 0.114)):  # BT.601 luma, exact where the three bands are equal
-        difference = np.subtract(band, green, dtype=np.float32)
-        difference *= weight
-        grey += difference
+    grey = np.empty(bands[0].shape, np.float32)
+    step = max(_CACHED_PIXELS // grey.shape[1], 1)
+    for rows in (slice(top, top + step) for top in range(0, len(grey), step)):
+        red, green, blue = (band[rows].astype(np.float32) for band in bands)
+        # BT.601 luma, in a form that is exact where the three bands are equal.
+        np.add(green + (red - green) * 0.299, (blue - green) * 0.114, out=grey[rows])
     return grey
+
+
+_CACHED_PIXELS = 1 << 14
 
 
 @dataclass(frozen=True)
