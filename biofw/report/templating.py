@@ -29,6 +29,12 @@ class _Compiled(jinja2.FileSystemBytecodeCache):
             super().dump_bytecode(bucket)
 
 
+def _compiled() -> _Compiled | None:
+    with suppress(OSError, RuntimeError):  # there is no temporary folder, or it cannot be made private
+        return _Compiled(pattern=f"biofw-{__version__}-%s.cache")
+    return None
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -38,7 +44,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        bytecode_cache=_Compiled(pattern=f"biofw-{__version__}-%s.cache"),
+        bytecode_cache=_compiled(),
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     environment.globals["asset"] = lambda name: Markup((_FOLDER / name).read_text("utf-8"))

@@ -41,7 +41,7 @@ def place_run(out: Path | None, label: str, fill: Callable[[Path], None]) -> Pat
         try:
             fill(staging)
             for path in staging.rglob("*"):
-                path.chmod(0o700 if path.is_dir() else 0o600)
+                _make_private(path)
             if home == wanted and _move_up(staging):
                 return wanted
             others = (wanted.with_name(f"{wanted.name}-{number}") for number in count(2))
@@ -95,6 +95,11 @@ def _move_up(staging: Path) -> bool:
     for path in sorted(staging.iterdir(), key=lambda path: path.name == RESULTS):
         path.rename(folder / path.name)
     if not folder.stat().st_mode & stat.S_ISVTX:  # a sticky folder is everyone's
-        with suppress(PermissionError):
-            folder.chmod(0o700)
+        _make_private(folder)
     return True
+
+
+def _make_private(path: Path) -> None:
+    """FAT, many network shares and mounted buckets refuse: there, the mount says who may read."""
+    with suppress(OSError):
+        path.chmod(0o700 if path.is_dir() else 0o600)
