@@ -9,6 +9,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from biofw.calls import Call
+
 _CORE = Path(__file__).parent
 
 
@@ -98,7 +100,8 @@ def plugin_error(plugin: str, error: BaseException, doing: str = "") -> BiofwErr
 def plugin_errors(plugin: str, doing: str = "", input_errors: type[Exception] = InputError) -> Iterator[None]:
     """Report what the block raises as an error of `plugin`, unless it is about another plugin already."""
     try:
-        yield
+        with Call(plugin, doing):
+            yield
     except PluginError:
         raise
     except input_errors as error:

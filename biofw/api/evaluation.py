@@ -31,6 +31,7 @@ from biofw.data.memory import is_table
 from biofw.data.text import normalise
 from biofw.engine.cache.keys import CacheKeys
 from biofw.engine.cache.store import Cache, CacheWriter
+from biofw.engine.executors.witness import start_witness
 from biofw.engine.executors.workers import Progress, Workers
 from biofw.engine.settings import Settings
 from biofw.errors import unknown
@@ -135,7 +136,9 @@ def evaluate(
     fmrs = with_fars(fmr, fars := target_fmrs(far, "--far") or target_fmrs(customary))
     store, column = Cache.open(cache), None if by is None else normalise(by)
     progress = Progress(visible=sys.stderr is not None and sys.stderr.isatty())
-    workers = Workers(jobs, progress, all(entry.package == "biofw" for entry in registry.all()))
+    workers = Workers(jobs, progress, only_bundled := all(it.package == "biofw" for it in registry.all()))
+    if not only_bundled:
+        start_witness()
     with generators_restored(), ExitStack() as stack:
         if scheduler is not None:
             from biofw.engine.executors.cluster import connect

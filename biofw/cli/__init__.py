@@ -38,8 +38,8 @@ def start(version: Annotated[bool, typer.Option("--version", help="Show the vers
 def main() -> None:
     """Run the command line, and turn biofw's errors into a message and an exit status."""
     # The engine has the cores. Said before any library loads, this also spares it starting its threads.
-    for library in ("OPENBLAS", "MKL", "OMP"):
-        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+    for library in ("OPENBLAS_NUM", "MKL_NUM", "OMP_NUM", "VECLIB_MAXIMUM"):
+        os.environ.setdefault(f"{library}_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # names need not suit the terminal's encoding
     gc.set_threshold(100_000)  # imports make many objects and little garbage

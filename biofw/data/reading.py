@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
+from biofw.calls import Call
 from biofw.components.boundaries import Channel, Picture, RangeImage
 from biofw.components.registry import Registry
 from biofw.components.traits import Step
@@ -104,7 +105,7 @@ def read_file(path: str | Path) -> bytes:
 def read_sample(reader: Step, path: str, content: bytes, channel: Channel) -> Sample:
     """Call a reader on a file whose bytes are `content`, and return the sample that the first step gets."""
     extras = {"content": content, "channel": channel}
-    with read_errors(path, reader.name):
+    with read_errors(path, reader.name), Call(reader.name, f"on {path}"):
         found = reader.component.read(Path(path), **{name: extras[name] for name in reader.traits.takes})
         has_facts = type(found) is tuple and len(found) == 2 and isinstance(found[1], Mapping)
         reading, facts = found if has_facts else (found, {})

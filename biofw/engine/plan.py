@@ -10,8 +10,10 @@ import numpy as np
 
 from biofw.arrays import Bools, Ints
 from biofw.components.traits import Step
-from biofw.engine.executors.workers import one_blas_thread
+from biofw.engine.executors.resources import Memory, size
+from biofw.engine.executors.workers import LESS_MEMORY, Workers, one_blas_thread
 from biofw.engine.extract.dry_run import DryRunner
+from biofw.engine.footprint import Footprint
 from biofw.engine.settings import Settings
 from biofw.errors import InputError, bullets
 from biofw.protocols.protocol import Protocol, Templates
@@ -52,6 +54,11 @@ class Needs:
         """Whether any enrolled sample is trained on."""
         folds = self.protocol.all_folds if self.protocol.has_gallery else []
         return any(np.isin(self.protocol.training_rows(fold), fold.gallery.rows).any() for fold in folds)
+
+    @cached_property
+    def most_trained(self) -> int:
+        """The training samples of the fold that has most."""
+        return max(len(self.protocol.training_rows(fold)) for fold in self.protocol.all_folds)
 
     def of(self, system: System, degradation: tuple[Step, ...] = ()) -> list[tuple[Chain, Bools]]:
         """Return each chain of a system, with the samples that must go through it."""
@@ -146,8 +153,7 @@ class Plan:
 
     needs: Needs
     dry_runner: DryRunner
-    memory: float
-    """The bytes that features may take."""
+    workers: Workers
     jobs: list[tuple[Job, list[Chain]]] = field(default_factory=list)
     wanted: dict[Chain, Bools] = field(default_factory=dict)
     """The rows that any job needs through each chain."""
@@ -155,6 +161,8 @@ class Plan:
     """The reason for each baseline that does not suit the protocol, by its name."""
     not_degraded: dict[str, str] = field(default_factory=dict)
     """For each system that would not notice a degraded probe, by its name, the step that is the cause."""
+    _footprints: list[Footprint] = field(default_factory=list)
+    _batch_bytes: float = BATCH_BYTES
 
     @classmethod
     def of(cls, protocol: Protocol, jobs: list[Job], settings: Settings, skipped: dict[str, str]) -> "Plan":
@@ -163,10 +171,11 @@ class Plan:
             _check_trials_fit(protocol, settings.workers.memory)
         needs = Needs(protocol, settings.keep_going)
         dry_runner = DryRunner(protocol.samples, needs.roles["probe"], settings.seed, settings.batch_size)
-        plan = cls(needs, dry_runner, settings.workers.memory, skipped=skipped)
+        plan = cls(needs, dry_runner, settings.workers, skipped=skipped)
         with one_blas_thread():
             for job in jobs:
                 plan._add(job)
+        plan._share_memory()
         return plan
 
     def skips(self, job: Job) -> bool:
@@ -194,14 +203,30 @@ class Plan:
             if job.degradation and self._ignores_probes(job):
                 return
             own = _merged(self.needs.of(job.system, job.degradation))
-            size = sum(self._bytes(chain, rows) for chain, rows in own.items() if chain.steps)
-            if size > self.memory:
-                raise InputError(
-                    f"its features would take {size / 1e9:,.0f} GB, but memory is {self.memory / 1e9:,.0f}. "
-                    "Make them smaller, or use --scheduler, which keeps them on disk."
-                )
+            self._admit(job, own)
             self.wanted = _merged([*self.wanted.items(), *own.items()])
             self.jobs.append((job, list(own)))
+
+    def _admit(self, job: Job, wanted: dict[Chain, Bools]) -> None:
+        """Refuse a job that would not fit in memory even alone, and on one worker."""
+        memory, held = self.workers.memory, self.workers.keeps_in_memory
+        trained = self.needs.most_trained if learns(job.system) else 0
+        footprint = Footprint.of(
+            job.system, wanted, self.needs.protocol.samples, self.dry_runner, trained, held
+        )
+        if sum(footprint) > (free := memory.free()):
+            advice = LESS_MEMORY if held else "Make the features smaller, or give the client more memory."
+            raise InputError(f"{footprint}, but {memory}, of which {size(max(free, 0))} are left. {advice}")
+        self._footprints.append(footprint)
+
+    def _share_memory(self) -> None:
+        """What the largest job leaves goes to further workers, and then to larger batches."""
+        features, training, task = map(max, zip((0, 0, 1), *self._footprints, strict=True))
+        free = self.workers.memory.free()
+        if len(self.needs.protocol.all_folds) > 1 or len(self.jobs) > 1:  # several may be fitted at once
+            training, task = 0, task + training
+        self.workers.make_room((free - features - training) / task)
+        self._batch_bytes = min(BATCH_BYTES, free - training - task * self.workers.jobs)
 
     def batches(self) -> Iterator[tuple[list[Job], list[Chain]]]:
         """Yield the jobs in order, a batch at a time, with the chains that the batch needs."""
@@ -210,7 +235,8 @@ class Plan:
         chains: list[Chain] = []
         for job, needed in self.jobs:
             together = list(dict.fromkeys([*chains, *needed]))
-            if batch and len(together) > len(chains) and sum(map(sizes.__getitem__, together)) > BATCH_BYTES:
+            grows = batch and len(together) > len(chains)
+            if grows and sum(map(sizes.__getitem__, together)) > self._batch_bytes:
                 yield batch, chains
                 batch, together = [], list(dict.fromkeys(needed))
             batch.append(job)
@@ -230,12 +256,12 @@ class Plan:
         return name in self.not_degraded
 
 
-def _check_trials_fit(protocol: Protocol, memory: float) -> None:
+def _check_trials_fit(protocol: Protocol, memory: Memory) -> None:
     trials = sum(trials_due(protocol, protocol.all_folds))
-    if (size := trials * BYTES_A_LISTED_TRIAL) > memory:
+    if (needed := trials * BYTES_A_LISTED_TRIAL) > memory.free():
         raise InputError(
             f"A metric of trials holds every score, and the {trials:,} of {protocol.name} would take "
-            f"{size / 1e9:,.0f} GB, but memory is {memory / 1e9:,.0f}. Leave it out, or have fewer trials."
+            f"{size(needed)}, but {memory}. Leave it out, or have fewer trials."
         )
 
 

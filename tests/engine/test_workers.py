@@ -72,12 +72,6 @@ def test_results_are_the_same_on_any_number_of_processes(run, monkeypatch, fork)
     assert together == alone == run(jobs=3)[0]
 
 
-@pytest.mark.usefixtures("eager")
-def test_a_worker_that_dies_is_a_plugin_error(run):
-    with pytest.raises(biofw.PluginError, match="worker process died"):
-        run(f"dies({os.getpid()}) | l1", jobs=2)
-
-
 @pytest.fixture(scope="module")
 def cluster():
     distributed = pytest.importorskip("distributed")

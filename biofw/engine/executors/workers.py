@@ -1,27 +1,22 @@
 """Spreads tasks over this machine's cores. Results come in order, and never depend on who computed them."""
 
-import math
 import multiprocessing
-import os
-import signal
 import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import lru_cache, partial
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from numbers import Integral
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from biofw.components.plugin_files import load_plugin_file, plugin_files
+from biofw.engine.executors.blas import one_blas_thread as one_blas_thread
+from biofw.engine.executors.resources import Memory, size, usable_cores, usable_memory
 from biofw.engine.features import Keep
-from biofw.errors import InputError, PluginError
+from biofw.errors import BiofwError, InputError
 
 Item = TypeVar("Item")
 
@@ -31,12 +26,13 @@ SECONDS_WORTH_PROCESSES, SECONDS_WORTH_NEW_INTERPRETERS = 0.08, 3.0
 HANG_AFTER_FORK = frozenset({"polars", "jax", "tensorflow"})
 """These wait for ever on threads that a forked process does not have. No bundled step uses them."""
 MAX_JOBS = 1024
+LESS_MEMORY = "Make the features smaller, ask for more memory, or use --scheduler, which keeps them on disk."
 
 _in_pool = threading.local()
-_task_of_this_process: list[Callable[[Any], Any]] = []
 Output = TypeVar("Output")
 
-_SECONDS_BETWEEN_DRAWS = 0.1
+_SECONDS_BETWEEN_DRAWS, _SECONDS_BETWEEN_LOOKS = 0.1, 0.01
+_LAST_BYTES = 32 << 20
 
 
 class Progress:
@@ -79,14 +75,16 @@ class Workers:
     """What a task does with features, so that later tasks can read them."""
     shares_devices = True
     """Whether the workers are on this machine, and so leave its GPUs to this process."""
+    keeps_in_memory = True
+    """Whether features take this process's memory, and not a disk."""
 
     def __init__(
         self, jobs: int | None = None, progress: Progress | None = None, only_bundled: bool = False
     ) -> None:
         if jobs is not None and not (isinstance(jobs, Integral) and 1 <= jobs <= MAX_JOBS):
             raise InputError(f"--jobs must be a whole number from 1 to {MAX_JOBS}, not {jobs}.")
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.jobs = jobs or cores or 1
+        self.jobs = self._most_jobs = jobs or usable_cores()
+        self.memory: Memory = usable_memory()
         self.progress, self._only_bundled = progress or Progress(), only_bundled
 
     @property
@@ -94,11 +92,9 @@ class Workers:
         """How many tasks run at once."""
         return self.jobs
 
-    @property
-    def memory(self) -> float:
-        """The bytes that there are to keep features in."""
-        known = hasattr(os, "sysconf")
-        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if known else math.inf
+    def make_room(self, tasks: float) -> None:
+        """Run no more tasks at once than these, which fit in memory beside the features."""
+        self.jobs = int(np.clip(tasks, 1, self._most_jobs))
 
     def map(
         self,
@@ -115,14 +111,28 @@ class Workers:
         """
         if getattr(_in_pool, "thread", False):
             return map(task, items)
-        return self.progress.track(self._spread(task, items, releases_gil, seconds), len(items), label)
+        outputs = self._within_memory(self._spread(task, items, releases_gil, seconds))
+        return self.progress.track(outputs, len(items), label)
 
     def map_here(
         self, task: Callable[[Item], Output], items: Sequence[Item], label: str, *, releases_gil: bool
     ) -> Iterator[Output]:
         """Do the same within this process, for tasks that share its memory."""
         outputs = self._on_threads(task, items, self.jobs if releases_gil else 1)
-        return self.progress.track(outputs, len(items), label)
+        return self.progress.track(self._within_memory(outputs), len(items), label)
+
+    def _within_memory(self, outputs: Iterator[Output]) -> Iterator[Output]:
+        """The plan goes by one sample, and cannot know that others are longer, or what a plugin keeps."""
+        looked = time.monotonic()
+        for output in outputs:
+            if time.monotonic() - looked >= _SECONDS_BETWEEN_LOOKS:
+                looked = time.monotonic()
+                if (free := self.memory.free()) < _LAST_BYTES:
+                    raise BiofwError(
+                        f"Memory is running out: the run holds {size(self.memory.limit - free)}, and "
+                        f"{self.memory}. {LESS_MEMORY}"
+                    )
+            yield output
 
     def _spread(
         self, task: Callable[[Item], Output], items: Sequence[Item], releases_gil: bool, seconds: float
@@ -140,8 +150,10 @@ class Workers:
                 seconds = (time.perf_counter() - started) * left  # anew, since the first may be cached
                 yield output
             if left:
-                with _processes(min(self.jobs, left), task, fork) as pool:
-                    yield from self._in_order(lambda item: pool.submit(_run_task, item), rest)
+                from biofw.engine.executors.processes import processes
+
+                with processes(min(self.jobs, left), task, fork) as submit:
+                    yield from self._in_order(submit, rest)
 
     def _on_threads(
         self, task: Callable[[Item], Output], items: Sequence[Item], threads: int
@@ -165,84 +177,10 @@ class Workers:
         for item in items:
             waiting.append(submit(item))
             if len(waiting) > most:
-                yield waiting.popleft().result()
+                yield self._result(waiting.popleft())
                 most = 3 * self.width  # a cluster may have grown
         while waiting:
-            yield waiting.popleft().result()
+            yield self._result(waiting.popleft())
 
-
-def one_blas_thread() -> Any:
-    """Limit BLAS to one thread: the engine has the cores, and split sums would round differently."""
-    return _blas_libraries(len(sys.modules)).limit(limits=1)
-
-
-@lru_cache(maxsize=1)
-def _blas_libraries(modules: int) -> ThreadpoolController:
-    """Looking for them is slow, and only an import, which changes the number of modules, adds one."""
-    return ThreadpoolController()
-
-
-def pack(task: object) -> bytes:
-    """Work for another interpreter, which must load the plugin files first."""
-    import cloudpickle
-
-    try:
-        return bytes(cloudpickle.dumps(task))
-    except Exception as error:
-        raise PluginError(
-            f"A plugin cannot be sent to other processes ({error}). Define it in a --plugin file, or run it "
-            "with --jobs 1 and without --scheduler."
-        ) from error
-
-
-@contextmanager
-def _processes(count: int, task: Callable[[Any], Any], fork: bool) -> Iterator[Executor]:
-    pool: Any
-    if fork:
-        from concurrent.futures import ProcessPoolExecutor
-
-        pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_worker, (task,))
-    else:
-        import loky  # unlike spawn, it does not run the user's script again in each worker
-
-        pool = loky.ProcessPoolExecutor(
-            count, initializer=_start_worker, initargs=(pack(task), plugin_files())
-        )
-    try:
-        yield pool
-    except BrokenExecutor:
-        raise PluginError(
-            "A worker process died: a plugin crashed, or memory ran out. Try --jobs 1."
-        ) from None
-    except BaseException:
-        for process in list(pool._processes.values()):  # or Ctrl-C would wait for the running tasks
-            process.kill()
-        raise
-    finally:
-        pool.shutdown()
-
-
-def _start_worker(task: Callable[[Any], Any] | bytes, plugins: Iterable[Path] = ()) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
-    if isinstance(task, bytes):
-        import cloudpickle
-
-        for path in plugins:
-            load_plugin_file(path)
-        _task_of_this_process.append(cloudpickle.loads(task))
-        one_blas_thread()
-    else:
-        _task_of_this_process.append(task)
-    if torch := sys.modules.get("torch"):  # its own BLAS is hidden, and would wait for the parent's threads
-        torch.set_num_threads(1)
-
-
-def _exit_with_parent(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
-
-
-def _run_task(item: Any) -> Any:
-    return _task_of_this_process[-1](item)
+    def _result(self, future: "Future[Output]") -> Output:
+        return future.result()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from biofw.arrays import Array, from_tensor, stack
+from biofw.calls import Call
 from biofw.components.boundaries import Channel, Picture
 from biofw.components.calling import all_finite, as_numbers, not_finite_error
 from biofw.components.interfaces import Context
@@ -84,7 +85,8 @@ class StepRunner:
             return value
         value = self.given(value, sample)
         try:
-            output = self._call(self._function, context, self.copy(value), context)
+            with Call(self.step.name, f"on {sample}"):
+                output = self._call(self._function, context, self.copy(value), context)
         except AcquisitionError as error:
             return Failed(f"{self.step.name}: {error}")
         except (Exception, SystemExit) as error:
@@ -117,14 +119,15 @@ class StepRunner:
         """Return the batch's results, or None if its samples must go one at a time."""
         if not self.step.traits.batch:
             return None
+        doing = f"on the batch of {len(arrays)} from {first}"
         try:
             given = self.copy(stack(arrays, self.step.traits.variable_length))
-            batch = self._call(self.step.component.extract_batch, context, given)
+            with Call(self.step.name, doing):
+                batch = self._call(self.step.component.extract_batch, context, given)
             count = len(batch := from_tensor(batch))
         except AcquisitionError:  # alone, each sample shows whether it is the one
             return None
         except (Exception, SystemExit) as error:
-            doing = f"on the batch of {len(arrays)} from {first}"
             raise plugin_error(self.step.name, error, doing) from error
         if count != len(arrays):
             raise PluginError(f"The plugin {self.step.name} gave {count} results for {len(arrays)} samples.")
