@@ -21,7 +21,7 @@ from biofw.data.columns import Columns, subject_columns
 from biofw.data.conform import Sample
 from biofw.data.formats import read_lists
 from biofw.data.reading import HEAD_BYTES, Readers, read_file, read_sample
-from biofw.engine.executors.processes import pack
+from biofw.engine.executors.packing import pack
 from biofw.engine.file_checks import check_protocol
 from biofw.errors import AcquisitionError, InputError, bullets
 from biofw.metrics.catalogue import sign_of

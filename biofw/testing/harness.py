@@ -19,7 +19,7 @@ from biofw.components.independence import FLIPS, depends_on_batch, same
 from biofw.components.kinds import default_name, kind_of
 from biofw.components.seeding import seed_generators
 from biofw.components.traits import Step, traits_of
-from biofw.engine.executors.processes import pack
+from biofw.engine.executors.packing import pack
 from biofw.engine.fit.projection import fit_step
 
 Checks = dict[str, Callable[[], object] | None]

@@ -179,6 +179,7 @@ def test_bundled_fusers_are_not_refused_where_samples_and_comparisons_fail(proto
 def eager(monkeypatch):
     """Start workers for any work at all, and fork them whatever other tests have imported."""
     monkeypatch.setattr(workers, "SECONDS_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(workers, "SECONDS_WORTH_NEW_INTERPRETERS", 0)
     monkeypatch.setattr(workers, "HANG_AFTER_FORK", frozenset())
 
 

@@ -1,4 +1,6 @@
 import os
+import pickle
+import random
 import shutil
 import signal
 import subprocess
@@ -12,6 +14,7 @@ import biofw
 from biofw.components import plugin_files as files
 from biofw.components.registry import Registry
 from biofw.engine.executors import workers
+from biofw.engine.executors.packing import pack
 from tests.people import figures, images, score_matrix, vectors, write_plugin, write_set
 
 PLUGIN = """
@@ -70,6 +73,11 @@ def test_results_are_the_same_on_any_number_of_processes(run, monkeypatch, fork)
     together, processes = run(jobs=2)
     assert len(processes) > 1
     assert together == alone == run(jobs=3)[0]
+
+
+@pytest.mark.parametrize("draw", [random.random, random.randrange, np.random.rand])
+def test_a_packed_plugin_draws_from_the_global_generator_and_not_from_a_copy(draw):
+    assert pickle.loads(pack(lambda: draw))().__self__ is draw.__self__
 
 
 @pytest.fixture(scope="module")

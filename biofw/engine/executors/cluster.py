@@ -28,7 +28,7 @@ from biofw.components.plugin_files import (
 )
 from biofw.engine.cache.store import Cache
 from biofw.engine.executors.blas import one_blas_thread
-from biofw.engine.executors.processes import pack
+from biofw.engine.executors.packing import pack
 from biofw.engine.executors.resources import size
 from biofw.engine.executors.spool import spool_folder
 from biofw.engine.executors.witness import CAUSES

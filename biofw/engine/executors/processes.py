@@ -56,24 +56,13 @@ def processes(count: int, task: Callable[[Any], Any], fork: bool) -> Iterator[Ca
             pool.shutdown()
 
 
-def pack(task: object) -> bytes:
-    """Work for another interpreter, which must load the plugin files first."""
-    import cloudpickle
-
-    try:
-        return bytes(cloudpickle.dumps(task))
-    except Exception as error:
-        raise PluginError(
-            f"A plugin cannot be sent to other processes ({error}). Define it in a --plugin file, or run it "
-            "with --jobs 1 and without --scheduler."
-        ) from error
-
-
 def _pool(count: int, task: Callable[[Any], Any], fork: bool, logs: Path | None) -> Any:
     if fork:
         context = multiprocessing.get_context("fork")
         return ProcessPoolExecutor(count, context, _start_worker, (os.getpid(), logs, task))
     import loky  # unlike spawn, it does not run the user's script again in each worker
+
+    from biofw.engine.executors.packing import pack
 
     arguments = os.getpid(), logs, pack(task), plugin_files()
     environment = {"VECLIB_MAXIMUM_THREADS": "1"}  # Apple's Accelerate takes no limit once it has loaded
