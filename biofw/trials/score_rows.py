@@ -97,6 +97,7 @@ def read_score_rows(
     if not has_gallery and (label is None or labelled_genuine(bona_fide, label).all()):
         return _detections(table, columns, by, species)
     found = _bona_fide(bona_fide, columns, label, by, true_pairs)
+    table.notes[:] = bona_fide.notes
     claimed = columns.gallery_subject or columns.gallery or columns.probe_subject
     trials, subject = found.trials, None
     if claimed is not None:
@@ -189,6 +190,11 @@ def _identify(
         genuine = _listed(table, probes, templates, true_pairs)
     if probes and templates:
         linked = linked_subjects(probes, templates, genuine)
+        if (lone := len(linked.names) - len(np.unique(linked.probe[genuine]))) > len(linked.names) / 2:
+            table.notes.append(
+                f"The subjects are inferred from the labels, and {lone:,} of them have no genuine trial. If "
+                "those are fewer people, the intervals are too narrow: name them with --pattern or --join."
+            )
         sides = Participants(probes, linked.probe), Participants(templates, linked.gallery)
         return genuine, (linked.names, *sides)
     if named := probe_subjects or gallery_subjects:  # each trial counts towards the one subject that it names

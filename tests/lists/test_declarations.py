@@ -123,6 +123,12 @@ def test_subjects_to_join_by_may_need_a_pattern():
         measure({"gallery": MODEL, "probe": PROBE, "label": LABEL, "score": SCORE}, join={"subject": PEOPLE})
 
 
+def test_impostors_whom_nothing_links_are_counted_in_a_note():
+    probes = [f"utterance{row}" for row in range(len(SCORE))]
+    result = measure({"gallery": CLAIMED, "probe": probes, "label": LABEL, "score": SCORE})
+    assert "396 of them have no genuine trial" in " ".join(result[0].document["notes"])
+
+
 def test_a_wrong_label_is_found_in_its_key(tmp_path):
     key = write(tmp_path / "key.csv", {"gallery": MODEL, "probe": PROBE, "label": [*LABEL[:-1], "maybe"]})
     with pytest.raises(InputError, match=r"key\.csv(.|\n)*433: 'maybe'"):
