@@ -305,4 +305,6 @@ def _taken(cells: Any, rows: Ints) -> Any:
 
 
 def _as_text(cells: Any) -> list[str]:
+    if isinstance(cells, Names) and len(cells.values) < len(cells):
+        return list(map(as_text(cells.values).__getitem__, cells.codes.tolist()))
     return as_text(cells.to_list() if bulk.is_series(cells) else cells)
