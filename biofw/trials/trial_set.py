@@ -75,7 +75,7 @@ class TrialSet:
         mates, impostor = trials.select(self.genuine), ~self.genuine
         sides = (self.probe, len(index.probes)), (self.template, len(index.templates))
         probes, templates = failed or (_always_failed(*side, np.isnan(scores)) for side in sides)
-        rising = sorted_scores(scores[impostor], in_place=True)
+        rising = sorted_scores(np.asarray(scores)[impostor], in_place=True)
         bins = Bins.from_sorted(sorted_scores(mates.score), rising, pinned)
         impostors = ImpostorCounts.zeros(bins, len(index.subjects))
         _add(impostors, 0, index, _stretches(trials, impostor), rising)
