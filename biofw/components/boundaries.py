@@ -61,7 +61,7 @@ def _luma(bands: list[Array]) -> Array:
     if len(bands) == 1:
         return bands[0].astype(np.float32, order="C")
     grey = np.empty(bands[0].shape, np.float32)
-    step = max(_CACHED_PIXELS // grey.shape[1], 1)
+    step = max(_CACHED_PIXELS // bands[0].shape[1], 1)
     for rows in (slice(top, top + step) for top in range(0, len(grey), step)):
         red, green, blue = (band[rows].astype(np.float32) for band in bands)
         # BT.601 luma, in a form that is exact where the three bands are equal.

@@ -8,7 +8,7 @@ The protocol was listed before this, and the tallies are measured and reported a
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from biofw.engine.executors.workers import one_blas_thread
+from biofw.engine.executors.blas import one_blas_thread
 from biofw.engine.extract.extraction import Extraction
 from biofw.engine.features import Features
 from biofw.engine.file_checks import check_files, check_grey_levels, check_subjects, data_fingerprints

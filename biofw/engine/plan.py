@@ -10,8 +10,9 @@ import numpy as np
 
 from biofw.arrays import Bools, Ints
 from biofw.components.traits import Step
+from biofw.engine.executors.blas import one_blas_thread
 from biofw.engine.executors.resources import Memory, size
-from biofw.engine.executors.workers import LESS_MEMORY, Workers, one_blas_thread
+from biofw.engine.executors.workers import LESS_MEMORY, Workers
 from biofw.engine.extract.dry_run import DryRunner
 from biofw.engine.footprint import Footprint
 from biofw.engine.settings import Settings

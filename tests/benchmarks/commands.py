@@ -126,8 +126,8 @@ def long_lists(setting):
             {"most_bytes": 1.5e9},
         ),
     ):
-        ours = _biofw(setting, *arguments, rounds=2)
-        theirs = run([sys.executable, HERE / "pairs_script.py", file], setting.scratch, rounds=2)
+        ours = _biofw(setting, *arguments, rounds=5)
+        theirs = run([sys.executable, HERE / "pairs_script.py", file], setting.scratch, rounds=5)
         agree = abs(float(theirs.output) - _figures(ours)["eer"]) < 1e-3
         yield Row(work, ours, "polars and NumPy, the EER alone", theirs, agree, **target)
 

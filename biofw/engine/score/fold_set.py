@@ -78,7 +78,10 @@ class FoldSet:
         pairs = [fold.pairs for fold in self.folds if fold.pairs]
         probe = _end_to_end([one.probes for one in pairs], self.probe_starts)
         template = _end_to_end([one.gallery for one in pairs], self.template_starts)
-        fold = np.repeat(np.arange(len(pairs), dtype=np.int16), [len(one.probes) for one in pairs])
+        fold = np.repeat(
+            np.arange(len(pairs), dtype=np.min_scalar_type(-len(pairs) - 1)),
+            [len(one.probes) for one in pairs],
+        )
         genuine = equal_at(self.index.probe_subject, probe, self.index.template_subject, template)
         return TrialSet(self.index, probe, template, genuine, fold if self.is_pair_list else None)
 
