@@ -44,3 +44,13 @@ def test_a_fusion_beside_its_branches_compares_nothing_anew(protocol, options, t
     expected, twice = run()
     assert figures == expected
     assert twice - once > 0.9 * trials
+
+
+def test_all_pairs_of_series_may_share_a_branch():
+    series = [np.random.default_rng(row).normal(size=(8 + row % 3, 2)) for row in range(24)]
+    samples = {"subject": SUBJECT[:24], "series": series}
+    line = 'channel("series") | dtw'
+    alone = biofw.evaluate(samples, line, all_pairs=True)[0].metrics
+    beside = biofw.evaluate(samples, [f"one = {line}", f"two = weighted_sum({line}, {line})"], all_pairs=True)
+    assert beside["one"].metrics == alone
+    assert beside["two"].metrics["eer"]["value"] == alone["eer"]["value"]

@@ -61,8 +61,9 @@ class KeptScorer(BranchScorer):
         return np.asarray(self.scores[as_run(probes)][:, as_run(gallery)]).copy()
 
     def pairs(self, probes: Ints, gallery: Ints) -> Floats:
-        """Return the score of each of these listed pairs."""
-        assert self.listed is not None
+        """Return the score of each of these pairs: listed ones, or cells of the matrix."""
+        if self.listed is None:
+            return np.asarray(self.scores[:][probes, gallery])
         codes, places = self.listed
         return self.scores[places[codes.searchsorted(combined(probes, gallery, len(self.gallery.templates)))]]
 
