@@ -92,9 +92,14 @@ def as_run(indices: Ints) -> Ints | slice:
     return slice(indices[0], indices[-1] + 1) if consecutive else indices
 
 
+def stretches(count: int, size: int) -> Iterator[slice]:
+    """Yield the slices that cut `count` items into runs of `size`. The last may be shorter."""
+    return (slice(start, start + size) for start in range(0, count, size))
+
+
 def equal_at(left: Ints, left_rows: Ints, right: Ints, right_rows: Ints) -> Bools:
     """Return `left[left_rows] == right[right_rows]`, in stretches that stay in the processor's cache."""
     equal = np.empty(len(left_rows), bool)
-    for at in (slice(start, start + 2**15) for start in range(0, len(equal), 2**15)):
+    for at in stretches(len(equal), 2**15):
         np.equal(left.take(left_rows[at]), right.take(right_rows[at]), out=equal[at])
     return equal

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from biofw.api.arguments import RETRIEVAL_METRICS, as_list, metric_lines, parse_metrics
-from biofw.arrays import Floats, Ints, spans
+from biofw.arrays import Floats, Ints, spans, stretches
 from biofw.components.registry import Registry
 from biofw.data.tables import Table
 from biofw.data.text import Names, shared_codes
@@ -68,8 +68,8 @@ def measure_ranks(
     if not len(genuine.score):
         raise InputError("No probe has a mate in the gallery. A subject must have one name on both sides.")
     mates, rivals = Mates.of(genuine, shape[0]), np.empty(len(genuine.score), np.int64)
-    for start in range(0, shape[0], height := _BAND_SCORES // shape[1] + 1):
-        own = mates.select(band := slice(start, start + height))
+    for band in stretches(shape[0], _BAND_SCORES // shape[1] + 1):
+        own = mates.select(band)
         rivals[own.order] = own.rivals_in_block(alike(matrix[band]), probed[band], enrolled)
     probes, ranks = mate_ranks(genuine, rivals)
     figures: Statistics = {"rank1": proportion(index, ranks.values[ranks.offsets[:-1]] == 1, probed[probes])}

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from biofw.arrays import Array, Bools, Floats, Ints, Ragged
+from biofw.arrays import Array, Bools, Floats, Ints, Ragged, stretches
 from biofw.errors import InputError
 
 
@@ -62,7 +62,7 @@ def _luma(bands: list[Array]) -> Array:
         return bands[0].astype(np.float32, order="C")
     grey = np.empty(bands[0].shape, np.float32)
     step = max(_CACHED_PIXELS // bands[0].shape[1], 1)
-    for rows in (slice(top, top + step) for top in range(0, len(grey), step)):
+    for rows in stretches(len(grey), step):
         red, green, blue = (band[rows].astype(np.float32) for band in bands)
         # BT.601 luma, in a form that is exact where the three bands are equal.
         np.add(green + (red - green) * 0.299, (blue - green) * 0.114, out=grey[rows])

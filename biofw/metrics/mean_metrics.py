@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from biofw.arrays import Floats, Ints, Ragged
+from biofw.arrays import Floats, Ints, Ragged, stretches
 from biofw.components.boundaries import ScoredTrials
 from biofw.components.calling import as_numbers
 from biofw.components.traits import Step
@@ -111,7 +111,7 @@ def _values(metric: Step, method: Any, given: object, count: int, what: str) -> 
 def _parts(trials: ScoredTrials, pointwise: bool) -> Iterator[ScoredTrials]:
     """Small parts stay in the processor's cache, and need no fresh memory."""
     size = _CACHED_TRIALS if pointwise else max(len(trials.score), 1)
-    return (_select(trials, slice(start, start + size)) for start in range(0, len(trials.score), size))
+    return (_select(trials, at) for at in stretches(len(trials.score), size))
 
 
 def _select(trials: ScoredTrials, rows: Any, copy: bool = False) -> ScoredTrials:

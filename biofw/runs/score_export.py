@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from biofw.arrays import stretches
 from biofw.components.registry import Registry
 from biofw.data.tables import Table
 from biofw.data.text import Names, normalise
@@ -49,8 +50,8 @@ def _tables(tally: Tally, scores: Trials, by: str | None) -> Iterator[Table]:
             # Left empty, the gallery's column tells a reader that the probes' values are not their subjects'.
             known = side == "probe" or index.group_rule == "within"
             sides[side][f"{side}_{by}"] = Names([*index.groups] if known else [""], group)
-    for start in range(0, len(scores.score), _ROWS_AT_ONCE):
-        some = (pairs.trials if pairs else scores).select(rows := slice(start, start + _ROWS_AT_ONCE))
+    for rows in stretches(len(scores.score), _ROWS_AT_ONCE):
+        some = (pairs.trials if pairs else scores).select(rows)
         listed = (sides["probe"], some.probe), (sides["gallery"], some.template)
         columns = {name: Names(it.values, it.codes[at]) for side, at in listed for name, it in side.items()}
         folds = {"fold": pairs.fold[rows] + 1} if pairs else {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from biofw.arrays import Bools, Floats, Ints
+from biofw.arrays import Bools, Floats, Ints, stretches
 from biofw.data.text import Names
 from biofw.trials.bins import FAILED, Bins, Lookup, count_cells, sorted_scores
 from biofw.trials.groups import NO_GROUP, impostor_groups
@@ -78,10 +78,10 @@ class TrialSet:
         rising = sorted_scores(np.asarray(scores)[impostor], in_place=True)
         bins = Bins.from_sorted(sorted_scores(mates.score), rising, pinned)
         impostors = ImpostorCounts.zeros(bins, len(index.subjects))
-        _add(impostors, 0, index, _stretches(trials, impostor), rising)
+        _add(impostors, 0, index, _in_parts(trials, impostor), rising)
         ranks, mate_score = RankState.empty(len(index.probes)), np.full(len(index.probes), np.nan)
         np.fmax.at(mate_score, mates.probe, mates.score.astype(np.float64))
-        for others in _stretches(trials, impostor):
+        for others in _in_parts(trials, impostor):
             better = others.select(np.flatnonzero(~(others.score <= ranks.top_score.take(others.probe))))
             np.fmax.at(ranks.top_score, better.probe, better.score.astype(np.float64))
             best = better.select(np.flatnonzero(better.score == ranks.top_score.take(better.probe))[::-1])
@@ -120,19 +120,19 @@ def _count_groups(index: TrialIndex, others: Trials, bins: Bins) -> ImpostorCoun
         sizes = np.bincount(groups - NO_GROUP)
         _, *parts = np.split(np.argsort(groups, kind="stable"), sizes.cumsum()[:-1])
         for group, part in enumerate(map(others.select, parts)):
-            _add(counts, group, index, _stretches(part), sorted_scores(part.score))
+            _add(counts, group, index, _in_parts(part), sorted_scores(part.score))
     return counts
 
 
 def _add(
-    counts: ImpostorCounts, group: int, index: TrialIndex, stretches: Iterable[Trials], rising: Floats
+    counts: ImpostorCounts, group: int, index: TrialIndex, parts: Iterable[Trials], rising: Floats
 ) -> None:
     """Counts impostor trials in one group. `rising` is their scores, sorted and without the failures."""
     bins, flat = counts.bins, counts.by_cluster[group].reshape(-1)
     counts.by_cell[group] += count_cells(bins.edges, rising)
     lookup, slots = Lookup.of(bins.edges[bins.grid], _BUCKETS), np.int64(bins.slots)
     probe_cluster, template_cluster = map(index.cluster, (index.probe_subject, index.template_subject))
-    for some in stretches:
+    for some in parts:
         counts.by_cell[group, FAILED] += np.count_nonzero(failed := np.isnan(some.score))
         slot = np.where(failed, FAILED, FAILED + 1 + lookup.edges_reached(some.score))
         first, second = probe_cluster.take(some.probe), template_cluster.take(some.template)
@@ -140,9 +140,9 @@ def _add(
         np.add.at(flat, (slot + second * slots)[first != second], 1)
 
 
-def _stretches(trials: Trials, chosen: Bools | None = None) -> Iterator[Trials]:
+def _in_parts(trials: Trials, chosen: Bools | None = None) -> Iterator[Trials]:
     """Yield the `chosen` trials a few at a time, so that a long list is never copied whole."""
-    for at in (slice(start, start + _CACHED_TRIALS) for start in range(0, len(trials.score), _CACHED_TRIALS)):
+    for at in stretches(len(trials.score), _CACHED_TRIALS):
         yield trials.select(at) if chosen is None else trials.select(at).select(chosen[at])
 
 

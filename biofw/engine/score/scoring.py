@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from biofw.arrays import Bools, Floats, evenly
+from biofw.arrays import Bools, Floats, evenly, stretches
 from biofw.components.independence import BATCH, COARSE_ROUNDING, same
 from biofw.engine.score.fold_set import FoldSet
 from biofw.engine.score.scorers import (
@@ -36,6 +36,7 @@ from biofw.engine.score.tiles import (
     dealt,
     mated_tiles,
     score_strip,
+    with_block,
 )
 from biofw.engine.settings import Settings
 from biofw.protocols.protocol import Fold
@@ -125,14 +126,13 @@ class Scoring:
         if self.fold_set.kind == "pairs":
             ends = np.cumsum([len(fold.pairs.probes) for fold in folds if fold.pairs])
             return np.split(self._score_listed([*zip(self._scorers, folds, strict=True)]), ends[:-1])
-        found = [np.full((len(fold.probes), len(fold.gallery)), np.nan, np.float32) for fold in folds]
+        found: list[Floats] = [
+            np.full((len(fold.probes), len(fold.gallery)), np.nan, np.float32) for fold in folds
+        ]
         strips = dealt(self._bands, self.settings.workers.width)
         for strip, tiles in zip(strips, self._map(partial(score_strip, self._matrices), strips), strict=True):
             for columns, tile in zip(strip.tiles, tiles, strict=True):
-                whole = found[strip.fold] = found[strip.fold].astype(
-                    np.result_type(found[strip.fold], tile), copy=False
-                )
-                whole[strip.rows.start : strip.rows.stop, columns.start : columns.stop] = tile
+                found[strip.fold] = with_block(found[strip.fold], tile, strip.rows.start, columns.start)
         return found
 
     @property
@@ -161,14 +161,13 @@ class Scoring:
         """Return the score of each listed pair of these folds, one fold after another."""
         listed = [(scorer, fold.pairs) for scorer, fold in folds if scorer and fold and fold.pairs]
         size, most = _PAIRS_IN_A_TASK
-        if all(
-            it.plugin.traits.compares_listed for it in branch_scorers(self._scorers[0])
-        ):  # a task copies each sample once
+        # Such matchers get each sample once in a task, so large tasks copy least.
+        if all(it.plugin.traits.compares_listed for it in branch_scorers(self._scorers[0])):
             size = int(np.clip(sum(len(pairs.probes) for _, pairs in listed) // _BIG_TASKS, size, most))
         items = [
-            (number, *(side[start : start + size] for side in (pairs.probes, pairs.gallery)))
+            (number, pairs.probes[some], pairs.gallery[some])
             for number, (_, pairs) in enumerate(listed)
-            for start in range(0, len(pairs.probes), size)
+            for some in stretches(len(pairs.probes), size)
         ]
         task = partial(_score_pairs, [scorer for scorer, _ in listed])
         return np.concatenate([*self._map(task, items)])

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from biofw.arrays import Floats, Ints, evenly
+from biofw.arrays import Floats, Ints, evenly, stretches
 from biofw.data.samples import Samples
 from biofw.engine.score.compared_samples import sample_scores
 from biofw.engine.score.scorers import BranchScorer, FoldScorers, branch_scorers
@@ -55,7 +55,7 @@ def _of_fold(branch: Branch, samples: Samples, scorer: BranchScorer) -> Iterator
     lefts, rights = (_by_subject(it, subject, examined) for it in (probes, gallery))
     # Several subjects at once spare calls, at the cost of a small share of the fold's comparisons.
     step = int(np.clip(len(examined) // _MOST_AT_ONCE, 1, _MOST_AT_ONCE))
-    for some in (slice(start, start + step) for start in range(0, len(examined), step)):
+    for some in stretches(len(examined), step):
         left, right = np.concatenate(lefts[some]), np.concatenate(rights[some])
         mates = [it[evenly(len(it), _MOST_MATES)] for it in rights[some] if len(also) and len(it) > 1]
         rows = np.concatenate([left, *mates])

@@ -11,7 +11,7 @@ import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints
 from biofw.engine.score.fold_set import FoldSet
-from biofw.engine.score.scorers import BranchScorer, Scorer, score_block, score_pairs, scorers_in
+from biofw.engine.score.scorers import Scorer, branch_scorers, score_block, score_pairs, scorers_in
 from biofw.trials.bins import Bins
 from biofw.trials.groups import NO_GROUP, GroupRule, impostor_groups
 from biofw.trials.tally import ImpostorCounts, RankState, Trials
@@ -256,10 +256,10 @@ def _tile(matrix: Matrix, strip: Strip, columns: range) -> Floats:
 
 def _above_diagonal(matrix: Matrix, rows: range, columns: range) -> Floats:
     """Score a tile that the diagonal crosses, so that no pair is computed in both orders. The rest is NaN."""
-    matchers = [node.plugin.traits for node in scorers_in(matrix.scorer) if isinstance(node, BranchScorer)]
+    matchers = [branch.plugin.traits for branch in branch_scorers(matrix.scorer)]
     height = max(len(matrix.probe_subject) // _TRIANGLES, 1)
     as_listed = all(it.compares_pairs and it.variable_length for it in matchers)  # in one call, not in many
-    scores = None
+    scores: Floats = np.full((len(rows), len(columns)), np.nan, np.float32)
     for few, others in _rectangles(rows, columns, len(rows) if as_listed else height):
         if as_listed and others.start < few.stop:
             row, column = np.nonzero(np.less.outer(indices(few), indices(others)))
@@ -267,11 +267,14 @@ def _above_diagonal(matrix: Matrix, rows: range, columns: range) -> Floats:
             block[row, column] = score_pairs(matrix.scorer, row + few.start, column + others.start)
         else:
             block = score_block(matrix.scorer, indices(few), indices(others))
-        scores = np.full((len(rows), len(columns)), np.nan, block.dtype) if scores is None else scores
-        scores = scores.astype(np.result_type(scores, block), copy=False)
-        top, left = few.start - rows.start, others.start - columns.start
-        scores[top : top + len(few), left : left + len(others)] = block
-    assert scores is not None  # a band has only tiles that hold trials
+        scores = with_block(scores, block, few.start - rows.start, others.start - columns.start)
+    return scores
+
+
+def with_block(scores: Floats, block: Floats, top: int, left: int) -> Floats:
+    """Write a block into a matrix, and return that: a wider copy, if its type would round the block."""
+    scores = scores.astype(np.result_type(scores, block), copy=False)
+    scores[top : top + block.shape[0], left : left + block.shape[1]] = block
     return scores
 
 
