@@ -1,5 +1,6 @@
 """Array types for annotations, and the array helpers that several stages share."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,6 +13,9 @@ Array = NDArray[Any]
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
+
+CACHED_ITEMS = 2**15
+"""So many of a long array's items stay in the processor's cache, with all that is worked out from them."""
 
 _NUMPY_FLOATS = ("torch.float16", "torch.float32", "torch.float64")
 
@@ -97,9 +101,27 @@ def stretches(count: int, size: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, count, size))
 
 
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """Return a new array that starts at a cache line, from which vectors load much sooner."""
+    size = math.prod(shape) * dtype.itemsize
+    spare = np.empty(size + 64, np.uint8)
+    return spare[-spare.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+
+
+def gathered(values: Array, indices: Ints, out: Array | None = None) -> Array:
+    """Return `values[indices]` for two vectors, in half the time if the indices are many and narrow.
+
+    The indices must be valid, since they are not checked. `out` may take their place in memory.
+    """
+    found = np.empty(len(indices), values.dtype) if out is None else out
+    for at in stretches(len(found), CACHED_ITEMS):  # NumPy widens all the indices that it is given
+        values.take(indices[at], out=found[at], mode="wrap")
+    return found
+
+
 def equal_at(left: Ints, left_rows: Ints, right: Ints, right_rows: Ints) -> Bools:
     """Return `left[left_rows] == right[right_rows]`, in stretches that stay in the processor's cache."""
     equal = np.empty(len(left_rows), bool)
-    for at in stretches(len(equal), 2**15):
-        np.equal(left.take(left_rows[at]), right.take(right_rows[at]), out=equal[at])
+    for at in stretches(len(equal), CACHED_ITEMS):
+        np.equal(gathered(left, left_rows[at]), gathered(right, right_rows[at]), out=equal[at])
     return equal

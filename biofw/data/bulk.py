@@ -1,6 +1,7 @@
 """Parses and encodes long columns with polars, which is imported only here, and only when it is needed."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from biofw.arrays import Floats, Ints
 from biofw.data.columns import FAILURES, Columns, are_fractions, has_meaning
 from biofw.data.sheets import BLANKS, Sheet, may_be_thousands
-from biofw.data.text import renumbered
+from biofw.data.text import places_among, renumbered, used_codes
 from biofw.data.unpacking import BLOCK_BYTES, blocks
 from biofw.errors import InputError
 
@@ -23,24 +24,30 @@ def is_series(cells: object) -> bool:
 def parse(sheet: Sheet) -> list[Any] | None:
     """Return the columns of `Sheet.cells`, but for padding, far faster. Return None if that is not certain.
 
-    A column of many different fractions comes as numbers, and any other as a series of categories.
+    A column of many different fractions comes as numbers, and any other as a series: of whole numbers if the
+    table has nothing else, of categories if it is long, and otherwise of text.
     """
     import polars as pl
 
     head = [row.cells for row in sheet.head()]
     kinds: list[Any] = []
+    is_long, is_whole = len(sheet.utf8) > BLOCK_BYTES, all(map(str.isdecimal, chain.from_iterable(head)))
     for at, name in enumerate(sheet.header):
         cells = [row[at] for row in head if at < len(row)]
         names_things = has_meaning(name) and not Columns.of([name]).scores  # `1.10` is not `1.1`
         is_numeric = are_fractions(cells) and len(set(cells)) > _FEW_VALUES and not names_things
-        kinds.append(pl.Float64 if is_numeric else pl.Categorical(pl.Categories.random()))
+        kinds.append(pl.Float64 if is_numeric else _categories() if is_long else pl.String)
     if not head:
         return None
     parts: list[list[Any]] = [[] for _ in kinds]
-    for number, block in enumerate(blocks(sheet.utf8, first=BLOCK_BYTES)):
-        if (frame := _parse_block(block, sheet, 0 if number else sheet.skip)) is None:
+    for number, block in enumerate(blocks(sheet.utf8, BLOCK_BYTES, BLOCK_BYTES)):
+        skip = 0 if number else sheet.skip
+        if is_whole and (frame := _whole_numbers(block, sheet, skip)) is not None:
+            casts = frame
+        elif (frame := _parse_block(block, sheet, skip)) is not None:
+            casts = frame.cast(dict(zip(frame.columns, kinds, strict=True)), strict=False)
+        else:
             return None
-        casts = frame.cast(dict(zip(frame.columns, kinds, strict=True)), strict=False)
         for column, cast, part in zip(frame, casts, parts, strict=True):
             # Numbers that are spelt otherwise stay text, for `numbers` to read or to refuse.
             part.append(cast if cast.null_count() == column.null_count() else column)
@@ -54,6 +61,35 @@ def parse(sheet: Sheet) -> list[Any] | None:
     return columns
 
 
+def _categories() -> Any:
+    import polars as pl
+
+    return pl.Categorical(pl.Categories.random())
+
+
+def _read(text: bytes, sheet: Sheet, skip: int, kind: Any) -> Any:
+    import polars as pl
+
+    schema = {str(number): kind for number in range(len(sheet.header))}
+    try:
+        return pl.read_csv(text, has_header=False, separator=sheet.delimiter, skip_lines=skip, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+
+
+def _whole_numbers(text: bytes, sheet: Sheet, skip: int) -> Any:
+    """Read cells as numbers if that loses nothing. Any other spelling, such as `007`, takes more bytes."""
+    import polars as pl
+
+    text = text.split(b"\n", skip)[-1]
+    if (frame := _read(text, sheet, 0, pl.Int32)) is None or any(it.has_nulls() for it in frame):
+        return None
+    size = 2 * frame.height * frame.width - (not text.endswith(b"\n"))
+    for chunk in (chunk.to_numpy() for column in frame for chunk in column.get_chunks()):
+        size += sum(np.count_nonzero(chunk >= 10**at) for at in range(1, len(str(chunk.max(initial=0)))))
+    return frame if size == len(text) or size == len(text) - text.count(b"\r\n") else None
+
+
 def _parse_block(text: bytes, sheet: Sheet, skip: int) -> Any:
     import polars as pl
 
@@ -61,10 +97,7 @@ def _parse_block(text: bytes, sheet: Sheet, skip: int) -> Any:
     has_bare_returns = b"\r" in text and text.count(b"\r") != text.count(b"\r\n")
     if has_bare_returns or (spaced and b"\t" in text) or (quoted and b' "' in text):
         return None
-    schema = {str(number): pl.String for number in range(len(sheet.header))}
-    try:
-        frame = pl.read_csv(text, has_header=False, separator=sheet.delimiter, skip_lines=skip, schema=schema)
-    except pl.exceptions.PolarsError:
+    if (frame := _read(text, sheet, skip, pl.String)) is None:
         return None
     if quoted and frame.height != text.count(b"\n") + (not text.endswith(b"\n")) - skip:
         return None
@@ -89,18 +122,19 @@ def encode(cells: Any) -> tuple[Any, Ints]:
         return np.unique(cells, return_inverse=True)
     import polars as pl
 
-    if not isinstance(cells.dtype, pl.Categorical):
-        cells = cells.cast(pl.String).cast(pl.Categorical(pl.Categories.random()))
+    is_whole = cells.dtype == pl.Int32 and not cells.has_nulls() and (cells.min() or 0) >= 0
+    if not is_whole and not isinstance(cells.dtype, pl.Categorical):
+        cells = cells.cast(pl.String).cast(_categories())
     cells = cells.fill_null("") if cells.has_nulls() else cells
-    distinct = cells.unique().sort()
-    stored = distinct.to_physical().to_numpy()
-    place = np.zeros(int(stored.max(initial=0)) + 1, np.int32)
-    place[stored] = np.arange(len(stored))
-    codes, start = np.empty(len(cells), np.int32), 0
-    for chunk in cells.to_physical().get_chunks():
-        place.take(chunk.to_numpy(), out=codes[start : start + len(chunk)], mode="clip")
-        start += len(chunk)
-    return distinct.to_list(), codes
+    used = used_codes(codes := cells.to_physical().to_numpy(writable=True).view(np.int32))
+    values = pl.Series(used).cast(pl.String) if is_whole else cells.dtype.categories.to_series()[used]
+    order = values.arg_sort().to_numpy()
+    return values[order].to_list(), places_among(used, codes, np.argsort(order).astype(np.int32), codes)
+
+
+def text(cells: Any) -> list[str]:
+    """Return a series as text without outer spaces."""
+    return list(map(str.strip, cells.cast(str).fill_null("").to_list()))
 
 
 def numbers(column: Any, delimiter: str, error: Callable[[int, str], InputError]) -> Floats:

@@ -11,7 +11,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from biofw.data.reading import Readers
-from biofw.data.text import tidy
+from biofw.data.text import tidied, tidy
 from biofw.errors import InputError
 
 _ROOT = re.compile(r"^(?:[A-Za-z]:)?/")
@@ -32,6 +32,9 @@ def locate(cells: Sequence[str], base: Path) -> list[str]:
 def relative_names(cells: Sequence[str], base: Path) -> list[str]:
     """Return each path from `base` or, if it lies outside, from the deepest folder that those share."""
     prefix = f"{base.absolute().as_posix().rstrip('/')}/"
+    whole = "\n".join(["", *(names := tidied(cells))])
+    if not any(mark in whole for mark in ("\\", "./", ":/", "\n/")):  # as in most long lists
+        return names
     names = [tidy(cell.removeprefix(prefix)) for cell in _without_backslashes(cells)]
     names = [posixpath.normpath(name) if "./" in name else name for name in names]
     outside = [row for row, name in enumerate(names) if name.startswith("../") or _ROOT.match(name)]

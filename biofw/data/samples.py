@@ -13,7 +13,7 @@ from biofw.arrays import Array, Bools, Ints, as_run
 from biofw.components.boundaries import Channel
 from biofw.data.conform import Sample, conform
 from biofw.data.reading import HEAD_BYTES, Readers, read_errors, read_file, read_sample
-from biofw.data.text import Names
+from biofw.data.text import Names, text_hashes
 from biofw.errors import InputError
 
 
@@ -143,16 +143,24 @@ class Samples:
     def __len__(self) -> int:
         return len(self.names)
 
-    @cached_property
+    @property
     def subject_names(self) -> list[str]:
         """The distinct subjects, sorted."""
-        return sorted(set(self.subjects))
+        return self._subjects.values
 
     @cached_property
     def subject_numbers(self) -> Ints:
         """Each sample's index into `subject_names`."""
-        number = {name: index for index, name in enumerate(self.subject_names)}
-        return np.fromiter(map(number.__getitem__, self.subjects), np.int64, len(self))
+        return self._subjects.codes.astype(np.int64)
+
+    @cached_property
+    def _subjects(self) -> Names:
+        return Names.of(self.subjects)
+
+    @cached_property
+    def name_hashes(self) -> Array:
+        """A hash of each sample's name."""
+        return text_hashes(self.names)
 
     @cached_property
     def person_numbers(self) -> Ints:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from biofw.data import bulk
 from biofw.data.columns import Columns, has_meaning
 from biofw.data.memory import Stacked, as_arrays, as_column, as_text
 from biofw.data.sheets import Sheet, read_sheet, with_decimal_points
-from biofw.data.text import Names, normalise, plain, tidy
+from biofw.data.text import Deferred, Names, normalise, plain, tidied
 from biofw.errors import InputError, bullets, unknown
 
 MOST_ROWS_SHOWN = 10
@@ -75,7 +75,7 @@ class Table:
         if cells is None:
             cells, lines = sheet.cells(len(sheet.header))
         else:
-            lines = _Lines(sheet, len(cells[0]))
+            lines = Deferred(len(cells[0]), partial(_lines, sheet, len(cells[0])))
         columns = {name: column for name, column in zip(sheet.header, cells, strict=True) if name}
         return cls(origin or sheet.name, columns, lines, sheet=sheet)
 
@@ -146,6 +146,11 @@ class Table:
         text = self.columns[normalise(name)] = _as_text(cells)
         return text
 
+    def deferred_text(self, name: str) -> Sequence[str]:
+        """Return a column's cells as they are now. They become text only if one of them is asked for."""
+        cells = self._cells(name)
+        return cells if isinstance(cells, list | tuple) else Deferred(len(cells), partial(_as_text, cells))
+
     def names(self, name: str, *, may_be_empty: bool = True) -> Names:
         """Return a column as its distinct values, tidied, and a code for each row."""
         cells = self._cells(name)
@@ -155,7 +160,7 @@ class Table:
                 found = Names(as_text(values), codes)
             else:
                 found = cells if isinstance(cells, Names) else Names.of(cells)
-            found = found.respelt(list(map(tidy, found.values)))
+            found = found.respelt(tidied(found.values))
             if bulk.is_series(cells):  # whose memory is then free
                 cells = self.columns[name if name in self.columns else normalise(name)] = found
             self._names[name] = cells, found
@@ -266,24 +271,11 @@ class Table:
         return f"index {row}" if self.files is None else self.files[row]
 
 
-@dataclass(frozen=True)
-class _Lines(Sequence[int]):
-    """The line of each row that was read in bulk, which is worked out only if it is asked for."""
-
-    sheet: Sheet
-    rows: int
-
-    def __len__(self) -> int:
-        return self.rows
-
-    def __getitem__(self, row: Any) -> Any:
-        return self._all[row]
-
-    @cached_property
-    def _all(self) -> Sequence[int]:
-        if self.sheet.line_count() == self.rows:
-            return range(self.sheet.skip + 1, self.sheet.skip + 1 + self.rows)
-        return [row.line for row in self.sheet.rows()]
+def _lines(sheet: Sheet, rows: int) -> Sequence[int]:
+    """Return the line of each row that was read in bulk."""
+    if sheet.line_count() == rows:
+        return range(sheet.skip + 1, sheet.skip + 1 + rows)
+    return [row.line for row in sheet.rows()]
 
 
 @dataclass(frozen=True)
@@ -307,4 +299,4 @@ def _taken(cells: Any, rows: Ints) -> Any:
 def _as_text(cells: Any) -> list[str]:
     if isinstance(cells, Names) and len(cells.values) < len(cells):
         return list(map(as_text(cells.values).__getitem__, cells.codes.tolist()))
-    return as_text(cells.to_list() if bulk.is_series(cells) else cells)
+    return bulk.text(cells) if bulk.is_series(cells) else as_text(cells)

@@ -1,19 +1,25 @@
 """Cells and names as text: their order, their identity, and a column of them as codes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, overload
+from functools import cached_property
+from itertools import islice, pairwise, repeat
+from operator import lt
+from typing import Any, TypeVar, overload
 from unicodedata import normalize
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
-from biofw.arrays import Bools, Floats, Ints
+from biofw.arrays import CACHED_ITEMS, Array, Bools, Floats, Ints, gathered, stretches
+
+Item = TypeVar("Item")
 
 _DIGITS = re.compile(r"([0-9]{1,100})")
 _WHOLE_NUMBER = re.compile(r"0*(0|[1-9][0-9]*)(?:[.,]0+)?")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,15}(\.[0-9]*)?([eE][-+][0-9]{1,2})?")
+_MOST_UNUSED = 16  # for each row; with more unused codes, sorting is quicker than a table of them all
 _STRAIGHT = str.maketrans("\u2018\u2019\u02bc\u00b4`\u201c\u201d", "'''''\"\"")
 
 
@@ -27,6 +33,11 @@ def natural_key(text: str) -> list[str | int]:
 def tidy(text: str) -> str:
     """Return text without outer spaces, and with its accents composed, as they are outside macOS."""
     return normalize("NFC", text.strip())
+
+
+def tidied(cells: Sequence[str]) -> list[str]:
+    """Return each cell as `tidy` does, but sooner."""
+    return list(map(str.strip if all(map(str.isascii, cells)) else tidy, cells))
 
 
 def loose(name: str) -> str:
@@ -51,6 +62,12 @@ def encode(cells: Sequence[str]) -> tuple[list[str], Ints]:
     return list(index), np.fromiter(map(index.__getitem__, cells), np.int64, len(cells))
 
 
+def text_hashes(cells: Sequence[str]) -> Array:
+    """Return a 64-bit hash of each text, which is the same in every process."""
+    encoded = map(str.encode, cells, repeat("utf-8"), repeat("surrogatepass"))
+    return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(cells))
+
+
 def normalise(header: str) -> str:
     """Return a column's name in its one form: `Light Angle` and `light-angle` are both `light_angle`."""
     return re.sub(r"[\W_]+", "_", normalize("NFKC", header).casefold()).strip("_")
@@ -69,6 +86,30 @@ def as_floats(values: Sequence[str]) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
+class Deferred(Sequence[Item]):
+    """A long column that is made only if one of its items is asked for. It is pickled as a list."""
+
+    length: int
+    make: Callable[[], Sequence[Item]]
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._items[row]
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._items)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self._items,)
+
+    @cached_property
+    def _items(self) -> Sequence[Item]:
+        return self.make()
+
+
+@dataclass(frozen=True, eq=False)
 class Names(Sequence[str]):
     """A column of text, in which row i holds `values[codes[i]]`."""
 
@@ -80,6 +121,10 @@ class Names(Sequence[str]):
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Names":
         """Encode a text for each row."""
+        if isinstance(cells, Names):
+            return cells[:]  # without the values that no row has
+        if all(map(lt, cells, islice(cells, 1, None))):  # distinct and sorted already
+            return cls(list(cells), np.arange(len(cells), dtype=np.int32))
         values, codes = encode(cells)
         order = sorted(range(len(values)), key=values.__getitem__)
         return cls([values[place] for place in order], np.argsort(order).astype(np.int32)[codes])
@@ -113,9 +158,11 @@ class Names(Sequence[str]):
         """Mark the rows that hold one value."""
         return self.where([it == value for it in self.values])
 
-    def where(self, chosen: Sequence[bool]) -> Bools:
+    def where(self, chosen: Sequence[bool] | Bools) -> Bools:
         """Mark the rows that hold the chosen values. `chosen` has an item for each value."""
-        return np.array(chosen, bool)[self.codes]
+        if (count := np.count_nonzero(marks := np.array(chosen, bool))) > 1:
+            return gathered(marks, self.codes)
+        return self.codes == int(marks.argmax()) if count else np.zeros(len(self), bool)
 
 
 def shared_codes(*columns: Names) -> tuple[list[str], list[Ints]]:
@@ -126,8 +173,8 @@ def shared_codes(*columns: Names) -> tuple[list[str], list[Ints]]:
     return merged.values, [_recoded(one.codes, codes) for one, codes in zip(columns, own, strict=True)]
 
 
-def _recoded(codes: Ints, new: Ints) -> Ints:
-    return codes if np.array_equal(new, np.arange(len(new))) else new.take(codes)
+def _recoded(codes: Ints, new: Ints, out: Ints | None = None) -> Ints:
+    return codes if np.array_equal(new, np.arange(len(new))) else gathered(new, codes, out)
 
 
 def combined(first: Ints, second: Ints, count: int) -> Ints:
@@ -145,12 +192,27 @@ def first_rows(codes: Ints, count: int) -> Ints:
 
 
 def renumbered(codes: Ints, dtype: type[np.integer] = np.intp) -> tuple[Ints, Ints]:
-    """Return the distinct codes, and each row's place among them. Counting is far quicker than sorting."""
-    if (size := int(codes.max(initial=0)) + 1) > 16 * len(codes):  # unless few of the codes are used
-        values, places = np.unique(codes, return_inverse=True)
-        return values.astype(np.intp), places.astype(dtype)
+    """Return the distinct codes, and each row's place among them."""
+    used = used_codes(codes)
+    return used, places_among(used, codes, np.arange(len(used), dtype=dtype))
+
+
+def used_codes(codes: Ints) -> Ints:
+    """Return the distinct codes, in their order."""
+    if (size := int(codes.max(initial=0)) + 1) > _MOST_UNUSED * len(codes):
+        return np.unique(codes).astype(np.intp)
     used = np.zeros(size, bool)
-    used[codes] = True
-    if used.all():
-        return np.arange(size), codes.astype(dtype, copy=False)
-    return np.flatnonzero(used), (used.cumsum() - 1).astype(dtype)[codes]
+    for number, at in enumerate(stretches(len(codes), CACHED_ITEMS), 1):
+        used[codes[at].astype(np.intp, copy=False)] = True
+        if number.bit_count() == 1 and used.all():  # a long list soon has them all
+            break
+    return np.flatnonzero(used)
+
+
+def places_among(used: Ints, codes: Ints, places: Ints, out: Ints | None = None) -> Ints:
+    """Return each code's item of `places`, which has one for each `used` code. It may be written to `out`."""
+    if not len(used) or used[-1] >= _MOST_UNUSED * len(codes):
+        return places[np.searchsorted(used, codes)]
+    table = np.zeros(used[-1] + 1, places.dtype)
+    table[used] = places
+    return _recoded(codes, table, out).astype(places.dtype, copy=False)

@@ -68,15 +68,18 @@ def without_packing(name: str) -> str:
     return re.sub(r"(\.(tar|tgz|zip|gz|xz|bz2))+$", "", name, flags=re.IGNORECASE)
 
 
-def blocks(text: Text, first: int = 1 << 16) -> Iterator[bytes]:
-    """Yield a text in blocks of whole lines. The `first` is small, since many callers need only its head."""
+def blocks(text: Text, first: int = 1 << 16, others: int = 1 << 20) -> Iterator[bytes]:
+    """Yield a text in blocks of whole lines. The `first` is small, since many callers need only its head.
+
+    By default, the `others` fit in the processor's cache.
+    """
     start, size = 0, first
     while start < len(text):
         stop = text.find(b"\n", start + size) + 1 or len(text)
         yield text[start:stop]
         if isinstance(text, mmap.mmap) and hasattr(text, "madvise"):
             text.madvise(mmap.MADV_DONTNEED)
-        start, size = stop, BLOCK_BYTES
+        start, size = stop, others
 
 
 def _is_utf8(block: bytes) -> bool:

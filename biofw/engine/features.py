@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xxhash
 
-from biofw.arrays import Array, Bools, Ints, Ragged, Stack, as_run, spans
+from biofw.arrays import Array, Bools, Ints, Ragged, Stack, aligned_empty, as_run, spans
 
 Shape = tuple[int, ...]
 
@@ -124,10 +124,10 @@ class Features:
     def take(self, rows: Ints, ragged: bool = False) -> Stack:
         """Return these rows' features in new memory, which a plugin may do with as it likes."""
         chunks, positions = self._chunk_of[rows], self._position[rows]
+        taken: Any = [None] * len(rows) if ragged else aligned_empty((len(rows), *self.shape), self.dtype)
         if not ragged and len(rows) and (chunks == chunks[0]).all():
-            found = self._chunks[chunks[0]].take(positions)
-            return np.array(found, self.dtype, order="C").reshape(len(rows), *self.shape)
-        taken: Any = [None] * len(rows) if ragged else np.empty((len(rows), *self.shape), self.dtype)
+            taken[:] = self._chunks[chunks[0]].take(positions)
+            return np.asarray(taken)
         order = np.argsort(chunks, kind="stable")
         for places in np.split(order, np.flatnonzero(np.diff(chunks[order])) + 1) if len(rows) else ():
             found = self._chunks[chunks[places[0]]].take(positions[places])

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from functools import reduce
-from itertools import compress, product
+from itertools import product
 
 import numpy as np
 
 from biofw.arrays import Array, Bools
 from biofw.data.conform import Scale
+from biofw.data.text import text_hashes
 from biofw.engine.cache.keys import CacheKeys, digest
 from biofw.engine.cache.store import Cache, CacheWriter
 from biofw.engine.executors.workers import Workers
@@ -102,10 +103,11 @@ def data_fingerprints(
         if not ((rows := members & needs.present(channel)).any() and read[channel][rows].all()):
             continue
         if is_output(samples.channels[channel]):
-            named = map("\t".join, compress(zip(samples.names, samples.subjects, strict=True), rows.tolist()))
-            fingerprints[f"embedded samples of {role}"] = str(digest("\n".join(sorted(named))))
+            subjects = text_hashes(samples.subject_names)[samples.subject_numbers]
+            what, digests = "embedded samples", samples.name_hashes * np.uint64(3) + subjects
         else:
-            fingerprints[f"{channel} of {role}"] = str(digest(np.sort(found["digest"][rows]).tobytes()))
+            what, digests = channel, found["digest"]
+        fingerprints[f"{what} of {role}"] = str(digest(np.sort(digests[rows]).tobytes()))
     return fingerprints
 
 

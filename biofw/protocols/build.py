@@ -189,5 +189,5 @@ class _Builder:
         sides, enrolled, probed = [], self._gallery.gallery(roles.gallery), self._probes.probes(roles.probe)
         for templates, column in (enrolled, self.spec.templates.gallery), (probed, self.spec.templates.probe):
             name = column or "template"
-            sides.append(Nameable(templates, self.table.text(name) if name in self.table else None))
+            sides.append(Nameable(templates, self.table.names(name) if name in self.table else None))
         return pair_folds(pairs, chosen, self.samples, sides, np.flatnonzero(roles.train), self.species)

@@ -15,7 +15,7 @@ from biofw.data.reading import Readers
 from biofw.data.readings import FILE_NAME
 from biofw.data.samples import Arrays, Files, Samples, Store
 from biofw.data.tables import Table
-from biofw.data.text import normalise, tidy
+from biofw.data.text import normalise
 from biofw.errors import InputError, unknown
 from biofw.protocols.schema import ChannelSection
 
@@ -121,14 +121,14 @@ def default_channel(name: str, white: float | None = None) -> Channel:
 
 def make_samples(table: Table, channels: Channels) -> Samples:
     """Return the samples that a table lists. Each column that has no other meaning is metadata."""
-    subjects = list(map(tidy, table.text("subject")))
+    subjects = table.names("subject")
     if not subjects:
         raise InputError(f"{table.origin} lists no samples.")
-    table.refuse("the subject is empty", [row for row, subject in enumerate(subjects) if not subject])
+    table.refuse("the subject is empty", np.flatnonzero(subjects.equal_to("")))
     for name in channels.declared.keys() - table.arrays.keys():
         table.text(name)
     hidden = {"subject", "person", "role", attack_column(table.columns), *channels}
-    metadata = {name: table.text(name) for name in table.columns if name not in hidden}
+    metadata = {name: table.deferred_text(name) for name in table.columns if name not in hidden}
     names = _names(table, subjects, list(channels))
     return Samples(names, subjects, channels, metadata, table.origin, table.lines, _people(table))
 
@@ -176,7 +176,8 @@ def _names(table: Table, subjects: Sequence[str], channels: Sequence[str]) -> li
             "channel in a protocol file: a column of files, or `columns` of numbers. "
             f"Its columns are: {', '.join(table.columns)}."
         )
-    names = [""] * len(subjects)
-    for cells in (cells for cells in columns if not all(names)):
+    names = relative_names(columns[0], table.base) if columns else [""] * len(subjects)
+    for cells in (cells for cells in columns[1:] if not all(names)):
         names = [name or other for name, other in zip(names, relative_names(cells, table.base), strict=True)]
-    return [name or f"{subjects[row]}[{row}]" for row, name in enumerate(names)]
+    named = enumerate(zip(names, subjects, strict=True))
+    return names if all(names) else [name or f"{subject}[{row}]" for row, (name, subject) in named]

@@ -11,6 +11,7 @@ from biofw.arrays import Array, Ints
 from biofw.data.samples import Samples
 from biofw.errors import counted, some
 from biofw.protocols.protocol import Fold, Protocol
+from biofw.trials.bins import distinct, run_starts
 
 _NAMED = 10
 
@@ -70,7 +71,8 @@ def picture_leaks(
             copies[row] = f"{samples.describe(row)} is the {role} picture {samples.describe(other)}"
             if row == other and protocol.kind == "pairs":
                 copies[row] = f"{samples.names[row]} is paired with itself"
-        for row, first in _matches(known, probes, known, probes) if protocol.kind == "search" else ():
+        may_repeat = protocol.kind == "search" and _any_repeats(known[probes])
+        for row, first in _matches(known, probes, known, probes) if may_repeat else ():
             if row != first and row not in copies:
                 repeats[row] = f"{samples.describe(first)} and {samples.describe(row)}"
     protocol, findings = _judge_copies(protocol, copies)
@@ -116,7 +118,7 @@ def _enrolled_copies(
                 yield row, first
     else:
         # A copy is of the same subject, so impostor pairs hold none.
-        mates = np.flatnonzero(fold.genuine_pairs(protocol.samples.subject_numbers))
+        mates = np.flatnonzero(fold.pairs.genuine)
         left, right = (
             fold.probes.select(fold.pairs.probes[mates]),
             fold.gallery.select(fold.pairs.gallery[mates]),
@@ -130,15 +132,21 @@ def _enrolled_copies(
 
 def _matches(ids: Array, rows: Ints, other_ids: Array, other_rows: Ints) -> Iterator[tuple[int, int]]:
     """Each of `rows` that has the identity of one of `other_rows`, with the first of those."""
-    known, first = np.unique(other_ids[other_rows], return_index=True)
-    if len(known):
-        place = np.searchsorted(known, ids[rows]) % len(known)
-        same = (known[place] == ids[rows]) & (ids[rows] != 0)
+    own, others = ids[rows], other_ids[other_rows]
+    if _any_repeats(np.append(distinct(np.sort(own)), distinct(np.sort(others)))):
+        known, first = np.unique(others, return_index=True)
+        place = np.searchsorted(known, own) % len(known)
+        same = (known[place] == own) & (own != 0)
         yield from zip(rows[same].tolist(), other_rows[first[place[same]]].tolist(), strict=True)
 
 
+def _any_repeats(ids: Array) -> bool:
+    """Most data have no copies, and a plain sort shows that many times sooner than finding them would."""
+    return not run_starts(np.sort(ids[ids != 0])).all()
+
+
 def _under_two_subjects(samples: Samples, pictures: Array) -> list[str]:
-    rows = np.flatnonzero(pictures)
+    rows = np.flatnonzero(pictures if _any_repeats(pictures) else [])
     rows = rows[np.argsort(pictures[rows], kind="stable")]
     subject = samples.subject_numbers[rows]
     twins = np.flatnonzero((np.diff(pictures[rows]) == 0) & (np.diff(subject) != 0))

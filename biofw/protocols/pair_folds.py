@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from biofw.arrays import Bools, Ints
+from biofw.arrays import Bools, Ints, gathered
 from biofw.data.columns import SIDES
 from biofw.data.paths import slashed
 from biofw.data.samples import Samples
 from biofw.data.tables import Table
-from biofw.data.text import Names, renumbered
+from biofw.data.text import Names, places_among, renumbered, used_codes
 from biofw.errors import counted
 from biofw.protocols.folds import fold_members
 from biofw.protocols.pair_lists import pair_columns, sides_of
 from biofw.protocols.protocol import Fold, PackedRows, Pairs, Templates
-from biofw.trials.classes import Subjects, attack_species, genuine_by_subjects, is_attack
+from biofw.trials.classes import Marks, Subjects, attack_species, genuine_by_subjects, is_attack
 
 _ABSENT, _AMBIGUOUS = -1, -2
 _SHARED_SUBJECTS = "The list's folds share subjects, so a fold trains only on subjects that it does not test."
@@ -26,8 +26,27 @@ class Nameable(NamedTuple):
     """The templates that one side of a pair may name."""
 
     templates: Templates
-    cells: Sequence[str] | None
+    cells: Names | None
     """Each sample's template, if templates have names of their own."""
+
+
+class _Found(NamedTuple):
+    """One side of a pair list: pair i names the template `templates[codes[i]]`."""
+
+    templates: Ints
+    codes: Ints
+
+    def each(self, values: Ints) -> Ints:
+        """Return a value for each pair, from one for each template."""
+        return gathered(values[self.templates], self.codes)
+
+    def renumbered(self, pairs: Bools | slice) -> tuple[Ints, Ints]:
+        """Return the templates that some pairs name, and each pair's place among them."""
+        used = used_codes(codes := self.codes[pairs])
+        templates, places = renumbered(self.templates[used], np.int32)
+        if len(templates) == len(used):  # in the order of their names, a long list's codes serve as they are
+            templates, places = self.templates[used], np.arange(len(used), dtype=np.int32)
+        return templates, places_among(used, codes, places)
 
 
 def pair_folds(
@@ -43,10 +62,10 @@ def pair_folds(
     columns = pair_columns(pairs)
     label = next(iter(columns.labels), None)
     stated_species = attack_species(pairs, columns, label)
-    species = stated_species or (attacks and attacks[probed.first_rows[probes]])
+    species = stated_species or (attacks and attacks[probes.each(probed.first_rows)])
     bona_fide = chosen if species is None else chosen & ~is_attack(species)
-    subject = samples.subject_numbers.astype(np.int32)
-    claimed, own = subject[enrolled.first_rows][gallery], subject[probed.first_rows][probes]
+    subject = samples.subject_numbers.astype(np.min_scalar_type(len(samples.subject_names)))
+    claimed, own = gallery.each(subject[enrolled.first_rows]), probes.each(subject[probed.first_rows])
     subjects = Subjects(samples.subject_names, claimed, own)
     for column, found in zip((columns.gallery_subject, columns.probe_subject), subjects[1:], strict=True):
         if column:
@@ -54,22 +73,25 @@ def pair_folds(
             differs = np.array([number_of.get(value, -1) for value in stated.values])[stated.codes] != found
             wrong = np.flatnonzero(bona_fide & differs)
             pairs.refuse("the sample has another subject elsewhere", wrong, stated)
-    mated = np.bincount(own[claimed == own], minlength=len(subjects.names)) > 0
     # An attack sample claims its own subject only.
-    strays = chosen & ~bona_fide & (subjects.gallery != subjects.probe)
-    if stated_species is None and (count := int(strays.sum())):
-        pairs.notes.append(f"Left out {counted(count, 'pair')} of an attack and a subject it does not claim.")
+    if species and not stated_species and (strays := chosen & ~bona_fide & (claimed != own)).any():
+        count = counted(int(strays.sum()), "pair")
+        pairs.notes.append(f"Left out {count} of an attack and a subject it does not claim.")
         chosen = chosen & ~strays
-    genuine_by_subjects(pairs, subjects, label, bona_fide, bool(mated.all()) or mated[claimed] & mated[own])
+
+    def both_have_mates() -> Marks:
+        mated = np.bincount(own[claimed == own], minlength=len(subjects.names)) > 0
+        return bool(mated.all()) or gathered(mated, claimed) & gathered(mated, own)
+
+    genuine = genuine_by_subjects(pairs, subjects, label, bona_fide, both_have_mates)
     has_folds = "fold" in pairs and any(pairs.names("fold").values)
     names, fold = fold_members(pairs, "fold", chosen) if has_folds else (["1"], np.zeros(len(pairs), np.int8))
     pairs.refuse("a pair has no fold", np.flatnonzero(chosen & (fold < 0)))
 
     def fold_of(name: str, listed: Bools, lent: Ints, **more: Any) -> Fold:
         rows = slice(None) if listed.all() else listed
-        own_gallery, at_gallery = renumbered(gallery[rows], np.int32)
-        own_probes, at_probes = renumbered(probes[rows], np.int32)
-        chosen_pairs = Pairs(at_probes, at_gallery)
+        (own_gallery, at_gallery), (own_probes, at_probes) = gallery.renumbered(rows), probes.renumbered(rows)
+        chosen_pairs = Pairs(at_probes, at_gallery, genuine[rows])
         training = PackedRows.of(np.bincount(lent) > 0)
         return Fold(
             name, training, enrolled.select(own_gallery), probed.select(own_probes), chosen_pairs, **more
@@ -99,10 +121,11 @@ def pair_folds(
 
 def _find(
     pairs: Table, side_name: str, named: Names, chosen: Bools, samples: Samples, side: Nameable
-) -> Ints:
+) -> _Found:
     """Return each pair's template on one side. A list may name it with or without its extension."""
-    rows = side.templates.first_rows.tolist()
-    names = [(side.cells and side.cells[row]) or samples.names[row] for row in rows]
+    rows = side.templates.first_rows
+    own = side.cells.at(rows) if side.cells else [""] * len(rows)
+    names = [name or samples.names[row] for name, row in zip(own, rows.tolist(), strict=True)]
     index = _numbered(names)
     if not all(map(index.__contains__, named.values)):
         index = _numbered([posixpath.splitext(name)[0] for name in names]) | index
@@ -112,7 +135,7 @@ def _find(
             unit = "template" if side.cells else "sample"
             problem = f"{count} {side_name} {unit} of {samples.origin} has this name"
             pairs.refuse(problem, np.flatnonzero(chosen & (found == mark)[named.codes]), named)
-    return np.maximum(found, 0)[named.codes]
+    return _Found(np.maximum(found, 0), named.codes)
 
 
 def _numbered(names: Sequence[str]) -> dict[str, int]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from biofw.arrays import Floats, Ints
 from biofw.data.tables import Table
-from biofw.data.text import as_floats, combined, encode
+from biofw.data.text import as_floats, combined
 from biofw.protocols.schema import Grouping
 
 
@@ -26,9 +26,8 @@ class Pooling:
         """Return what `[templates]` declares, for a table of samples."""
         media = weights = None
         if keys.medium is not None:  # a sample without a medium is one of its own
-            names, media = encode(table.text(keys.medium))
-            if "" in names:
-                media = np.where(media == names.index(""), len(names) + np.arange(len(table)), media)
+            named = table.names(keys.medium)
+            media = np.where(named.equal_to(""), len(named.values) + np.arange(len(table)), named.codes)
         if keys.weight is not None:
             weights = as_floats(cells := table.text(keys.weight))
             wrong = np.flatnonzero(~np.isfinite(weights) | (weights < 0))

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from biofw.arrays import Array, Bools, Ints, equal_at, spans
+from biofw.arrays import Array, Bools, Ints, spans
 from biofw.data.samples import Samples
 from biofw.data.text import Names
 from biofw.protocols.pooling import Pooling
@@ -64,6 +64,8 @@ class Pairs:
 
     probes: Ints
     gallery: Ints
+    genuine: Bools
+    """Marks the pairs whose two sides have one subject."""
 
 
 @dataclass(frozen=True)
@@ -101,12 +103,6 @@ class Fold:
     def train(self) -> Ints:
         """The rows to fit on. With none, a protocol that has a gallery trains on that."""
         return self.training.rows
-
-    def genuine_pairs(self, subject: Ints) -> Bools:
-        """Mark the listed pairs whose two sides have one subject. `subject` has a number for each sample."""
-        assert self.pairs is not None
-        probed, enrolled = subject[self.probes.first_rows], subject[self.gallery.first_rows]
-        return equal_at(probed, self.pairs.probes, enrolled, self.pairs.gallery)
 
 
 @dataclass(frozen=True)

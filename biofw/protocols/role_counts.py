@@ -51,7 +51,7 @@ def trials_due(protocol: Protocol, folds: Sequence[Fold]) -> tuple[int, int]:
     for fold in folds:
         enrolled, probed = subject[fold.gallery.first_rows], subject[fold.probes.first_rows]
         if fold.pairs is not None:
-            genuine += int(np.count_nonzero(fold.genuine_pairs(subject)))
+            genuine += int(np.count_nonzero(fold.pairs.genuine))
             total += len(fold.pairs.probes)
             continue
         mates = int(np.bincount(enrolled, minlength=subjects)[probed].sum())

@@ -7,7 +7,7 @@ import numpy as np
 from biofw.arrays import Bools, Ints, spans
 from biofw.data.samples import Samples
 from biofw.data.tables import Table
-from biofw.data.text import Names, encode
+from biofw.data.text import Names, first_rows
 from biofw.errors import InputError
 from biofw.protocols.pooling import describe_pooling
 from biofw.protocols.protocol import Fold, Pairs, Templates
@@ -34,8 +34,9 @@ class Grouper:
         if column == "subject":
             within = np.zeros(count, np.int64)
         elif column != "sample":
-            values, codes = encode(table.text(column))
-            within = np.where(np.array(list(map(bool, values)))[codes], codes, count + within)
+            named = table.names(column)
+            listed = first_rows(named.codes, len(named.values))[named.codes]
+            within = np.where(named.equal_to(""), count + within, listed)
         return cls(subject * 2 * count + within)
 
     def gallery(self, chosen: Bools) -> Templates:
@@ -73,7 +74,9 @@ def with_attacks(fold: Fold, attacks: Templates, species: Names, subject: Ints) 
     if not counts.any():
         return fold
     attacks, starts, counts = attacks.select(np.flatnonzero(counts)), starts[counts > 0], counts[counts > 0]
-    pairs = Pairs(np.repeat(np.arange(len(attacks)), counts), spans(starts, counts)[0])
+    pairs = Pairs(
+        np.repeat(np.arange(len(attacks)), counts), spans(starts, counts)[0], np.ones(counts.sum(), bool)
+    )
     of_pairs = species[attacks.first_rows[pairs.probes]]
     return replace(fold, attacks=replace(fold, probes=attacks, pairs=pairs, species=of_pairs))
 
@@ -100,7 +103,8 @@ def with_impostors(fold: Fold, genuine: Bools, impostor: Bools, subject: Ints) -
     probes = np.append(np.repeat(np.arange(len(probed)), counts), others[row])
     gallery = np.append(spans(starts, counts)[0], claimed[column])
     order = np.argsort(gallery, kind="stable")  # so that a block of pairs needs few templates
-    return replace(fold, pairs=Pairs(probes[order].astype(np.int32), gallery[order].astype(np.int32)))
+    pairs = Pairs(probes[order].astype(np.int32), gallery[order].astype(np.int32), order < counts.sum())
+    return replace(fold, pairs=pairs)
 
 
 def _mates(enrolled: Ints, claimed: Ints) -> tuple[Ints, Ints]:

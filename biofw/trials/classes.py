@@ -1,12 +1,12 @@
 """Tells genuine trials from impostors' and from attacks, in pair lists and score files alike."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from biofw.arrays import Bools, Floats, Ints
+from biofw.arrays import Bools, Floats, Ints, gathered
 from biofw.data.columns import Columns, class_of, is_species, is_sure_label
 from biofw.data.paths import slashed
 from biofw.data.tables import Table
@@ -30,7 +30,7 @@ class Subjects(NamedTuple):
 
 def find_label(table: Table, columns: Columns) -> str | None:
     """Return the column of labels. One with a vague name, such as `type`, must hold both classes to win."""
-    fitting = (name for name in columns.labels if is_sure_label(name) or _has_both(_labels(table, name)))
+    fitting = (name for name in columns.labels if is_sure_label(name) or _has_both(_classes(table, name)))
     return next(fitting, next(iter(columns.labels), None))
 
 
@@ -39,7 +39,7 @@ def attack_species(table: Table, columns: Columns, label: str | None) -> Names |
 
     Where no column gives the species, a label such as `spoof` is the species too.
     """
-    labels = None if label is None else _labels(table, label)
+    labels = None if label is None else _classes(table, label)
     species = species_in(table, columns.attack)
     if species is None and columns.probe_subject:  # as bob has it: `attack`, or `attack/print`
         real = table.names(columns.probe_subject)
@@ -48,7 +48,7 @@ def attack_species(table: Table, columns: Columns, label: str | None) -> Names |
             return real.respelt([kind * (class_of(head) == "attack") for head, kind in kinds])
     if label is None or labels is None or ATTACK not in labels:
         return species
-    called, unnamed = table.names(label), labels == ATTACK
+    called, unnamed = table.names(label), _labels(table, label) == ATTACK
     if species is None:
         return called.respelt([value.casefold() * (class_of(value) == "attack") for value in called.values])
     wrong = np.flatnonzero(unnamed & ~is_attack(species))
@@ -84,19 +84,26 @@ def labelled_genuine(table: Table, label: str) -> Bools:
 
 
 def genuine_by_subjects(
-    table: Table, subjects: Subjects, label: str | None, judged: Marks = True, apart: Marks = False
+    table: Table,
+    subjects: Subjects,
+    label: str | None,
+    judged: Marks = True,
+    apart: Callable[[], Marks] = bool,
 ) -> Bools:
     """Mark the trials whose two subjects are one, and make sure that the `judged` rows say nothing else.
 
     Their labels must agree. Without labels, two subjects must not look like one that is spelt in two ways,
-    unless the row is marked as `apart`: the table shows them to be two people.
+    unless `apart` marks the row: the table shows them to be two people.
     """
     genuine: Bools = subjects.gallery == subjects.probe
-    labels = None if label is None else _labels(table, label)
-    if label is None or labels is None or not (is_sure_label(label) or _has_both(labels)):
-        _refuse_respelt(table, subjects, judged & ~genuine & np.logical_not(apart))
-    elif (wrong := np.where(genuine, labels == IMPOSTOR, labels == GENUINE) & judged).any():
-        row = int(np.argmax(wrong))
+    classes = None if label is None else _classes(table, label)
+    if label is None or classes is None or not (is_sure_label(label) or _has_both(classes)):
+        _refuse_respelt(table, subjects, judged & ~genuine & np.logical_not(apart()))
+        return genuine
+    labels = table.names(label)
+    odd = np.flatnonzero((genuine != labels.where(classes == GENUINE)) & judged)
+    if len(wrong := odd[np.isin(classes[labels.codes[odd]], (IMPOSTOR, GENUINE))]):
+        row = int(wrong[0])
         one, other = (subjects.names[side[row]][:60] for side in subjects[1:])
         raise table.error(
             row,
@@ -129,11 +136,13 @@ def refuse_rival_labels(table: Table, label: str, others: Sequence[str], scores:
     Those with a label's name are rivals. If a threshold on the `scores` gives the labels, as it gives a
     matcher's decisions, then all of them are.
     """
-    rivals = {name: it for name in others if (it := _labels(table, name)) is not None and _has_both(it)}
-    if not rivals or (labels := _labels(table, label)) is None:
+    rivals = [name for name in others if name != label and _has_both(_classes(table, name))]
+    if not rivals or _classes(table, label) is None:
         return
+    labels = _labels(table, label)
     decided = scores is not None and _follow_a_threshold(labels, table.numbers(scores))
-    for name, rival in rivals.items():
+    for name in rivals:
+        rival = _labels(table, name)
         wrong = (rival + labels == IMPOSTOR + GENUINE) & (labels != ATTACK) & (rival != ATTACK)
         if (decided or name in Columns.of([name]).labels) and wrong.any():
             advice = "Name the one that holds the truth with --label" if scores else "Keep only the true one"
@@ -160,13 +169,18 @@ def linked_groups(samples: int, first: Ints, second: Ints) -> Ints:
     return np.asarray(connected_components(links, directed=False)[1], np.int64)
 
 
-def _labels(table: Table, column: str) -> Ints | None:
-    """Return each row's class, with `_NO_LABEL` for an empty cell, or None if these are no labels."""
+def _labels(table: Table, column: str) -> Ints:
+    """Return each row's class, in a column of labels."""
+    return gathered(np.array(_classes(table, column), np.int8), table.names(column).codes)
+
+
+def _classes(table: Table, column: str) -> Ints | None:
+    """Return the class of each distinct cell, `_NO_LABEL` if it is empty, or None if these are no labels."""
     if any(cell and class_of(cell) is None for cell in table.head(column, _HEAD_ROWS)):
         return None  # which spares most columns their encoding
     names = table.names(column)
     meanings = [_CODES.get(class_of(value) or "") if value else _NO_LABEL for value in names.values]
-    return None if None in meanings else np.array(meanings, np.int8)[names.codes]
+    return None if None in meanings else np.array(meanings, np.int8)
 
 
 def _has_both(labels: Ints | None) -> bool:

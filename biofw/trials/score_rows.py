@@ -13,7 +13,7 @@ from biofw.data.columns import SIDES, Columns, class_of, is_species, subject_col
 from biofw.data.readings import FILE_NAME, as_option, several_readings
 from biofw.data.sheets import with_decimal_points
 from biofw.data.tables import Table
-from biofw.data.text import Names, combined, normalise, shared_codes
+from biofw.data.text import Names, combined, normalise, shared_codes, used_codes
 from biofw.errors import InputError, counted, some, unknown
 from biofw.trials.classes import Subjects, attack_species, genuine_by_subjects, is_attack, labelled_genuine
 from biofw.trials.groups import group_values, subject_values
@@ -175,9 +175,9 @@ def _identify(
     if probe_subjects and gallery_subjects:
         names, (gallery, probe) = shared_codes(gallery_subjects, probe_subjects)
         subjects = Subjects(names, gallery, probe)
-        enrolled = np.zeros(len(names), bool)
-        enrolled[gallery] = True
-        genuine = genuine_by_subjects(table, subjects, label, apart=enrolled[probe])
+        genuine = genuine_by_subjects(
+            table, subjects, label, apart=lambda: np.isin(probe, used_codes(gallery))
+        )
         models = templates or gallery_subjects
         sides = Participants(probes or probe_subjects, probe), Participants(models, gallery)
         if true_pairs:

@@ -6,9 +6,10 @@ from dataclasses import MISSING, fields, is_dataclass
 from typing import Any, get_args
 
 import numpy as np
-from xxhash import xxh3_64_intdigest, xxh3_128
+from xxhash import xxh3_128
 
 from biofw.arrays import Array, Ints
+from biofw.data.text import text_hashes
 from biofw.errors import InputError
 from biofw.trials.bins import distinct
 from biofw.trials.tally import Tally, TrialIndex, Trials
@@ -48,9 +49,9 @@ def trial_keys(tallies: Sequence[Tally]) -> list[str]:
 def trials_digest(tally: Tally) -> str:
     """Return a digest of a tally's trials, whatever their scores, failures, groups and order."""
     index = tally.index
-    subjects = _hashes(index.subjects)
-    probes = _combine(_hashes(_without_groups(index)), subjects[index.probe_subject])
-    templates = _combine(_hashes(index.templates), subjects[index.template_subject])
+    subjects = text_hashes(index.subjects)
+    probes = _combine(text_hashes(_without_groups(index)), subjects[index.probe_subject])
+    templates = _combine(text_hashes(index.templates), subjects[index.template_subject])
     listed = tally.genuine if tally.pairs is None else tally.pairs.trials
     trials = _combine(probes[listed.probe], templates[listed.template])
     if tally.pairs is not None:
@@ -116,11 +117,6 @@ def _build(kind: Any, prefix: str, arrays: Mapping[str, Array]) -> Any:
             array = arrays[key]
             values[field.name] = array.astype(np.int64) if array.dtype.kind in "iu" else array
     return kind(**values)
-
-
-def _hashes(names: Sequence[str]) -> Array:
-    encoded = (name.encode(errors="surrogatepass") for name in names)
-    return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(names))
 
 
 def _combine(first: Array, second: Array) -> Array:

@@ -36,7 +36,9 @@ PLUGIN = """
 
     @biofw.extractor
     def stalls(image, context):
-        while context.name.endswith("/48.png") and not os.path.exists("go"):
+        with open("calls", "a") as log:
+            print(context.name, file=log)
+        while len(set(open("calls"))) > 48 and not os.path.exists("go"):
             pathlib.Path("stalled").touch()
             time.sleep(0.02)
         return image

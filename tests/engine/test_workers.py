@@ -176,7 +176,7 @@ def test_an_interrupted_run_leaves_no_run_folder_and_resumes_from_the_cache(cli,
             time.sleep(0.002)
             with open("calls", "a") as log:
                 print(context.name, file=log)
-            while context.name.endswith("/48.png") and not os.access("go", os.F_OK):
+            while len(set(open("calls"))) > 48 and not os.access("go", os.F_OK):
                 time.sleep(0.05)
             return image
     """
@@ -186,7 +186,7 @@ def test_an_interrupted_run_leaves_no_run_folder_and_resumes_from_the_cache(cli,
     with subprocess.Popen(
         [sys.executable, "-m", "biofw", *arguments], cwd=tmp_path, stderr=subprocess.PIPE
     ) as process:
-        while "/48.png" not in calls.read_text():
+        while len(set(calls.read_text().split())) <= 48:
             assert process.poll() is None
             time.sleep(0.05)
         process.send_signal(how)

@@ -12,7 +12,7 @@ from hypothesis import given, settings, strategies as st
 
 import biofw
 from biofw.data import bulk
-from biofw.data.sheets import Sheet
+from biofw.data.sheets import HEAD_LINES, Sheet
 from biofw.data.tables import Table
 from biofw.data.text import Names
 from biofw.errors import InputError
@@ -96,8 +96,25 @@ def test_the_fast_parser_agrees_with_the_general_one_or_declines(rows, delimiter
         with pytest.raises(InputError):
             sheet.cells(width)
     else:
-        texts = fast and [[(cell or "").strip() for cell in column] for column in fast]
-        assert fast is None or texts == sheet.cells(width)[0]
+        assert fast is None or list(map(bulk.text, fast)) == sheet.cells(width)[0]
+
+
+@settings(max_examples=200)
+@given(
+    rows=st.lists(st.lists(st.sampled_from([*"0179", "10", "100", "2147483647"]), min_size=2, max_size=2)),
+    odd=st.sampled_from(["7", "07", "00", "+7", "-7", "-0", " 7", "7.0", "1e3", "2147483648", "\u0667", ""]),
+    ending=st.sampled_from(["\n", "\r\n"]),
+    header=st.booleans(),
+    last=st.booleans(),
+)
+def test_whole_numbers_keep_their_spelling(rows, odd, ending, header, last):
+    rows = [["a", "b"]] * header + [["7", "0"]] * HEAD_LINES + rows + [["1", odd]]
+    text = ending.join(map(",".join, rows)) + ending * last
+    table = Table.from_sheet(Sheet("table", text.encode(), ",", ["a", "b"], header))
+    assert (table.columns["b"].dtype == pl.Int32) == (odd == "7")
+    for at, name in enumerate("ab"):
+        cells = [row[at].strip() for row in rows[header:]]
+        assert (table.names(name).values, [*table.names(name)]) == (sorted(set(cells)), cells)
 
 
 @given(edges=st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=1))

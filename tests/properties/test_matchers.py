@@ -70,3 +70,13 @@ def test_a_nan_spoils_its_own_scores_and_no_others(matcher, sides, data):
     np.testing.assert_array_equal(np.isnan(matcher.compare(probes, gallery)), spoilt)
     probes[row, feature], spoilt[row] = np.nan, True
     np.testing.assert_array_equal(np.isnan(matcher.compare(probes, gallery)), spoilt)
+
+
+@pytest.mark.parametrize(("probes", "gallery", "features"), [(700, 300, 512), (40, 900, 9000), (3, 3, 1)])
+def test_listed_cosines_are_those_of_the_matrix_across_tiles(probes, gallery, features):
+    random, matcher = np.random.default_rng(0), NormalizedCorrelation()
+    left, right = (random.standard_normal((count, features), np.float32) for count in (probes, gallery))
+    rows, columns = random.integers(probes, size=2000), random.integers(gallery, size=2000)
+    listed = matcher.compare_listed(left, right, rows, columns)
+    np.testing.assert_allclose(listed, matcher.compare(left, right)[rows, columns], atol=1e-6)
+    np.testing.assert_array_equal(listed, matcher.compare_pairs(left[rows], right[columns]))

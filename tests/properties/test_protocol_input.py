@@ -70,7 +70,7 @@ def try_loading(source):
     assert not any(name.startswith(("/", "../", "C:/")) or not name for name in protocol.samples.names)
     subject = protocol.samples.subject_numbers
     for fold in [*protocol.folds, *protocol.development]:
-        assert (np.diff(subject[fold.gallery.first_rows]) >= 0).all()
+        assert fold.pairs or (np.diff(subject[fold.gallery.first_rows]) >= 0).all()
         for side in (fold.gallery, fold.probes):
             assert len(side) > 0
             assert (subject[side.rows] == np.repeat(subject[side.first_rows], side.sizes)).all()

@@ -35,7 +35,8 @@ def test_lists_of_arrays_pictures_and_paths(tmp_path):
     assert samples.channels["range"].paths == [(tmp_path / "scans/a.png").as_posix(), ""]
     assert samples.channels["arcface"].present().tolist() == [False, True]
     assert samples.channels["arcface"].channel.kind == "array"
-    assert (samples.names, samples.metadata) == (["a.png", "a[1]"], {"age": ["31.5", ""]})
+    assert samples.names == ["a.png", "a[1]"]
+    assert {name: [*cells] for name, cells in samples.metadata.items()} == {"age": ["31.5", ""]}
 
 
 def test_a_data_frame():
@@ -47,7 +48,7 @@ def test_a_data_frame():
     protocol = load_protocol(polars.DataFrame(columns))
     assert spelt(protocol) == ["- | 007[0] 7[2] | 007[1]"]
     assert protocol.samples.channels["embedding"].fetch(1).decode().array.tolist() == [3, 4]
-    assert protocol.samples.metadata["age"] == ["1", "", "3"]
+    assert [*protocol.samples.metadata["age"]] == ["1", "", "3"]
 
 
 @pytest.mark.parametrize(

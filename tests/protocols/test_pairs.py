@@ -58,7 +58,7 @@ def test_subjects_spelt_almost_alike_are_two_where_the_list_shows_it(tmp_path):
 def test_without_subjects_genuine_pairs_link_the_samples(tmp_path):
     protocol = listed(tmp_path, "image_a,image_b,same\np,q,1\nr,q,1\nr,s,0\n")
     assert spelt_pairs(protocol) == ["p=q r=q r~s"]
-    assert protocol.samples.subjects == ["group 1", "group 1", "group 1", "group 2"]
+    assert [*protocol.samples.subjects] == ["group 1", "group 1", "group 1", "group 2"]
     assert "names no subjects" in " ".join(protocol.notes)
 
 

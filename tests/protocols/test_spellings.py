@@ -88,7 +88,7 @@ def test_a_whole_number_may_be_written_in_any_way(tmp_path):
 
 def test_a_missing_number_leaves_decimal_commas_readable(tmp_path):
     path = write(tmp_path / "m.csv", "subject;image;role;nose_x\na;1;gallery;#N/A\na;2;probe;27,5\n")
-    assert load_protocol(path).samples.metadata["nose_x"] == ["#N/A", "27.5"]
+    assert [*load_protocol(path).samples.metadata["nose_x"]] == ["#N/A", "27.5"]
 
 
 def test_an_accented_name_is_found_in_an_ascii_locale(tmp_path):

@@ -3,9 +3,10 @@
 That finds most faults at once, compiles kernels before workers start, and times each step fairly.
 """
 
+from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -33,13 +34,19 @@ class DryRun:
     value: Value
     shard: Shard | None = None
     """The sample, if it could be read."""
-    context: Context = Context()  # noqa: RUF009 (frozen)
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """What its reader said of it."""
     seconds: tuple[float, ...] = ()
     """The best time of each step."""
     drawing: frozenset[Step] = frozenset()
     """The steps that drew from the global random generators."""
     unrepeatable: str | None = None
     """The first step that gave the sample two different outputs, though those generators were seeded."""
+
+    @cached_property
+    def context(self) -> Context:
+        """The sample's context. Making one turns all the metadata into text, so it waits for a step."""
+        return self.shard.context(0, self.facts) if self.shard else Context()
 
     @property
     def sample_bytes(self) -> int:
@@ -115,7 +122,7 @@ class DryRunner:
             sample = shard.store.fetch(0).decode()
         except (InputError, AcquisitionError) as error:  # reported later, with all others of its kind
             return DryRun(Failed(str(error)))
-        return DryRun(sample.first_value(chain.reads_colour), shard, shard.context(0, sample.facts))
+        return DryRun(sample.first_value(chain.reads_colour), shard, sample.facts)
 
     def _try(self, chain: Chain, row: int, rows: Ints) -> DryRun:
         step, earlier = chain.steps[-1], chain.start(-1)

@@ -70,7 +70,9 @@ class Extraction:
             on_device if settings.workers.shares_devices else frozenset(),
         )
         as_read = self.dry_runner.run(Chain(channel), store.present())
-        shards = cut_shards(self.samples.names, read, as_read.sample_bytes, _batch_size(steps, settings))
+        shards = cut_shards(
+            self.samples.name_hashes, read, as_read.sample_bytes, _batch_size(steps, settings)
+        )
         audited = [_some_of(rows) & bool(key) for rows, key in zip(wanted.values(), keys, strict=True)]
 
         def task(rows: Ints) -> Task:

@@ -6,12 +6,12 @@ from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
-import xxhash
 
-from biofw.arrays import Bools, Ints
+from biofw.arrays import Array, Bools, Ints
 from biofw.components.interfaces import Context
 from biofw.components.seeding import derive_seed
 from biofw.data.samples import Samples, Store
+from biofw.data.text import Deferred
 
 Item = TypeVar("Item")
 
@@ -34,10 +34,9 @@ class Shard:
     @classmethod
     def of(cls, samples: Samples, channel: str, rows: Ints, seed: int) -> "Shard":
         """Return the shard of these rows."""
-        listed = rows.tolist()
 
-        def pick(column: Sequence[Item]) -> list[Item]:
-            return [column[row] for row in listed]
+        def pick(column: Sequence[Item]) -> Sequence[Item]:
+            return Deferred(len(rows), lambda: [column[row] for row in rows.tolist()])
 
         metadata = {name: pick(column) for name, column in samples.metadata.items()}
         store, lines = samples.channels[channel].select(rows), samples.lines and pick(samples.lines)
@@ -56,20 +55,17 @@ class Shard:
         return Context(name, self.channel, {**facts, **metadata}, derive_seed(self.seed, name))
 
 
-def cut_shards(
-    names: Sequence[str], read: Bools, sample_bytes: int, batch_size: int | None = None
-) -> list[Ints]:
+def cut_shards(hashes: Array, read: Bools, sample_bytes: int, batch_size: int | None = None) -> list[Ints]:
     """Return the rows to read, in shards. They depend on the data alone, so each run finds them cached.
 
-    A shard ends at a name whose hash says so. Adding or removing a sample then changes few shards. With
-    a `batch_size`, shards hold whole batches instead.
+    A shard ends at a name whose hash, among `hashes`, says so. Adding or removing a sample then changes few
+    shards. With a `batch_size`, shards hold whole batches instead.
     """
     size = int(np.clip(min(len(read) // _SHARDS, _SHARD_BYTES // max(sample_bytes, 1)), *_SHARD_SAMPLES))
     size = 1 << size.bit_length() - 1
     if batch_size:
         size, rows = max(size // batch_size, 1) * batch_size, np.flatnonzero(read)
         return [rows[start : start + size] for start in range(0, len(rows), size)]
-    hashes = np.fromiter((xxhash.xxh32_intdigest(name.encode(errors="replace")) for name in names), np.int64)
     bounds = [0]
     for row in [*np.flatnonzero(hashes % (size // 2) == 0).tolist(), len(read)]:
         while row - bounds[-1] > 2 * size:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biofw.arrays import Bools, Ints, equal_at
+from biofw.arrays import Bools, Ints
 from biofw.data.samples import Samples
 from biofw.data.text import Names, renumbered, shared_codes
 from biofw.protocols.protocol import Fold, Protocol, Templates
@@ -82,7 +82,7 @@ class FoldSet:
             np.arange(len(pairs), dtype=np.min_scalar_type(-len(pairs) - 1)),
             [len(one.probes) for one in pairs],
         )
-        genuine = equal_at(self.index.probe_subject, probe, self.index.template_subject, template)
+        genuine = np.concatenate([one.genuine for one in pairs])
         return TrialSet(self.index, probe, template, genuine, fold if self.is_pair_list else None)
 
     @property

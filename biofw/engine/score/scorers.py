@@ -29,6 +29,9 @@ from biofw.errors import PluginError, plugin_errors
 from biofw.protocols.protocol import Templates
 from biofw.protocols.schema import TemplateRule
 
+_BLOCKS_LISTED = 2
+"""A matcher that compares listed pairs may get so many blocks of features at once."""
+
 
 @dataclass(frozen=True)
 class BranchScorer:
@@ -53,7 +56,8 @@ class BranchScorer:
 
     def pairs(self, probes: Ints, gallery: Ints) -> Floats:
         """Return the score of each usable probe against the template at the same place in `gallery`."""
-        (own_probes, at_probes), (own_gallery, at_gallery) = renumbered(probes), renumbered(gallery)
+        own_probes, at_probes = renumbered(probes, np.int32)
+        own_gallery, at_gallery = renumbered(gallery, np.int32)
         left, right = self.probes.templates.select(own_probes), self.gallery.templates.select(own_gallery)
         if len(left.rows) > len(left) or len(right.rows) > len(right):  # a pair is a block of samples
             one_by_one = zip(probes[:, np.newaxis], gallery[:, np.newaxis], strict=True)
@@ -63,17 +67,14 @@ class BranchScorer:
             blocks = zip(
                 np.split(left.rows[at_probes], cuts), np.split(right.rows[at_gallery], cuts), strict=True
             )
-            return np.concatenate(
-                [self._similarities(self._call(*rows, paired=True), *rows) for rows in blocks]
-            )
+            return np.concatenate([self._similarities(*rows, paired=True) for rows in blocks])
         for side, own, places in (self.probes, left, at_probes), (self.gallery, right, at_gallery):
-            if side.features.block_samples(len(own)) < len(own):  # too many to copy at once
+            if _BLOCKS_LISTED * side.features.block_samples(len(own)) < len(own):  # too many to copy at once
                 halves = np.flatnonzero(places < len(own) // 2), np.flatnonzero(places >= len(own) // 2)
                 scores = np.concatenate([self.pairs(probes[half], gallery[half]) for half in halves])
                 scores[np.concatenate(halves)] = scores.copy()
                 return scores
-        output = self._call(left.rows, right.rows, paired=True, listed=(at_probes, at_gallery))
-        return self._similarities(output, left.rows[at_probes], right.rows[at_gallery])
+        return self._similarities(left.rows, right.rows, paired=True, listed=(at_probes, at_gallery))
 
     def check_independence(self, in_pairs: bool) -> bool:
         """Raise `PluginError` if a score depends on other trials. Return False for a random matcher."""
@@ -99,8 +100,7 @@ class BranchScorer:
         return True
 
     def _block(self, probes: Templates, gallery: Templates) -> Floats:
-        output = self._call(probes.rows, gallery.rows, paired=False)
-        scores = self._similarities(output, probes.rows[:, np.newaxis], gallery.rows)
+        scores = self._similarities(probes.rows, gallery.rows, paired=False)
         return _reduce(_reduce(scores, gallery, self.rule, 1), probes, self.rule, 0)
 
     def _call(
@@ -118,13 +118,16 @@ class BranchScorer:
                 else compare(matcher, left, right)
             )
 
-    def _similarities(self, output: Any, probe_rows: Ints, gallery_rows: Ints) -> Floats:
-        probe_rows, gallery_rows = np.broadcast_arrays(probe_rows, gallery_rows)
-        scores = as_scores(output, self.plugin.step.name, probe_rows.shape)
+    def _similarities(self, probes: Ints, gallery: Ints, paired: bool, listed: Sequence[Ints] = ()) -> Floats:
+        """Call the matcher on these rows of the two sides, and check what it returns."""
+        output = self._call(probes, gallery, paired, listed=listed)
+        shape = (len(listed[0] if listed else probes),) if paired else (len(probes), len(gallery))
+        scores = as_scores(output, self.plugin.step.name, shape)
         given = np.where(output.mask, 0, scores) if is_masked(output) else scores
         if not all_finite(given):
             place = np.unravel_index(np.isfinite(given).argmin(), scores.shape)
-            probe, template = self.probes.names[probe_rows[place]], self.gallery.names[gallery_rows[place]]
+            row, column = (side[place] for side in listed) if listed else (place[0], place[-1])
+            probe, template = self.probes.names[probes[row]], self.gallery.names[gallery[column]]
             advice = "(to fail one comparison, raise biofw.AcquisitionError)"
             raise not_finite_error(self.plugin.step.name, f"for {probe} against {template} {advice}")
         return -scores if self.plugin.traits.direction == "distance" else scores
@@ -253,8 +256,8 @@ def score_block(scorer: Scorer, probes: Ints, gallery: Ints) -> Floats:
 
 def score_pairs(scorer: Scorer, probes: Ints, gallery: Ints) -> Floats:
     """Return the score of any pairs of a probe and a template, with NaN where either has failed."""
-    usable = scorer.usable[0].take(probes) & scorer.usable[1].take(gallery)
-    if usable.all():
+    left, right = scorer.usable
+    if (left.all() and right.all()) or (usable := left[probes] & right[gallery]).all():
         return scorer.pairs(probes, gallery)
     scores = np.full(len(probes), np.nan)
     if usable.any():

@@ -46,8 +46,8 @@ from biofw.trials.tally import MAX_SCORES_KEPT, Tally, Trials
 if TYPE_CHECKING:
     from biofw.trials.mate_ranks import Mates
 
-_PAIRS_IN_A_TASK = 1024, 1 << 20
-_BIG_TASKS = 16
+_PAIRS_IN_A_TASK = 1024, 1 << 21
+_BIG_TASKS = 8
 _PILOT_SCORES = 1 << 19
 _REUSED_SCORES = 1 << 25
 

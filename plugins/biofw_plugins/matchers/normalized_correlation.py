@@ -10,6 +10,8 @@ from biofw_plugins.matchers.rows import as_rows
 
 _SAFE = 1e30  # squared lengths up to this, and down to its inverse, have products that float32 can hold
 
+_CACHED_BYTES = 256 << 10
+
 
 @dataclass(frozen=True)
 class NormalizedCorrelation:
@@ -37,9 +39,16 @@ class NormalizedCorrelation:
 
     def compare_listed(self, probes: Array, gallery: Array, probe_rows: Array, gallery_rows: Array) -> Array:
         left, right = map(_Side, as_rows(probes, gallery))
-        scores = left.scales[probe_rows] * right.scales[gallery_rows]
-        _times_products(scores, left.rows, right.rows, probe_rows, gallery_rows)
-        return np.asarray(scores)
+        listed = probe_rows.astype(np.uint32), gallery_rows.astype(np.uint32)
+        if len(gallery) < len(probes):  # the right side is read again for each band of the left
+            left, right, listed = right, left, listed[::-1]
+        cached = max(_CACHED_BYTES // max(left.rows[:1].nbytes, 1), len(right.rows) // 512, 1)
+        shift, scores = cached.bit_length() - 1, np.empty(len(probe_rows), left.rows.dtype)
+        down, across = (len(left.rows) >> shift) + 1, (len(right.rows) >> shift) + 1
+        order = np.empty(len(scores), np.uint32)
+        _by_tile(*listed, shift, across, np.zeros(down * across + 1, np.uint32), order)
+        _cosines(left.rows, right.rows, left.scales, right.scales, *listed, order, scores)
+        return scores
 
 
 class _Side:
@@ -91,14 +100,35 @@ def _sum_up(rows: Array, mixture: Array, squares: Array, marks: Array) -> None:
         squares[row], marks[row] = square, mark
 
 
+@biofw.kernel()
+def _by_tile(rows: Array, columns: Array, shift: int, across: int, starts: Array, order: Array) -> None:
+    """Order listed pairs by their tile of the matrix, within which all features stay in the cache."""
+    for pair in range(len(rows)):
+        starts[(rows[pair] >> shift) * across + (columns[pair] >> shift) + 1] += 1
+    for tile in range(len(starts) - 1):
+        starts[tile + 1] += starts[tile]
+    for pair in range(len(rows)):
+        tile = (rows[pair] >> shift) * across + (columns[pair] >> shift)
+        order[starts[tile]] = pair
+        starts[tile] += 1
+
+
 @biofw.kernel(fastmath={"reassoc", "contract"})
-def _times_products(scores: Array, left: Array, right: Array, left_rows: Array, right_rows: Array) -> None:
-    for pair in range(len(scores)):
-        a, b = left[left_rows[pair]], right[right_rows[pair]]
-        product = scores.dtype.type(0)
-        for k in range(len(a)):
-            product += a[k] * b[k]
-        scores[pair] *= product
+def _cosines(
+    left: Array,
+    right: Array,
+    down: Array,
+    across: Array,
+    rows: Array,
+    columns: Array,
+    order: Array,
+    out: Array,
+) -> None:
+    for pair in order:
+        row, column, product = rows[pair], columns[pair], out.dtype.type(0)
+        for k in range(left.shape[1]):
+            product += left[row, k] * right[column, k]
+        out[pair] = down[row] * across[column] * product
 
 
 @biofw.kernel()
