@@ -58,8 +58,13 @@ def plain(cell: str) -> str:
 
 def encode(cells: Sequence[str]) -> tuple[list[str], Ints]:
     """Return the distinct cells in order of first appearance, and each cell's index among them."""
-    index = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
-    return list(index), np.fromiter(map(index.__getitem__, cells), np.int64, len(cells))
+    values = list(dict.fromkeys(cells))
+    return values, _places(values, cells)
+
+
+def _places(values: list[str], cells: Sequence[str]) -> Ints:
+    index = dict(zip(values, range(len(values)), strict=True))
+    return np.fromiter(map(index.__getitem__, cells), np.int64, len(cells))
 
 
 def text_hashes(cells: Sequence[str]) -> Array:
@@ -125,9 +130,8 @@ class Names(Sequence[str]):
             return cells[:]  # without the values that no row has
         if all(map(lt, cells, islice(cells, 1, None))):  # distinct and sorted already
             return cls(list(cells), np.arange(len(cells), dtype=np.int32))
-        values, codes = encode(cells)
-        order = sorted(range(len(values)), key=values.__getitem__)
-        return cls([values[place] for place in order], np.argsort(order).astype(np.int32)[codes])
+        values = sorted(dict.fromkeys(cells))
+        return cls(values, _places(values, cells).astype(np.int32))
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -34,7 +34,9 @@ def subject_leaks(protocol: Protocol) -> Findings:
     for fold in protocol.all_folds:
         # Training on enrolled samples alone is training on the gallery, which the results state.
         train = _of_people(samples, fold.train, np.append(fold.gallery.rows, fold.probes.rows))
-        shared = _people(samples, np.setdiff1d(train, fold.gallery.rows) if protocol.has_gallery else train)
+        shared = _people(
+            samples, train[~np.isin(train, fold.gallery.rows)] if protocol.has_gallery else train
+        )
         if shared and "trained_subjects" in protocol.spec.allow:
             findings.notes.append("Test subjects are among the training subjects, as the protocol declares.")
         elif shared:

@@ -16,6 +16,9 @@ from biofw.trials.sources import Sources
 from biofw.trials.tally import TrialIndex
 from biofw.trials.trial_set import AttackTrials, TrialSet
 
+LARGE_GALLERY = 2**15
+"""A gallery of more templates is laid out so that few of them are scored in both passes."""
+
 
 @dataclass(frozen=True)
 class FoldSet:
@@ -148,8 +151,8 @@ def _grouped(index: TrialIndex, column: Sequence[str], probes: Ints, rows: Ints,
 
 def _by_subject(fold: Fold, subject: Ints) -> Fold:
     """In this order the genuine trials lie along a diagonal, so few tiles hold any."""
-
-    def ordered(templates: Templates) -> Templates:
-        return templates.select(np.argsort(subject[templates.first_rows], kind="stable"))
-
-    return replace(fold, probes=ordered(fold.probes), gallery=ordered(fold.gallery))
+    probed, enrolled = subject[fold.probes.first_rows], subject[fold.gallery.first_rows]
+    if len(enrolled) > LARGE_GALLERY:  # those whom nobody probes come last
+        enrolled = np.where(np.isin(enrolled, probed), enrolled, len(subject))
+    probes, gallery = (np.argsort(side, kind="stable") for side in (probed, enrolled))
+    return replace(fold, probes=fold.probes.select(probes), gallery=fold.gallery.select(gallery))

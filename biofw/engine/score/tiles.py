@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints
-from biofw.engine.score.fold_set import FoldSet
+from biofw.engine.score.fold_set import LARGE_GALLERY, FoldSet
 from biofw.engine.score.scorers import Scorer, branch_scorers, score_block, score_pairs, scorers_in
 from biofw.trials.bins import Bins
 from biofw.trials.groups import NO_GROUP, GroupRule, impostor_groups
@@ -106,10 +106,9 @@ def cells(strips: Sequence[Strip]) -> int:
 def bands(fold: int, matrix: Matrix) -> Iterator[Strip]:
     """Cut a fold's matrix into bands of probes, each with all its tiles."""
     probes, templates = len(matrix.probe_subject), len(matrix.template_subject)
-    # A large gallery has tiles enough for all cores. The height then balances two costs: each band reads the
-    # gallery once, and with few bands most tiles hold a mate, and are scored in both passes.
-    wanted = 7 * np.sqrt(probes) if templates > _BANDS * _TILE_TEMPLATES else -(-probes // _BANDS)
-    height, width = int(np.clip(wanted, *_BAND_PROBES)), _TILE_TEMPLATES
+    # A large gallery has tiles enough for all cores, and each band reads it once, so bands are high.
+    count = -(-probes // _BAND_PROBES[1]) if templates > LARGE_GALLERY else _BANDS
+    height, width = int(np.clip(-(-probes // count), *_BAND_PROBES)), _TILE_TEMPLATES
     if any(node.plugin.traits.gallery_dependent for node in scorers_in(matrix.scorer)):
         height, width = min(height, max(1, _BAND_PROBES[1] * width // templates)), templates
     tiles = [range(left, min(left + width, templates)) for left in range(0, templates, width)]
@@ -119,12 +118,14 @@ def bands(fold: int, matrix: Matrix) -> Iterator[Strip]:
 
 
 def mated_tiles(band: Strip, matrix: Matrix) -> Strip:
-    """Return a band with only those of its tiles that may hold a genuine trial."""
-    subjects = matrix.probe_subject[indices(band.rows)]
-    firsts, lasts = (matrix.template_subject[[tile[end] for tile in band.tiles]] for end in (0, -1))
-    # Both are in order of subject. A tile whose span holds no probe's subject holds no mate.
-    spanned = np.searchsorted(subjects, lasts, "right") > np.searchsorted(subjects, firsts, "left")
-    return replace(band, tiles=[tile for tile, holds in zip(band.tiles, spanned, strict=True) if holds])
+    """Return a band with only those of its tiles that hold a mate, and in a large gallery one more.
+
+    That one brings the templates that nobody probes into the sample of impostor scores.
+    """
+    is_mate = np.isin(matrix.template_subject, matrix.probe_subject[indices(band.rows)])
+    if len(is_mate) > LARGE_GALLERY:
+        is_mate[len(is_mate) * (band.rows.start + band.rows.stop) // (2 * len(matrix.probe_subject))] = True
+    return replace(band, tiles=[tile for tile in band.tiles if is_mate[tile.start : tile.stop].any()])
 
 
 def dealt(whole_bands: Sequence[Strip], workers: int, groups: int = 0) -> list[Strip]:
