@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from biofw.arrays import Array, Bools, Floats, Ints, Ragged, stretches
+from biofw.arrays import Array, Bools, Floats, Ints, Ragged
 from biofw.errors import InputError
 
 
@@ -25,13 +25,20 @@ class Picture(NamedTuple):
 
     def grey(self) -> Array:
         """Return it as grey float32 from 0 to 255, so that files of different depths compare."""
-        return _luma(self._bands())
+        if len(bands := self._bands()) == 1:
+            return bands[0].astype(np.float32, order="C")
+        from biofw.components.luma import luma
+
+        return luma(self._colour(bands))
 
     def rgb(self) -> Array:
         """Return it as (height, width, 3) float32 on that scale. A grey picture has three equal bands."""
-        bands = self._bands()
-        if self.white in (None, 255) and self.pixels.shape[2:] == (3,):  # a photograph, in one pass
-            return self.pixels.astype(np.float32, order="C")
+        colour = self._colour(self._bands())
+        return colour.astype(np.float32, order="C", copy=colour is self.pixels)
+
+    def _colour(self, bands: list[Array]) -> Array:
+        if self.white in (None, 255) and self.pixels.shape[2:] == (3,):  # a photograph, as it is
+            return self.pixels
         return np.stack(bands * (3 // len(bands)), axis=2, dtype=np.float32)
 
     def _bands(self) -> list[Array]:
@@ -55,21 +62,6 @@ def bands_of(array: Array) -> list[Array]:
     if array.size and array.ndim == 3 and len(array) in (1, 3):
         return list(array)
     raise InputError(f"An image's shape is (height, width) or (height, width, 1 to 4), not {array.shape}.")
-
-
-def _luma(bands: list[Array]) -> Array:
-    if len(bands) == 1:
-        return bands[0].astype(np.float32, order="C")
-    grey = np.empty(bands[0].shape, np.float32)
-    step = max(_CACHED_PIXELS // bands[0].shape[1], 1)
-    for rows in stretches(len(grey), step):
-        red, green, blue = (band[rows].astype(np.float32) for band in bands)
-        # BT.601 luma, in a form that is exact where the three bands are equal.
-        np.add(green + (red - green) * 0.299, (blue - green) * 0.114, out=grey[rows])
-    return grey
-
-
-_CACHED_PIXELS = 1 << 14
 
 
 @dataclass(frozen=True)

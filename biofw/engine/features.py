@@ -60,6 +60,15 @@ class Chunk(NamedTuple):
         for length, first in zip(*np.unique(np.diff(self.offsets), return_index=True), strict=True):
             yield (int(length), *self.values.shape[1:]), int(self.rows[first])
 
+    def copy_to(self, out: Array, positions: Ints) -> None:
+        """Write the dense features at these positions in the chunk to `out`."""
+        values = self.values
+        is_alike = values.dtype == out.dtype and values.shape[1:] == out.shape[1:]
+        if is_alike and isinstance(values, np.ndarray) and values.flags.c_contiguous:
+            values.take(positions, axis=0, out=out, mode="wrap")  # in this mode, with no copy in between
+        else:
+            out[:] = self.take(positions)
+
     def take(self, positions: Ints) -> Stack:
         """Return the features at these positions in the chunk."""
         if self.offsets is None:
@@ -126,16 +135,18 @@ class Features:
         chunks, positions = self._chunk_of[rows], self._position[rows]
         taken: Any = [None] * len(rows) if ragged else aligned_empty((len(rows), *self.shape), self.dtype)
         if not ragged and len(rows) and (chunks == chunks[0]).all():
-            taken[:] = self._chunks[chunks[0]].take(positions)
+            self._chunks[chunks[0]].copy_to(taken, positions)
             return np.asarray(taken)
         order = np.argsort(chunks, kind="stable")
         for places in np.split(order, np.flatnonzero(np.diff(chunks[order])) + 1) if len(rows) else ():
-            found = self._chunks[chunks[places[0]]].take(positions[places])
+            chunk, own = self._chunks[chunks[places[0]]], positions[places]
             if ragged:
-                for place, array in zip(places.tolist(), found, strict=True):
+                for place, array in zip(places.tolist(), chunk.take(own), strict=True):
                     taken[place] = array
+            elif isinstance(run := as_run(places), slice):
+                chunk.copy_to(taken[run], own)
             else:
-                taken[as_run(places)] = found
+                taken[run] = chunk.take(own)
         if not ragged:
             return np.asarray(taken)
         joined = Ragged.of(taken)

@@ -46,7 +46,7 @@ def group_rates(tally: Tally, column: str, shared: Shared, measured: Measured, *
         if failures:
             rows[-1]["generalised"] = estimates(figures_of(group, True), distance=distance)
         if value != EMPTY:
-            named[group] = figures
+            named[group] = {name: figures[name] for name in figures.keys() & {"fmr", "fnmr"}}
     gaps = {}
     for name in () if threshold is None else ("fmr", "fnmr"):
         rates = {group: rate for group, it in named.items() if isinstance(rate := it[name], Statistic)}

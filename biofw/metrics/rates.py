@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,12 +51,12 @@ class Roc:
         impostors[FAILED] = 0
         return cls.from_cells(edges, count_cells(edges, sorted_scores(tally.genuine.score)), impostors)
 
-    @property
+    @cached_property
     def genuine(self) -> int:
         """The number of genuine trials."""
         return int(self.rejected_genuine[-1])
 
-    @property
+    @cached_property
     def impostors(self) -> int:
         """The number of impostor trials."""
         return int(self.rejected_impostors[-1])

@@ -54,6 +54,8 @@ def _map_text(root: T, change: Callable[[str], str]) -> T:
             if value not in changed:
                 changed[value] = change(value)
             return changed[value]
+        if type(value) in (float, int):  # most values, and the test for a mapping is slow
+            return value
         if isinstance(value, Mapping):
             return {visit(key): visit(item) for key, item in value.items()}
         return [visit(item) for item in value] if isinstance(value, list | tuple) else value

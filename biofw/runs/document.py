@@ -128,6 +128,8 @@ def passed_over(sweeps: Iterable[Sweep]) -> set[tuple[str, str]]:
 
 def json_ready(value: Any) -> Any:
     """Return a value with only what JSON can hold: NaN becomes None, and infinity the largest float."""
+    if type(value) in (str, int) or (type(value) is float and math.isfinite(value)):  # nearly all
+        return value
     if isinstance(value, dict):
         return {key: json_ready(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray):

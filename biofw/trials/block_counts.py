@@ -2,6 +2,7 @@
 
 Each step is a short loop of its own over a stretch of a row, so that the processor can overlap the look-ups
 of many scores. Indices are unsigned, which spares each one numba's test for a negative index.
+The loops make no arrays, since loading one that does imports much more of numba.
 """
 
 from typing import NamedTuple
@@ -50,7 +51,8 @@ def count_block(
     rows = _Rows(_plain(probe_subject, np.int64), probe_cluster, first, _plain(mate_score, float))
     columns = _plain(template_subject, np.int64), template_cluster
     filled = counts.by_cell[0], counts.by_cluster[0], ranks.beaten_by, ranks.top_score, ranks.top_template
-    _count(_plain_scores(scores), rows, *columns, *_tables_for(counts.bins), *filled)
+    room = np.empty(counts.bins.slots, np.int64), np.empty((2, _STRETCH), np.uint32)
+    _count(_plain_scores(scores), rows, *columns, *_tables_for(counts.bins), *filled, *room)
     return ranks
 
 
@@ -60,7 +62,9 @@ def count_groups(
     """Count each score of a block in place, in the `group` given for it, unless that is `NO_GROUP`."""
     clusters, tables = (cluster_of(probe_person), cluster_of(template_person)), _tables_for(counts.bins)
     filled = counts.by_cell, counts.by_cluster
-    _count_groups(_plain_scores(scores), _plain(group, np.int16), *clusters, *tables, *filled)
+    scores = _plain_scores(scores)
+    room = np.empty_like(scores[0]), np.empty((3, scores.shape[1]), np.uint32)
+    _count_groups(scores, _plain(group, np.int16), *clusters, *tables, *filled, *room)
 
 
 def _plain_scores(scores: Floats) -> Array:
@@ -95,10 +99,11 @@ def _count(
     beaten_by: Array,
     top_score: Array,
     top_column: Array,
+    own: Array,
+    work: Array,
 ) -> None:
     slots, columns = clusters.shape[1], scores.shape[1]
-    own = np.empty(slots, np.int64)
-    buckets, cells = np.empty(_STRETCH, np.uint32), np.empty(_STRETCH, np.uint32)
+    buckets, cells = work[0], work[1]
     for row in range(len(scores)):
         cluster = rows.cluster[row]
         for slot in range(slots):
@@ -130,17 +135,22 @@ def _count_groups(
     slot_of_cell: Array,
     by_cell: Array,
     by_cluster: Array,
+    counted: Array,
+    work: Array,
 ) -> None:
-    buckets, cells = np.empty(scores.shape[1], np.uint32), np.empty(scores.shape[1], np.uint32)
+    buckets, cells, columns = work[0], work[1], work[2]
     for row in range(len(scores)):
-        _find_cells(scores[row], lookup, buckets, cells)
-        for column in range(len(cells)):
-            group, cell = groups[row, column], cells[column]
-            if group != NO_GROUP:
-                own, other, slot = probe_cluster[row], template_cluster[column], slot_of_cell[cell]
-                by_cell[group, cell] += 1
-                by_cluster[group, own, slot] += 1
-                by_cluster[group, other, slot] += other != own
+        count = np.uint64(0)
+        for column in range(len(columns)):  # within many groups, few trials count
+            counted[count], columns[count] = scores[row, column], column
+            count += np.uint64(groups[row, column] != NO_GROUP)
+        _find_cells(counted[:count], lookup, buckets, cells)
+        for index in range(count):
+            group, cell = np.uint16(groups[row, columns[index]]), cells[index]
+            own, other, slot = probe_cluster[row], template_cluster[columns[index]], slot_of_cell[cell]
+            by_cell[group, cell] += 1
+            by_cluster[group, own, slot] += 1
+            by_cluster[group, other, slot] += other != own
 
 
 @kernel()

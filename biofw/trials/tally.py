@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def cluster_of(person: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class ImpostorCounts:
-    """Impostor trials by group, or all in one. Counts with the same bins merge with `+`."""
+    """Impostor trials by group, or all in one. Counts with the same bins merge with `+=`."""
 
     bins: Bins
     by_cell: Ints
@@ -38,8 +39,8 @@ class ImpostorCounts:
     """(groups, clusters, slots). A trial counts in both of its subjects' clusters; once if they are one."""
 
     @classmethod
-    def zeros(cls, bins: Bins, subjects: int, groups: int = 1) -> "ImpostorCounts":
-        """Return empty counts, or raise `InputError` if there are too many groups."""
+    def zeros(cls, bins: Bins, subjects: int, groups: int = 1, trials: float = inf) -> "ImpostorCounts":
+        """Return empty counts for up to so many trials, or raise `InputError` for too many groups."""
         clusters = min(max(subjects, 1), MAX_CLUSTERS)
         most = max(min(MAX_GROUPS, MAX_COUNTERS // bins.cells), 1)
         if groups > most:
@@ -47,11 +48,9 @@ class ImpostorCounts:
                 f"The column to group by has {groups:,} values, and at most {most:,} can be counted "
                 "for these trials. Add a column with coarser classes, and group by that."
             )
-        by_cluster = np.zeros((groups, clusters, bins.slots), np.int64)
-        return cls(bins, np.zeros((groups, bins.cells), np.int64), by_cluster)
-
-    def __add__(self, other: "ImpostorCounts") -> "ImpostorCounts":
-        return ImpostorCounts(self.bins, self.by_cell + other.by_cell, self.by_cluster + other.by_cluster)
+        kind = np.int32 if trials < 2**30 else np.int64  # a trial may count twice in a group
+        by_cluster = np.zeros((groups, clusters, bins.slots), kind)
+        return cls(bins, np.zeros((groups, bins.cells), kind), by_cluster)
 
     def __iadd__(self, other: "ImpostorCounts") -> "ImpostorCounts":
         self.by_cell[:] += other.by_cell

@@ -114,7 +114,7 @@ def anonymous_index(genuine: Bools, groups: Names | None = None) -> tuple[TrialI
 
 
 def _count_groups(index: TrialIndex, others: Trials, bins: Bins) -> ImpostorCounts:
-    counts = ImpostorCounts.zeros(bins, len(index.subjects), len(index.groups))
+    counts = ImpostorCounts.zeros(bins, len(index.subjects), len(index.groups), len(others.score))
     probe, template = index.probe_group.astype(np.int16), index.template_group.astype(np.int16)
     for groups in impostor_groups(index.group_rule, probe[others.probe], template[others.template]):
         sizes = np.bincount(groups - NO_GROUP)
@@ -132,12 +132,13 @@ def _add(
     counts.by_cell[group] += count_cells(bins.edges, rising)
     lookup, slots = Lookup.of(bins.edges[bins.grid], _BUCKETS), np.int64(bins.slots)
     probe_cluster, template_cluster = map(index.cluster, (index.probe_subject, index.template_subject))
+    one = flat.dtype.type(1)  # in any other type, it is added many times more slowly
     for some in parts:
         counts.by_cell[group, FAILED] += np.count_nonzero(failed := np.isnan(some.score))
         slot = np.where(failed, FAILED, FAILED + 1 + lookup.edges_reached(some.score))
         first, second = probe_cluster.take(some.probe), template_cluster.take(some.template)
-        np.add.at(flat, slot + first * slots, 1)
-        np.add.at(flat, (slot + second * slots)[first != second], 1)
+        np.add.at(flat, slot + first * slots, one)
+        np.add.at(flat, (slot + second * slots)[first != second], one)
 
 
 def _in_parts(trials: Trials, chosen: Bools | None = None) -> Iterator[Trials]:

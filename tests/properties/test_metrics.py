@@ -61,7 +61,8 @@ def count_blocks(bins, scores, subject, mate_score):
         count_block(half, scores[:, start::2], subject, gallery[start::2], mate_score)
         for start, half in enumerate(halves)
     ]
-    return halves[0] + halves[1], sum(it.beaten_by for it in found), np.fmax(*(it.top_score for it in found))
+    halves[0] += halves[1]
+    return halves[0], sum(it.beaten_by for it in found), np.fmax(*(it.top_score for it in found))
 
 
 @given(lists, lists)

@@ -227,7 +227,9 @@ class Scoring:
             own = mates and mates.select(self._probes(strip))
             strips.append(replace(strip, known=scored, mate_score=mate_score[self._probes(strip)], mates=own))
         keep = self.settings.lists_trials or self._keeps(cells(strips))
-        task = CountImpostors(self._matrices, bins, len(index.subjects), len(index.groups), keep)
+        task = CountImpostors(
+            self._matrices, bins, len(index.subjects), len(index.groups), cells(strips), keep
+        )
         total = task.nothing_counted(len(index.probes), of_all=True)
         total.rivals = np.zeros(len(mates.order) if mates else 0, np.int64)
         for strip, counted in zip(strips, self._map(task, strips), strict=True):

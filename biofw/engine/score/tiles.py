@@ -19,7 +19,7 @@ from biofw.trials.tally import ImpostorCounts, RankState, Trials
 if TYPE_CHECKING:
     from biofw.trials.mate_ranks import Mates
 
-_BANDS = 16
+_TILES = 16
 _BAND_PROBES = 16, 1024
 _TILE_TEMPLATES = 2048
 _TILES_IN_A_TASK = 32
@@ -106,8 +106,8 @@ def cells(strips: Sequence[Strip]) -> int:
 def bands(fold: int, matrix: Matrix) -> Iterator[Strip]:
     """Cut a fold's matrix into bands of probes, each with all its tiles."""
     probes, templates = len(matrix.probe_subject), len(matrix.template_subject)
-    # A large gallery has tiles enough for all cores, and each band reads it once, so bands are high.
-    count = -(-probes // _BAND_PROBES[1]) if templates > LARGE_GALLERY else _BANDS
+    # Each band reads the whole gallery, so there are no more than it takes to give all cores some tiles.
+    count = max(-(-probes // _BAND_PROBES[1]), _TILES // -(-templates // _TILE_TEMPLATES))
     height, width = int(np.clip(-(-probes // count), *_BAND_PROBES)), _TILE_TEMPLATES
     if any(node.plugin.traits.gallery_dependent for node in scorers_in(matrix.scorer)):
         height, width = min(height, max(1, _BAND_PROBES[1] * width // templates)), templates
@@ -211,12 +211,13 @@ class CountImpostors:
     bins: Bins
     subjects: int
     groups: int
+    trials: int
     keep_scores: bool
 
     def nothing_counted(self, probes: int, *, of_all: bool = False) -> ImpostorsCounted:
         """Return the counts before any tile, of one strip or `of_all`."""
         grouped = self.groups and (of_all or self.groups <= FEW_GROUPS)
-        groups = ImpostorCounts.zeros(self.bins, self.subjects, self.groups) if grouped else None
+        groups = ImpostorCounts.zeros(self.bins, self.subjects, self.groups, self.trials) if grouped else None
         impostors = ImpostorCounts.zeros(self.bins, self.subjects)
         return ImpostorsCounted(impostors, groups, RankState.empty(probes))
 

@@ -6,6 +6,7 @@ from functools import cache
 from io import BytesIO
 from typing import IO
 
+import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
@@ -67,8 +68,8 @@ def decode_image(data: bytes) -> tuple[Array, int | None]:
     _check_soundness(image, data)
     layout = str(image.tile[0].args) if image.format == "PNG" else ""  # such as "RGB;16B"
     header_end = file.tell()
-    pixels = _pixels(image)
-    if image.format in ("JPEG", "MPO") and _jpeg_ends_early(data, header_end, pixels):
+    pixels = _jpeg_pixels(image, data) if (is_jpeg := image.format in ("JPEG", "MPO")) else _pixels(image)
+    if is_jpeg and _jpeg_ends_early(data, header_end, pixels):
         raise InputError("it is cut short: its compressed pixels end before the picture does")
     if layout in _LOW_BYTE_LAYOUTS:
         pixels = _with_low_bytes(pixels, data, layout)
@@ -107,7 +108,12 @@ def _jpeg_ends_early(data: bytes, header_end: int, pixels: Array) -> bool:
     if end < 0 or pixels.item(-1) != 128:
         return end < 0
     longer = data[:end] + bytes(range(255)) + data[end:]
-    return not np.array_equal(pixels, _pixels(open_image(BytesIO(longer))))
+    return not np.array_equal(pixels, _jpeg_pixels(open_image(BytesIO(longer)), longer))
+
+
+def _jpeg_pixels(image: Image.Image, data: bytes) -> Array:
+    """The same library decodes them as in Pillow, but straight into an array, which saves two copies."""
+    return np.asarray(imagecodecs.jpeg8_decode(data)) if image.mode in ("L", "RGB") else _pixels(image)
 
 
 def _pixels(image: Image.Image) -> Array:
