@@ -3,7 +3,8 @@
 import sys
 from pathlib import Path
 
-_LIBRARIES = ("numpy", "numba", "scipy", "pillow", "tifffile", "scikit_image", "scikit_learn", "onnxruntime")
+_DECODERS = ("pillow", "imagecodecs", "tifffile")
+_LIBRARIES = ("numpy", "numba", "scipy", *_DECODERS, "scikit_image", "scikit_learn", "onnxruntime")
 
 
 def library_versions() -> dict[str, str]:

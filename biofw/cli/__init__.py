@@ -42,7 +42,7 @@ def main() -> None:
         os.environ.setdefault(f"{library}_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # names need not suit the terminal's encoding
-    gc.set_threshold(100_000)  # imports make many objects and little garbage
+    gc.set_threshold(500_000)  # imports make many objects and little garbage
     try:
         try:
             app()

@@ -18,7 +18,7 @@ from biofw.systems.system_tree import Chain, System, branches
 SLOW_CALL_SECONDS = 0.005
 """What a matcher takes for a call, however few the trials, is reported from here on."""
 _BLOCK_SIDES = 8, 32, 128, 256, 512
-_LONG_ENOUGH_SECONDS = 0.008
+_LONG_ENOUGH_SECONDS = 0.005
 _LONG_ENOUGH_CALLS = 3
 
 

@@ -78,11 +78,11 @@ def run_protocol(
             with plan.attempting(job), one_blas_thread():
                 tally, scores = _score(job, scorers, sets, settings, developments, shared)
                 tally = with_quality(tally, protocol.samples, sets.evaluation.folds, settings.quality)
-                info = describe_job(job, plan, extraction, scorers[: len(protocol.folds)])
+                info = describe_job(job, plan, extraction, tested := scorers[: len(protocol.folds)])
                 ranks_only, notes = plan.needs.ranks_only(job.system), notes_on(job, plan, extraction, info)
                 behind = {} if job.degradation else compared_samples(job.system, tally, sets[0], scorers)
                 if behind and protocol.kind != "pairs" and job in jobs[:MOST_SYSTEMS]:
-                    info["strays"] = strays(job.system, protocol.samples, scorers[: len(protocol.folds)])
+                    info["strays"] = strays(job.system, protocol.samples, tested, settings.workers)
             shared.finish(job)
             if not plan.skips(job):
                 development = developments.get(job.name)

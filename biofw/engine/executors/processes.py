@@ -58,8 +58,13 @@ def processes(count: int, task: Callable[[Any], Any], fork: bool) -> Iterator[Ca
 
 def _pool(count: int, task: Callable[[Any], Any], fork: bool, logs: Path | None) -> Any:
     if fork:
+        import fcntl  # Windows has none
+
         context = multiprocessing.get_context("fork")
-        return ProcessPoolExecutor(count, context, _start_worker, (os.getpid(), logs, task))
+        pool: Any = ProcessPoolExecutor(count, context, _start_worker, (os.getpid(), logs, task))
+        with suppress(OSError):  # features cross a wide pipe in fewer turns
+            fcntl.fcntl(pool._result_queue._reader.fileno(), fcntl.F_SETPIPE_SZ, 1 << 20)
+        return pool
     import loky  # unlike spawn, it does not run the user's script again in each worker
 
     from biofw.engine.executors.packing import pack

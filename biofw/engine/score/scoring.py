@@ -86,7 +86,7 @@ class Scoring:
         if (attacks := self.fold_set.attacks) and not any(it.plugin.traits.gallery_dependent for it in nodes):
             folds = zip(self.fold_scorers, self.fold_set.folds, strict=True)
             listed = [(scorers.attacks, fold.attacks) for scorers, fold in folds]
-            tally = replace(tally, attacks=attacks.scored(replace(self, shelves=())._score_listed(listed)))
+            tally = replace(tally, attacks=attacks.scored(self._score_listed(listed)))
         if scores is not None and self.settings.lists_trials:
             tally = tally.with_scored(scores)
         return tally, scores if scores is not None and self._keeps(len(scores.score)) else None
@@ -142,11 +142,9 @@ class Scoring:
     def _failed(self, side: int) -> Bools:
         return ~np.concatenate([scorer.usable[side] for scorer in self._scorers])
 
-    def _map(self, task: Callable[[Any], Any], items: Sequence[Any], stage: str = "") -> Iterator[Any]:
-        known = all(isinstance(it, Strip) and len(it.known) == len(it.tiles) for it in items)
-        working = (node for node in scorers_in(self._counted[0]) if not isinstance(node, KeptScorer))
-        free = known or all(node.plugin.traits.releases_gil for node in working)
-        return self.settings.workers.map(task, items, self.label + stage, releases_gil=free)
+    def _map(self, task: Callable[[Strip], Any], strips: Sequence[Strip], stage: str = "") -> Iterator[Any]:
+        free = all(len(it.known) == len(it.tiles) for it in strips) or _releases_gil(self._counted[0])
+        return self.settings.workers.map(task, strips, self.label + stage, releases_gil=free)
 
     def _keeps(self, trials: int) -> bool:
         return trials <= MAX_SCORES_KEPT if self.keep_scores is None else self.keep_scores
@@ -170,7 +168,8 @@ class Scoring:
             for some in stretches(len(pairs.probes), size)
         ]
         task = partial(_score_pairs, [scorer for scorer, _ in listed])
-        return np.concatenate([*self._map(task, items)])
+        free = _releases_gil(listed[0][0])
+        return np.concatenate([*self.settings.workers.map(task, items, self.label, releases_gil=free)])
 
     @cached_property
     def _matrices(self) -> list[Matrix]:
@@ -241,6 +240,10 @@ class Scoring:
     def _probes(self, strip: Strip) -> slice:
         first = self.fold_set.probe_starts[strip.fold]
         return slice(first + strip.rows.start, first + strip.rows.stop)
+
+
+def _releases_gil(scorer: Scorer) -> bool:
+    return all(isinstance(node, KeptScorer) or node.plugin.traits.releases_gil for node in scorers_in(scorer))
 
 
 def _joined(parts: Sequence[Trials]) -> Trials:

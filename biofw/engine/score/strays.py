@@ -5,11 +5,13 @@ A wrong sample in a template of several seldom makes a trial fail, so the errors
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from biofw.arrays import Floats, Ints, evenly, stretches
 from biofw.data.samples import Samples
+from biofw.engine.executors.workers import Workers
 from biofw.engine.score.compared_samples import sample_scores
 from biofw.engine.score.scorers import BranchScorer, FoldScorers, branch_scorers
 from biofw.errors import PluginError
@@ -22,22 +24,25 @@ MOST_STRAYS = 10
 MOST_SYSTEMS = 8
 """Only the first systems of a run search: more would take longer, and find the same samples."""
 MOST_FOLDS, MOST_SUBJECTS, MOST_SEARCHED = 20, 1000, 4096
-_MOST_MATES, _MOST_AT_ONCE = 16, 32
+_MOST_MATES, _MOST_AT_ONCE, _SEARCHED_AT_ONCE = 16, 32, 256
 
 
-def strays(system: System, samples: Samples, scorers: Sequence[FoldScorers]) -> list[Stray]:
+def strays(system: System, samples: Samples, scorers: Sequence[FoldScorers], workers: Workers) -> list[Stray]:
     """Return the strays of the folds, by falling margin. A fusion is judged by its first branch."""
     found: list[Stray] = []
     for fold in scorers[:MOST_FOLDS]:
         scorer = branch_scorers(fold.bona_fide)[0]
         if scorer.rule != "mean_feature" and scorer.gallery.models is None:  # else no sample stands alone
             with suppress(PluginError):  # a matcher need not take a gallery sample for a probe
-                found += _of_fold(branches(system)[0], samples, scorer)
+                found += _of_fold(branches(system)[0], samples, scorer, workers)
     worst = {stray["sample"]: stray for stray in sorted(found, key=lambda stray: stray["margin"])}
     return sorted(worst.values(), key=lambda stray: -stray["margin"])[: 2 * MOST_STRAYS]
 
 
-def _of_fold(branch: Branch, samples: Samples, scorer: BranchScorer) -> Iterator[Stray]:
+def _of_fold(branch: Branch, samples: Samples, scorer: BranchScorer, workers: Workers) -> Iterator[Stray]:
+    on_threads = scorer.plugin.traits.releases_gil
+    spread = partial(workers.map_here, label="Checking labels", releases_gil=on_threads)
+    at_once = _SEARCHED_AT_ONCE if on_threads else MOST_SEARCHED
     subject, probes, gallery = (
         samples.subject_numbers,
         scorer.probes.templates.rows,
@@ -55,20 +60,25 @@ def _of_fold(branch: Branch, samples: Samples, scorer: BranchScorer) -> Iterator
     lefts, rights = (_by_subject(it, subject, examined) for it in (probes, gallery))
     # Several subjects at once spare calls, at the cost of a small share of the fold's comparisons.
     step = int(np.clip(len(examined) // _MOST_AT_ONCE, 1, _MOST_AT_ONCE))
-    for some in stretches(len(examined), step):
+
+    def among_own(some: slice) -> tuple[Ints, Floats, Ints, Floats]:
         left, right = np.concatenate(lefts[some]), np.concatenate(rights[some])
         mates = [it[evenly(len(it), _MOST_MATES)] for it in rights[some] if len(also) and len(it) > 1]
         rows = np.concatenate([left, *mates])
         apart = (rows[:, np.newaxis] == right) | (subject[rows, np.newaxis] != subject[right])
         scores = np.where(apart, np.nan, sample_scores(scorer, rows, right))
-        own[0, left], own[1, right] = np.fmax.reduce(scores, 1)[: len(left)], np.fmax.reduce(scores, 0)
+        return left, np.fmax.reduce(scores, 1)[: len(left)], right, np.fmax.reduce(scores, 0)
+
+    for left, of_left, right, of_right in spread(among_own, [*stretches(len(examined), step)]):
+        own[0, left], own[1, right] = of_left, of_right
     channels = branch.probe.channel, branch.gallery.channel
     for side, others in enumerate([gallery, np.append(probes, also)]):
         known = np.flatnonzero(~np.isnan(own[side]))
         few = known[np.argsort(own[side, known], kind="stable")[:MOST_STRAYS]]
         others = others[evenly(len(others), MOST_SEARCHED)]
         if len(few):
-            scores = sample_scores(scorer, others, few).T if side else sample_scores(scorer, few, others)
+            parts = [others[some] for some in stretches(len(others), at_once)]
+            scores = np.hstack([*spread(partial(_searched, scorer, few, side), parts)])
             scores = np.where(subject[few, np.newaxis] == subject[others], np.nan, scores)
             for row, nearest, margin in _margins(scores, own[side, few]):
                 yield Stray(
@@ -80,6 +90,10 @@ def _of_fold(branch: Branch, samples: Samples, scorer: BranchScorer) -> Iterator
                     nearest_channel=channels[1 - side],
                     margin=margin,
                 )
+
+
+def _searched(scorer: BranchScorer, few: Ints, are_enrolled: int, others: Ints) -> Floats:
+    return sample_scores(scorer, others, few).T if are_enrolled else sample_scores(scorer, few, others)
 
 
 def _by_subject(rows: Ints, subject: Ints, wanted: Ints) -> list[Ints]:
