@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biofw.arrays import Bools, Floats, Ints, gathered
+from biofw.arrays import Bools, Floats, Ints, equal_at, gathered
 from biofw.data.columns import Columns, class_of, is_species, is_sure_label
 from biofw.data.paths import slashed
 from biofw.data.tables import Table
@@ -98,7 +98,7 @@ def genuine_by_subjects(
     genuine: Bools = subjects.gallery == subjects.probe
     classes = None if label is None else _classes(table, label)
     if label is None or classes is None or not (is_sure_label(label) or _has_both(classes)):
-        _refuse_respelt(table, subjects, judged & ~genuine & np.logical_not(apart()))
+        _refuse_respelt(table, subjects, lambda: judged & ~genuine & np.logical_not(apart()))
         return genuine
     labels = table.names(label)
     odd = np.flatnonzero((genuine != labels.where(classes == GENUINE)) & judged)
@@ -113,12 +113,13 @@ def genuine_by_subjects(
     return genuine
 
 
-def _refuse_respelt(table: Table, subjects: Subjects, doubted: Bools) -> None:
-    if doubted.any():
-        key, names = Names.of(list(map(loose, subjects.names))).codes, subjects.names
-        if (alike := (key[subjects.gallery] == key[subjects.probe]) & doubted).any():
-            row = int(np.argmax(alike))
-            raise table.error(row, respelt_message(names[subjects.probe[row]], names[subjects.gallery[row]]))
+def _refuse_respelt(table: Table, subjects: Subjects, doubted: Callable[[], Bools]) -> None:
+    keys = Names.of(list(map(loose, names := subjects.names)))
+    if len(keys.values) == len(names):  # no two are alike, so no row need be looked at
+        return
+    if (alike := equal_at(keys.codes, subjects.gallery, keys.codes, subjects.probe) & doubted()).any():
+        row = int(np.argmax(alike))
+        raise table.error(row, respelt_message(names[subjects.probe[row]], names[subjects.gallery[row]]))
 
 
 def respelt_message(probed: str, enrolled: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biofw.arrays import Bools, Floats, Ints
+from biofw.arrays import Bools, Floats, Ints, gathered
 from biofw.data.text import Names, combined, encode, shared_codes
 from biofw.trials.classes import Subjects, linked_groups, subjects_by_folder
 from biofw.trials.tally import TrialIndex
@@ -109,11 +109,11 @@ def why_no_ranks(index: TrialIndex, probe: Ints, template: Ints) -> str | None:
     probe, template = probe.astype(np.int32, copy=False), template.astype(np.int32, copy=False)
     gallery_of_probe = np.full(probes, templates, np.int32)
     np.minimum.at(gallery_of_probe, probe, template)
-    gallery_of_trial = gallery_of_probe[probe]
+    gallery_of_trial = gathered(gallery_of_probe, probe)
     gallery_of_template = np.empty(templates, np.int32)
     gallery_of_template[template] = gallery_of_trial
     sizes = np.bincount(gallery_of_template, minlength=len(index.templates))[gallery_of_probe]
-    is_shared = (gallery_of_template[template] != gallery_of_trial).any()
+    is_shared = (gathered(gallery_of_template, template) != gallery_of_trial).any()
     if is_shared or sizes.sum() > len(probe) or sizes.min() < 2:
         return incomplete
     order = np.argsort(gallery_of_template, kind="stable")
@@ -136,7 +136,7 @@ def _distinct(first: Ints, second: Ints) -> tuple[Ints, Ints]:
     """A number for each distinct pair of codes, and for each number a row that has it."""
     rows = np.empty(int(first.max()) + 1, np.intp)
     rows[first] = np.arange(len(first), dtype=np.int32)
-    if np.array_equal(second[rows][first], second):  # the usual case, which needs no sort
+    if np.array_equal(gathered(second[rows], first), second):  # the usual case, which needs no sort
         return first, rows
     _, rows, numbers = np.unique(
         combined(first, second, int(second.max()) + 1), return_index=True, return_inverse=True
