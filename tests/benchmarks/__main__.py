@@ -12,7 +12,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from tests.benchmarks import commands, faces, figures, kernels, traits
+from tests.benchmarks import commands, faces, figures, kernels, options, traits
 from tests.benchmarks.harness import Setting, UnavailableError
 
 BENCHMARKS = {
@@ -24,7 +24,7 @@ BENCHMARKS = {
         *(traits.dtw, traits.minutiae, traits.iris),
         *(commands.lfw, commands.yaleb, commands.metrics, commands.long_lists, commands.startup),
         *(commands.million, commands.jobs, commands.first_run),
-        commands.report,
+        *(commands.report, options.folds, options.groups, options.no_cache, options.large_photographs),
         *(faces.photographs, faces.ijb),
     )
 }

@@ -47,13 +47,16 @@ def _figures(timing):
     }
 
 
-def _against_the_script(setting, work, protocol, folder, pattern, rounds):
+def _script(setting, folder, pattern, rounds):
     need("cv2")
-    ours = _biofw(setting, "evaluate", *protocol, "-s", "lbp_hist", rounds=rounds + 1)
-    theirs = run([sys.executable, HERE / "script.py", folder, pattern], setting.scratch, rounds)
+    return run([sys.executable, HERE / "script.py", folder, pattern], setting.scratch, rounds)
+
+
+def _against_the_script(setting, work, protocol, theirs, *targets):
+    ours = _biofw(setting, "evaluate", *protocol, "-s", "lbp_hist", rounds=1 if setting.quick else 5)
     # The script rounds its resized images, and scikit-image's LBP differs at ties and at the border.
     agree = all(abs(_figures(ours)[name] - value) < 0.05 for name, value in json.loads(theirs.output).items())
-    return Row(work, ours, "the script", theirs, agree)
+    return Row(work, ours, "the script", theirs, agree, *targets)
 
 
 def lfw(setting):
@@ -65,16 +68,19 @@ def lfw(setting):
         )
         for subject in subjects:
             shutil.copytree(subject, folder / subject.name)
-    row = _against_the_script(setting, "lbp_hist on LFWcrop", [folder], folder, "*.jpg", rounds=1)
-    yield replace(row, least_ratio=20, most_bytes=700e6)
+    theirs, manifest = _script(setting, folder, "*.jpg", rounds=1), setting.scratch / "manifest.csv"
+    rows = (f"{path.parent.name},{path.relative_to(folder)}\n" for path in sorted(folder.glob("*/*.jpg")))
+    manifest.write_text("".join(["subject,image\n", *rows]))
+    yield _against_the_script(setting, "lbp_hist on LFWcrop", [folder], theirs, 50, 700e6)
+    yield _against_the_script(
+        setting, "the same, from a manifest", [manifest, "--data", folder], theirs, 40, 700e6
+    )
 
 
 def yaleb(setting):
     folder = real_data("yaleb")
-    protocol, rounds = ["yaleb", "--data", folder], 1 if setting.quick else 3
-    yield replace(
-        _against_the_script(setting, "lbp_hist on yaleb", protocol, folder, "*E*.pgm", rounds), least_ratio=1
-    )
+    theirs = _script(setting, folder, "*E*.pgm", rounds=1 if setting.quick else 5)
+    yield _against_the_script(setting, "lbp_hist on yaleb", ["yaleb", "--data", folder], theirs, 2)
 
 
 def report(setting):
@@ -162,7 +168,7 @@ def million(setting):
         f"{probes:,} probes against {gallery:,} embeddings",
         4 * embeddings.DIMENSIONS * (probes + gallery),
     )
-    yield Row(work, ours, "matrix product", theirs, abs(rank1 - expected) < 1e-3, 0.5, memory + 1e9)
+    yield Row(work, ours, "matrix product", theirs, abs(rank1 - expected) < 1e-3, 1 / 1.3, memory + 1e9)
 
 
 def jobs(setting):

@@ -4,14 +4,8 @@ import json
 import sys
 
 from tests.benchmarks.commands import HERE, _biofw, _figures
-from tests.benchmarks.harness import Row, need, real_data, run
+from tests.benchmarks.harness import Row, in_turns, need, real_data, run
 from tests.ijb_stand_in import write_ijb
-
-
-def _in_turns(rounds, *sides):
-    """Each side's best timing. They take turns, to share the machine's noise."""
-    timings = [[side() for side in sides] for _ in range(rounds)]
-    return [min(own, key=lambda timing: timing.seconds) for own in zip(*timings, strict=True)]
 
 
 def photographs(setting):
@@ -19,7 +13,7 @@ def photographs(setting):
     folder, models = real_data("lfw-colour"), real_data("models")
     yunet, network = models / "face_detection_yunet_2023mar.onnx", models / "arcface_mobilefacenet.onnx"
     line = f'detect_face("{yunet}") | onnx("{network}", mean=127.5, scale=127.5) | normalized_correlation'
-    ours, theirs = _in_turns(
+    ours, theirs = in_turns(
         1 if setting.quick else 3,
         lambda: _biofw(setting, "evaluate", folder / "pairs.txt", "-s", line),
         lambda: run([sys.executable, HERE / "photos_script.py", folder, yunet, network], setting.scratch),
@@ -32,8 +26,8 @@ def ijb(setting):
     meta = write_ijb(setting.scratch, *((1000, 4000, 50_000, 3_100_000) if setting.quick else ()))
     embeddings = setting.scratch / "embeddings.npy"
     script = [sys.executable, HERE / "ijb_script.py", meta, embeddings]
-    ours, *scripts = _in_turns(
-        1 if setting.quick else 2,
+    ours, *scripts = in_turns(
+        1 if setting.quick else 4,
         lambda: _biofw(setting, "evaluate", meta, "--format", f'ijb("{embeddings}")'),
         lambda: run([*script, "pairs"], setting.scratch),
         lambda: run([*script, "matrix"], setting.scratch),

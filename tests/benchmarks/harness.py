@@ -82,6 +82,12 @@ def race(*functions, items=1, rounds=7, clock=time.thread_time):
     return [Timing(seconds / items) for seconds in best]
 
 
+def in_turns(rounds, *sides):
+    """Each side's best timing. They take turns, to share the machine's noise."""
+    timings = [[side() for side in sides] for _ in range(rounds)]
+    return [min(own, key=lambda timing: timing.seconds) for own in zip(*timings, strict=True)]
+
+
 def run(command, folder, rounds=1, **environment):
     """The best of some runs of a command. Its memory is the most that all its processes held at once."""
     variables = (
