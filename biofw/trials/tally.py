@@ -266,7 +266,8 @@ class Tally:
         scores = self.genuine.score
         bound = np.partition(scores, WORST_ERRORS)[WORST_ERRORS] if len(scores) > WORST_ERRORS else np.nan
         low = np.flatnonzero(scores <= np.fmin(bound, np.inf))
-        return self.genuine.select(low[np.argsort(scores[low], kind="stable")][:WORST_ERRORS])
+        some = self.genuine.select(low)
+        return some.select(np.lexsort((some.template, some.probe, some.score))[:WORST_ERRORS])
 
     def with_scored(self, trials: Trials, genuine: Bools | None = None) -> "Tally":
         """Return the tally with its `scored` trials. By default, the subjects say which are genuine."""

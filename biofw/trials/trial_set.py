@@ -82,10 +82,13 @@ class TrialSet:
         ranks, mate_score = RankState.empty(len(index.probes)), np.full(len(index.probes), np.nan)
         np.fmax.at(mate_score, mates.probe, mates.score.astype(np.float64))
         for others in _in_parts(trials, impostor):
-            better = others.select(np.flatnonzero(~(others.score <= ranks.top_score.take(others.probe))))
+            better = others.select(np.flatnonzero(~(others.score < ranks.top_score.take(others.probe))))
+            before = ranks.top_score.take(better.probe)
             np.fmax.at(ranks.top_score, better.probe, better.score.astype(np.float64))
-            best = better.select(np.flatnonzero(better.score == ranks.top_score.take(better.probe))[::-1])
-            ranks.top_template[best.probe] = best.template  # backwards, so that the first of equals stays
+            best = np.flatnonzero(better.score == ranks.top_score.take(better.probe))
+            # Of equals, the first template stays, whatever the order of the rows.
+            ranks.top_template[better.probe[best[better.score[best] != before[best]]]] = len(index.templates)
+            np.minimum.at(ranks.top_template, better.probe[best], better.template[best].astype(np.int64))
             if self.ranks:
                 np.add.at(ranks.beaten_by, others.probe[others.score >= mate_score.take(others.probe)], 1)
         mated = np.bincount(mates.probe, minlength=len(index.probes)) > 0
