@@ -90,6 +90,11 @@ def evenly(count: int, most: int) -> Ints:
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 
+def fixed_shuffle(count: int) -> Ints:
+    """Return the indices below `count` in an order without any pattern, which is the same in every run."""
+    return np.random.default_rng(0).permutation(count)
+
+
 def as_run(indices: Ints) -> Ints | slice:
     """Return consecutive indices as a slice, which needs no copy, and any others as they are."""
     consecutive = len(indices) > 0 and bool((np.diff(indices) == 1).all())

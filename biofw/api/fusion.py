@@ -12,6 +12,7 @@ from biofw.components.seeding import generators_restored
 from biofw.components.traits import Step
 from biofw.engine.fit.score_fusion import Branches, fuse_scores
 from biofw.errors import InputError
+from biofw.metrics.comparisons import is_sorted
 from biofw.metrics.estimates import Comparison
 from biofw.systems.syntax import build_call, read_line
 
@@ -89,18 +90,12 @@ def _in_order_of(first: ScoredSystem, other: ScoredSystem) -> Floats:
 
 def _keys(system: ScoredSystem) -> Ints:
     """(parts, rows): each row's class, and its names."""
-    rows, kind = system.rows, np.full(len(system.scores), -1)
-    kind[rows.rows] = rows.trials.genuine
-    if rows.attacks is not None:
-        kind[rows.attack_rows] = 2 + rows.attacks.species.codes
-    return np.stack([kind, *(names.codes for names in system.names)])
+    return np.stack([system.classes, *(names.codes for names in system.names)])
 
 
 def _require_one_order(first: ScoredSystem, other: ScoredSystem, alike: bool, refusal: str) -> None:
     """Where names repeat, only its place tells which trial a row is."""
-    mates = (it.scores[it.rows.rows][it.rows.trials.genuine] for it in (first, other))
-    steps = [np.diff(it[~np.isnan(it)]) for it in mates]
-    if not alike or any(len(it) > 8 and ((it >= 0).all() or (it <= 0).all()) for it in steps):
+    if not alike or is_sorted(first.genuine_scores) or is_sorted(other.genuine_scores):
         raise InputError(
             f"{refusal}: their names do not tell the trials apart, and their rows are sorted by score or in "
             "different orders. Name each trial's probe and gallery sample."

@@ -1,7 +1,7 @@
 """`biofw.measure`, which `biofw metrics` calls."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from pathlib import Path
@@ -20,6 +20,7 @@ from biofw.api.arguments import (
     with_fars,
 )
 from biofw.api.fusion import CALIBRATION_METRICS, fused_system, parse_fuser, tests_of_calibration
+from biofw.api.outcomes import PROTOCOL, outcomes
 from biofw.api.result import Result
 from biofw.api.score_sources import (
     as_paths,
@@ -32,17 +33,15 @@ from biofw.api.score_sources import (
 from biofw.api.scored_system import ScoredSystem, with_development
 from biofw.arrays import Bools
 from biofw.components.registry import Registry
-from biofw.components.traits import Direction, Step
 from biofw.data.columns import Columns, names_distances
 from biofw.data.declarations import ColumnNames, Declarations, paired_joins
 from biofw.data.formats import ListReader
 from biofw.data.tables import Table
 from biofw.data.text import normalise
 from biofw.errors import InputError
-from biofw.files import PathLike, numbered
-from biofw.metrics.estimates import SystemInfo
-from biofw.metrics.plugin_metrics import catalogue_of, ranks_mates, thresholds_of
-from biofw.metrics.summary import DEFAULT_FMRS, Outcome, development_thresholds
+from biofw.files import PathLike
+from biofw.metrics.plugin_metrics import catalogue_of, ranks_mates
+from biofw.metrics.summary import DEFAULT_FMRS, Outcome
 from biofw.protocols.retrieval import NO_COLUMN, excluding_column, exclusion_note
 from biofw.protocols.roles import SET_WORDS, divide_sets
 from biofw.runs.assemble import assemble, development_notes, make_record, reversal_notes
@@ -53,10 +52,7 @@ from biofw.systems.syntax import build_call
 from biofw.trials.score_columns import settle_columns
 from biofw.trials.score_rows import TruePairs, read_score_rows
 from biofw.trials.sided_columns import on_both_sides, row_names, with_quality, without_same_source
-from biofw.trials.tally import MAX_SCORES_KEPT
 from biofw.trials.tally_arrays import trial_keys
-
-PROTOCOL = "scores"
 
 
 @dataclass(frozen=True)
@@ -92,6 +88,9 @@ class _Reading:
                 yield replace(system, development=other)
 
     def _of(self, name: str, table: Table, columns: Columns) -> Iterator[ScoredSystem]:
+        if not columns.of_people and (samples := row_names(table, columns)):
+            # Nameless trials are paired by position, so a detector's files are put in one order.
+            table = table.select(np.argsort(table.names(samples[0]).codes, kind="stable"))
         rows = read_score_rows(table, columns, self.by, self.true_pairs)
         if self.needs_genuine and not rows.trials.genuine.any():
             raise _no_genuine_trials(table, columns)
@@ -221,7 +220,7 @@ def measure(
         metrics |= parse_metrics(
             [it for it in CALIBRATION_METRICS if it not in metrics and not given[1:]], registry
         )
-    entries = _entries(systems, fmrs, thresholds, metrics)
+    entries = outcomes(systems, fmrs, thresholds, metrics)
     sources = {"genuine": genuine, "impostor": impostor, "true_pairs": true_pairs, "dev": development}
     files = {key: as_paths(given) for key, given in {"": scores, **sources}.items() if given is not None}
     options = {"score": reading.score_columns, "label": reading.label_column, "by": by, "fmr": fmrs}
@@ -244,35 +243,6 @@ def measure(
     if out is not None:
         result.save(out)
     return result
-
-
-def _entries(
-    systems: Iterable[ScoredSystem],
-    fmrs: Sequence[float],
-    thresholds: Sequence[float],
-    metrics: Mapping[str, Step],
-) -> list[Outcome]:
-    lists_trials = any(metric.traits.per_trial or metric.traits.per_probe for metric in metrics.values())
-    entries, fused = [], 0
-    for system in systems:
-        pinned = [-value if system.distance else value for value in thresholds] + thresholds_of(metrics)
-        development, notes = None, [*system.notes, *system.rows.trials.notes]
-        if (other := system.development) is not None:
-            development = other.rows.tally(other.scores, thresholds_of(metrics), lists_trials)
-            notes = [*dict.fromkeys([*notes, *other.notes])]
-            pinned += development_thresholds(development, fmrs)
-        direction: Direction = "distance" if system.distance else "similarity"
-        info = SystemInfo(protocol=PROTOCOL, name=system.name, system=system.origin, direction=direction)
-        tally, fused = system.rows.tally(system.scores, pinned, lists_trials), system.fusion_of
-        kept = system.rows.open_searches(system.scores, MAX_SCORES_KEPT)
-        entries.append(
-            Outcome(info, tally, development, system.ranks_only, kept, notes).with_metrics(metrics)
-        )
-    for entry, name in zip(entries, names := numbered([it.info["name"] for it in entries]), strict=True):
-        entry.info["name"] = name
-    if fused:
-        entries[-1].info["fusion_of"] = names[:fused]
-    return entries
 
 
 def _protocol(entries: Sequence[Outcome]) -> ProtocolInfo:

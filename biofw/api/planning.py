@@ -19,7 +19,7 @@ from biofw.metrics.estimates import fair_metrics
 from biofw.metrics.gallery_size import by_gallery_size
 from biofw.metrics.intervals import estimate, estimates, own_units
 from biofw.metrics.planning import Subjects, for_difference, for_precision
-from biofw.metrics.summary import Outcome, built_in_statistics
+from biofw.metrics.summary import Outcome, built_in_statistics, in_shared_clusters
 from biofw.metrics.variance import Statistic, Statistics
 from biofw.report.benchmarks import Benchmark, benchmarks, measured
 from biofw.report.plans import GallerySize, PlanDocument, SampleSize, render_plan
@@ -116,9 +116,14 @@ def _sample_sizes(
         like = None if is_built_in(key) or isinstance(eer := figures[name].get("eer", ""), str) else eer
         found = for_precision(pilot, factor * (within or 0), like)
         yield row([name], {"within": within, "estimate": estimate(pilot)}, found)
-    tests = len({pair["metric"] for pair in part.comparisons})
+    tests, by_name = (
+        len({pair["metric"] for pair in part.comparisons}),
+        dict(zip(figures, rivals, strict=True)),
+    )
     for pair in (pair for pair in part.comparisons if difference and pair["metric"] == key):
-        found = for_difference(pilots[pair["a"]], pilots[pair["b"]], factor * (difference or 0), tests)
+        both = in_shared_clusters([by_name[pair["a"]], by_name[pair["b"]]])
+        first, second = (cast(Statistic, _statistics(one, key, fmrs)[key]) for one in both)
+        found = for_difference(first, second, factor * (difference or 0), tests)
         yield row([pair["a"], pair["b"]], {"difference": difference}, found)
 
 

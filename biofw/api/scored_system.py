@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biofw.arrays import Floats
+from biofw.arrays import Floats, Ints
 from biofw.data.text import Names
 from biofw.errors import InputError
 from biofw.trials.score_rows import ScoreRows
@@ -29,6 +29,20 @@ class ScoredSystem:
     fusion_of: int = 0
     """How many of the systems before it were fused to make it."""
     ranks_only: str | None = None
+
+    @property
+    def genuine_scores(self) -> Floats:
+        """In the order of the rows."""
+        return self.scores[self.rows.rows][self.rows.trials.genuine]
+
+    @property
+    def classes(self) -> Ints:
+        """For each row: 0 for an impostor, 1 if genuine, more for each species of attack, -1 if left out."""
+        rows, kind = self.rows, np.full(len(self.scores), -1)
+        kind[rows.rows] = rows.trials.genuine
+        if rows.attacks is not None:
+            kind[rows.attack_rows] = 2 + rows.attacks.species.codes
+        return kind
 
 
 def with_development(

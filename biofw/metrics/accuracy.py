@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from biofw.arrays import Bools, Floats
+from biofw.metrics.pair_means import Part, mean_over_pairs
 from biofw.metrics.rates import halfway
-from biofw.metrics.variance import Statistic, mean_over_pairs
+from biofw.metrics.variance import Statistic
 from biofw.trials.bins import run_starts
 from biofw.trials.tally import PairList, TrialIndex
 
@@ -39,7 +40,7 @@ def accuracy(
     counted = scored | generalised
     right = (scores >= threshold) == pairs.genuine
     first, second = index.probe_subject[pairs.trials.probe], index.template_subject[pairs.trials.template]
-    mean, _ = mean_over_pairs(index, right[counted], first[counted], second[counted])
+    mean = mean_over_pairs(index, [Part(right[counted], first[counted], second[counted])]).mean
     return replace(mean, count=int(right[counted].sum()), total=int(counted.sum()), threshold=fixed)
 
 

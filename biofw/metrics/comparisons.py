@@ -11,19 +11,20 @@ from typing import cast
 
 import numpy as np
 
+from biofw.arrays import Floats
 from biofw.metrics.attacks import attack_rates, same_attacks
 from biofw.metrics.catalogue import AGAINST, PERCENT, Catalogue
 from biofw.metrics.counts import failed_share, has_failures
 from biofw.metrics.estimates import Comparison
 from biofw.metrics.intervals import ALPHA, FEW_SUBJECTS, critical_value, two_sided_p, whole_degrees
-from biofw.metrics.summary import Outcome, built_in_statistics
+from biofw.metrics.summary import Outcome, built_in_statistics, in_shared_clusters
 from biofw.metrics.variance import JackknifeVariance, Statistic
-from biofw.trials.tally import Tally
 
 MAX_ALL_PAIRS = 20
 """With more systems, each is compared with the best alone; the correction is still for all pairs."""
 _FEW_WRITTEN = 3
 """And with those that the user wrote, if they are so few."""
+_SORTED_BY_CHANCE = 9
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,11 @@ def paired_difference(first: Statistic, second: Statistic, *, paired: bool = Tru
         unseen = max(pulls * min(a.subjects / a.trials, 1) / 4, float_info.min)
         least, most = first.scale.least, first.scale.most
         limit = inf if least is None or most is None else most - least
-    if min(a.subjects, b.subjects) < FEW_SUBJECTS or not isfinite(a.variance + b.variance):
+    if min(a.subjects, b.subjects) < FEW_SUBJECTS or not isfinite(
+        a.variance + b.variance + a.shifts.sum() + b.shifts.sum()
+    ):
         return Difference(value, inf, 1, limit)
+    paired &= len(a.shifts) == len(b.shifts)  # a saved run may have had other replicates
     variance, degrees = _paired_variance(a, b) if paired else (a.variance + b.variance, _degrees(a, b))
     return Difference(value, sqrt(variance + unseen), degrees, limit)
 
@@ -79,7 +83,11 @@ def corrected(differences: Sequence[Difference], tests: int) -> list[Difference]
 
 def _paired_variance(a: JackknifeVariance, b: JackknifeVariance) -> tuple[float, int]:
     """With its degrees of freedom. Without dyads what is there twice stays in, which errs wide."""
-    squares = float(np.square(a.shifts - b.shifts).sum())
+    squares = float((each := np.square(a.shifts - b.shifts)).sum())
+    if squares and a.curved:
+        # Satterthwaite's: replicates understate a large pull, so a variance that rests on a few is doubted.
+        degrees = 3 / float(np.square(each / squares).sum()) - 2
+        return squares, min(_degrees(a, b), whole_degrees(degrees))
     if not squares or a.dyads is None or b.dyads is None:
         return squares, _degrees(a, b)
     kept = max(1 - float(np.square(a.dyads - b.dyads).sum()) / squares, 0.5)
@@ -98,6 +106,7 @@ def compare_systems(
     The p-values are corrected for all the comparisons together: every pair of systems, on every metric.
     Beside other systems, baselines are not compared with one another, which would only cost power.
     """
+    rivals = in_shared_clusters(rivals)
     generalised = any(has_failures(one.tally) for one in rivals)
     attacked = same_attacks([one.tally for one in rivals])
     contests: dict[str, dict[int, Statistic]] = defaultdict(dict)
@@ -120,7 +129,8 @@ def compare_systems(
         is_short = len(pairs) <= comb(MAX_ALL_PAIRS, 2)
         matches += [(metric, *pair) for pair in pairs if is_short or kept.intersection(pair)]
         tests += len(pairs)
-    paired = not any(_lost_its_order(one.tally) for one in rivals)
+    # Scores that name nobody are paired by position, which means nothing once they have been sorted.
+    paired = not any(one.tally.index.anonymous and is_sorted(one.tally.genuine.score) for one in rivals)
     plain = [paired_difference(contests[key][a], contests[key][b], paired=paired) for key, a, b in matches]
     return [
         _comparison(metric, rivals[a], rivals[b], difference, catalogue, generalised)
@@ -128,12 +138,11 @@ def compare_systems(
     ]
 
 
-def _lost_its_order(tally: Tally) -> bool:
-    """Scores that name nobody are paired by position, which means nothing once they have been sorted."""
-    if not tally.index.anonymous:
-        return False
-    scores = tally.genuine.score[~np.isnan(tally.genuine.score)]
-    return bool((scores[1:] >= scores[:-1]).all() or (scores[1:] <= scores[:-1]).all())
+def is_sorted(scores: Floats) -> bool:
+    """Tell whether scores rise throughout, or fall, and are too many to do so by chance."""
+    scores = scores[~np.isnan(scores)]
+    rise, fall = (scores[1:] > scores[:-1]).any(), (scores[1:] < scores[:-1]).any()
+    return bool(len(scores) > _SORTED_BY_CHANCE and rise != fall)
 
 
 def _comparison(

@@ -2,11 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 import numpy as np
 
 from biofw.arrays import Array, Floats
-from biofw.metrics.intervals import FEW_SUBJECTS, interval
+from biofw.metrics.estimates import Disparity
+from biofw.metrics.intervals import ALPHA, FEW_SUBJECTS, interval
 from biofw.metrics.variance import Statistic
 from biofw.trials.tally import Tally
 
@@ -36,6 +38,13 @@ def chance_of_gap(tally: Tally, name: str, rates: Mapping[int, Statistic]) -> fl
             missed = genuine.score[counted].astype(np.float64) < threshold
             return _by_shuffling(np.bincount(person, missed), np.bincount(person), own)
     return _by_intervals([*rates.values()])
+
+
+def real_gaps(gaps: Mapping[str, Disparity]) -> list[str]:
+    """Return the rates whose gaps are more than chance gives, by Holm's correction for testing them all."""
+    rising = sorted((gap["p_value"], name) for name, gap in gaps.items() if "p_value" in gap)
+    passed = takewhile(lambda at: rising[at][0] * (len(rising) - at) < ALPHA, range(len(rising)))
+    return [rising[at][1] for at in passed]
 
 
 def _by_shuffling(errors: Array, trials: Array, group: Array) -> float:

@@ -5,7 +5,7 @@ Student's t is computed here, since importing scipy's would take longer than all
 
 from collections.abc import Mapping
 from functools import lru_cache
-from math import copysign, exp, hypot, inf, isfinite, lgamma, log, log1p, pi, sqrt
+from math import copysign, exp, inf, isfinite, lgamma, log, log1p, pi, sqrt
 
 from biofw.metrics.estimates import Estimate, Metrics
 from biofw.metrics.variance import JackknifeVariance, OwnScale, Statistic, Statistics
@@ -44,7 +44,7 @@ def estimate(figure: Statistic | str, *, distance: bool = False) -> Estimate:
 
 def own_units(score: float, distance: bool) -> float:
     """Turn a tally's score into the one that its matcher gave, or the other way round."""
-    return 0.0 - score if distance else score
+    return 0.0 - score if distance else 0.0 + score  # never -0.0
 
 
 def interval(value: float, jackknife: JackknifeVariance, alpha: float = ALPHA) -> tuple[float, float]:
@@ -70,11 +70,15 @@ def _of_the_worst(rates: Mapping[str, Statistic]) -> Estimate:
     species = max(rates, key=lambda name: rates[name].value)
     worst = estimate(rates[species])
     if worst["low"] is not None:
-        highs = [interval(rate.value, rate.jackknife)[1] for rate in rates.values()]
-        rivals = sum(high >= rates[species].value for high in highs)
-        alpha = ALPHA * min(2 / rivals, 1)  # among rivals, the upper bound hardly ever fails
-        worst["low"] = max(interval(rate.value, rate.jackknife, alpha)[0] for rate in rates.values())
-        worst["high"] = max(highs)
+
+        def bounds(chance_of_failing: float) -> list[tuple[float, float]]:
+            return [interval(it.value, it.jackknife, 2 * chance_of_failing) for it in rates.values()]
+
+        rivals = max(sum(high >= rates[species].value for _, high in bounds(ALPHA / 2)), 2)
+        # If one rival is truly the worst, its two bounds share the 5%. If all are, their lower bounds do, and
+        # the highest upper bound hardly ever fails.
+        worst["low"] = max(low for low, _ in bounds(ALPHA / rivals))
+        worst["high"] = max(high for _, high in bounds(ALPHA - ALPHA / rivals))
     return Estimate(value=worst["value"], low=worst["low"], high=worst["high"], species=species)
 
 
@@ -89,8 +93,8 @@ def _on_its_own_scale(value: float, jackknife: JackknifeVariance, scale: OwnScal
     worse = copysign(1, scale.unseen)
     to_best, to_worst = (value - least, most - value) if worse > 0 else (most - value, value - least)
     better_end = value - worse * (_towards_a_limit(margin, to_best, to_worst) + max(-worse * scale.lean, 0))
-    worse_end = value + worse * (hypot(margin, scale.unseen) + max(worse * scale.lean, 0))
-    low, high = sorted([better_end, worse_end])
+    reach = _towards_a_limit(margin, to_worst, to_best) + max(worse * scale.lean, 0)
+    low, high = sorted([better_end, value + worse * max(reach, abs(scale.unseen))])
     return Estimate(value=value, low=min(max(low, least), value), high=max(min(high, most), value))
 
 

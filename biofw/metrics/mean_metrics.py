@@ -13,47 +13,47 @@ from biofw.components.calling import as_numbers
 from biofw.components.traits import Step
 from biofw.errors import PluginError, plugin_errors
 from biofw.metrics.catalogue import PERCENT, limits_of, sign_of
-from biofw.metrics.variance import OwnScale, PairSums, Statistic, with_two_of_each
-from biofw.trials.bins import FAILED
+from biofw.metrics.pair_means import PairMean, Part, mean_over_pairs
+from biofw.metrics.rates import Roc
+from biofw.metrics.variance import RULE_OF_THREE, OwnScale, Statistic, with_two_of_each
 from biofw.trials.tally import Tally, TrialIndex, Trials
 
 _CACHED_TRIALS = 2**15
-_UNSEEN = 1.5
-"""A loss has a long tail, so trials that were not seen may cost more than any that was."""
-_HARDEST = 0.75
-"""Subjects have a long tail too, so the interval reaches this share of the hardest one's shift further."""
 
 
-def of_trials(metric: Step, tally: Tally, generalised: bool) -> Statistic | str:
-    """Return a per-trial metric, with its variance."""
+def of_trials(metric: Step, tally: Tally, roc: Roc, generalised: bool) -> Statistic | str:
+    """Return a per-trial metric, with its variance. `roc` is the tally's, without the failures."""
     assert tally.scored is not None
-    mates, others = PairSums(tally.index), PairSums(tally.index)
+    mates: list[Part] = []
+    others: list[Part] = []
     for trials in _parts(tally.scored, metric.traits.pointwise):
         if (failed := np.isnan(trials.score)).any():
             trials = replace(trials, score=np.where(failed, -np.inf, trials.score))  # always rejected
             trials = _select(trials, np.flatnonzero(~failed | generalised))
-        values = call_trial_metric(metric, _select(trials, slice(None), copy=True))
+        values = call_trial_metric(metric, _as_given(trials, tally.index))
         if np.isinf(values).any():
             return f"undefined: {metric.name} is infinite for some trials"
         counts = ~np.isnan(values)
-        for sums, chosen in (mates, trials.genuine & counts), (others, ~trials.genuine & counts):
-            rows = slice(None) if chosen.all() else np.flatnonzero(chosen)
-            sums.add(values[rows], trials.probe_subject[rows], trials.gallery_subject[rows])
-    if not mates.total + others.total:
-        return f"undefined: {metric.name} gives no trial a value"
-    classes = [sums for sums in (mates, others) if sums.total]
+        for parts, chosen in (mates, trials.genuine & counts), (others, ~trials.genuine & counts):
+            if chosen.any():
+                rows = slice(None) if chosen.all() else np.flatnonzero(chosen)
+                parts.append(
+                    Part(values[rows].copy(), trials.probe_subject[rows], trials.gallery_subject[rows])
+                )
+    if not (classes := [mean_over_pairs(tally.index, parts) for parts in (mates, others) if parts]):
+        nameless = ", and the scores name no subjects" * tally.index.anonymous
+        return f"undefined: {metric.name} gives no trial a value{nameless}"
     return _mean_of(
-        metric, classes, _gross_errors(metric, tally) if metric.traits.pointwise and classes[1:] else ()
+        metric, classes, _gross_errors(metric, roc) if metric.traits.pointwise and classes[1:] else ()
     )
 
 
-def _gross_errors(metric: Step, tally: Tally) -> Sequence[float]:
+def _gross_errors(metric: Step, roc: Roc) -> Sequence[float]:
     """The values of a genuine trial that scores as the median impostor does, and of the reverse."""
-    by_cell, nobody = tally.impostors.by_cell.sum(axis=0)[FAILED + 1 :].cumsum(), np.zeros(2, np.int64)
-    if not by_cell[-1] or np.isnan(tally.genuine.score).all():
+    if roc.why_undefined():
         return ()
-    median = tally.impostors.bins.edges[np.searchsorted(by_cell, by_cell[-1] / 2) // 2]
-    scores = np.array([median, np.nanmedian(tally.genuine.score)])
+    sides, nobody = (roc.rejected_impostors, roc.rejected_genuine), np.zeros(2, np.int64)
+    scores = np.array([roc.threshold(int(np.searchsorted(it, (it[-1] + 1) // 2)) - 1) for it in sides])
     values = call_trial_metric(metric, ScoredTrials(scores, np.array([True, False]), nobody, nobody, nobody))
     return values.tolist() if np.isfinite(values).all() else ()
 
@@ -82,9 +82,8 @@ def of_ranks(metric: Step, index: TrialIndex, probes: Ints, ranks: Ragged) -> St
     values = call_rank_metric(metric, ranks.copy())
     if not np.isfinite(values).all():
         return f"undefined: {metric.name} is not finite for some probes"
-    sums = PairSums(index)
-    sums.add(values, index.probe_subject[probes], index.probe_subject[probes])
-    return _mean_of(metric, [sums])
+    subject = index.probe_subject[probes]
+    return _mean_of(metric, [mean_over_pairs(index, [Part(values, subject, subject)])])
 
 
 def call_trial_metric(metric: Step, trials: ScoredTrials) -> Floats:
@@ -114,14 +113,22 @@ def _parts(trials: ScoredTrials, pointwise: bool) -> Iterator[ScoredTrials]:
     return (_select(trials, at) for at in stretches(len(trials.score), size))
 
 
-def _select(trials: ScoredTrials, rows: Any, copy: bool = False) -> ScoredTrials:
-    columns: dict[str, Any] = {name: it[rows] for name, it in vars(trials).items() if np.ndim(it)}
-    return replace(trials, **{name: it.copy() if copy else it for name, it in columns.items()})
+def _select(trials: ScoredTrials, rows: Any) -> ScoredTrials:
+    return replace(trials, **{name: it[rows] for name, it in vars(trials).items() if np.ndim(it)})
 
 
-def _mean_of(metric: Step, classes: Sequence[PairSums], gross: Sequence[float] = ()) -> Statistic:
+def _as_given(trials: ScoredTrials, index: TrialIndex) -> ScoredTrials:
+    """A copy for the plugin. Where nobody is named, each trial has a probe and a subject of its own."""
+    people = [trials.probe, trials.probe_subject, trials.gallery_subject]
+    if index.anonymous:
+        people = [np.arange(len(trials.score), dtype=np.int32)] * 3
+    probe, probed, claimed = (it.copy() for it in people)
+    return ScoredTrials(trials.score.copy(), trials.genuine.copy(), probe, probed, claimed, trials.unordered)
+
+
+def _mean_of(metric: Step, classes: Sequence[PairMean], gross: Sequence[float] = ()) -> Statistic:
     """The mean of the means of one class of trial, or of two."""
-    means, people = zip(*(sums.mean() for sums in classes), strict=True)
+    means, people = [it.mean for it in classes], [it.people for it in classes]
     value = sum(mean.value for mean in means) / len(means)
     jackknife = means[0].jackknife.mean_with(means[1].jackknife) if means[1:] else means[0].jackknife
     if metric.traits.unit == PERCENT:
@@ -133,12 +140,19 @@ def _mean_of(metric: Step, classes: Sequence[PairSums], gross: Sequence[float] =
     both = zip(classes, means, people, strict=True)
     moved = [with_two_of_each(mean.value, it.least, it.most, own.cautious_trials) for it, mean, own in both]
     pull = float(np.mean(moved)) - value
-    unseen = _UNSEEN * pull
-    # A good system's sample may hold no gross error, and so no sign of what one costs.
-    for error, mean, own in zip(gross, means, people, strict=False):
-        unseen = max(abs(unseen), abs(error - mean.value) / (own.trials + 4) / 2)
-    sign = sign_of(metric.traits.better)
+    unseen, sign = RULE_OF_THREE * abs(pull), sign_of(metric.traits.better)
+    if gross:  # a good system's sample may hold no gross error, and so no sign of what one costs
+        costs = zip(gross, means, people, strict=True)
+        unseen = max(abs(error - mean.value) / (own.trials + 4) / 2 for error, mean, own in costs)
     best = max(it.most for it in classes) if sign > 0 else min(it.least for it in classes)
-    hardest = 0 if jackknife.anonymous else _HARDEST * float((-sign * jackknife.shifts).max())
-    scale = OwnScale(pull, *limits_of(metric, float(best)), copysign(unseen, -sign), -sign * hardest)
-    return Statistic(value, jackknife, scale=scale)
+    # Losses have a long tail, so the interval allows for one more subject, or trial, like the hardest.
+    hardest = float((-sign * jackknife.shifts).max())
+    if jackknife.anonymous:
+        furthest = (
+            abs((it.least if sign > 0 else it.most) - it.mean.value) / it.people.total for it in classes
+        )
+        hardest = max(furthest) / len(classes)
+    lean = -sign * (hardest + min(unseen, abs(pull)))
+    return Statistic(
+        value, jackknife, scale=OwnScale(pull, *limits_of(metric, best), copysign(unseen, -sign), lean)
+    )

@@ -17,6 +17,7 @@ from biofw.arrays import Floats
 from biofw.metrics.comparisons import paired_difference
 from biofw.metrics.intervals import ALPHA, FEW_SUBJECTS, critical_value, estimate, whole_degrees
 from biofw.metrics.variance import Statistic
+from biofw.trials.tally import MAX_CLUSTERS
 
 POWER = 0.8
 MOST_SUBJECTS = 10**9
@@ -36,13 +37,15 @@ class Subjects(NamedTuple):
 def for_precision(pilot: Statistic, within: float, like: Statistic | None = None) -> Subjects | str:
     """Return the subjects at which half of the interval's width is `within`, or the reason for no answer.
 
-    Replicates hide how unequal the subjects are, so a metric of the ROC takes that from a rate `like` it.
+    A plugin's metric may hide how few the errors are, so it takes that from a rate `like` it.
     """
     jackknife = pilot.jackknife
     if reason := _why_not(pilot):
         return reason
     shown = [jackknife.shifts, *([] if like is None else [like.jackknife.shifts])]
     doubt = max(_relative_variance(shifts, jackknife.degrees) for shifts in shown)
+    if jackknife.anonymous:  # its shifts follow the order of the rows
+        doubt = _of_independent_trials(like or pilot)
 
     def suffices(subjects: int, factor: float) -> bool:
         found = estimate(_grown(pilot, subjects / jackknife.subjects, factor))
@@ -82,6 +85,12 @@ def _relative_variance(shifts: Floats, degrees: float) -> float:
     squares = np.square(shifts[shifts != 0])
     measured = float(np.square(squares).sum() / squares.sum() ** 2) if squares.any() else 0
     return max(measured, 2 / max(degrees, 1))
+
+
+def _of_independent_trials(rate: Statistic) -> float:
+    """What `_relative_variance` comes to on average: one over the errors, and the clusters' own noise."""
+    errors = min(rate.value, 1 - rate.value) ** 2 / rate.jackknife.variance if rate.jackknife.variance else 0
+    return 1 / max(errors, 1) + 3 / MAX_CLUSTERS
 
 
 def _range(suffices: Callable[[int, float], bool], had: int, doubt: float) -> Subjects | str:

@@ -9,7 +9,7 @@ from biofw.errors import PluginError
 from biofw.metrics.catalogue import PERCENT, Catalogue, MetricInfo
 from biofw.metrics.counts import has_failures
 from biofw.metrics.mean_metrics import of_searches, of_trials
-from biofw.metrics.roc_metrics import Replicates
+from biofw.metrics.roc_metrics import ReplicatedRoc
 from biofw.metrics.variance import Statistic, Statistics
 from biofw.metrics.verification import Verification
 from biofw.trials.tally import Tally
@@ -24,6 +24,8 @@ class Measured:
     """With each failure as a rejection. Systems are compared on these."""
     groups: Mapping[tuple[int, bool], Statistics] = field(default_factory=dict)
     """By the group's number, and by whether failures count."""
+    verifications: Mapping[bool, Verification] = field(default_factory=dict)
+    """The tally's exact ROCs that were built on the way, by whether failures count."""
 
 
 def catalogue_of(metrics: Mapping[str, Step]) -> Catalogue:
@@ -57,18 +59,29 @@ def measure_metrics(metrics: Mapping[str, Step], tally: Tally, ranks_only: str |
 
         tally = replace(tally, rivals=listed_rivals(tally.scored, tally.genuine, len(tally.index.probes)))
 
+    built: dict[bool, Verification] = {}
+
+    def whole_roc(generalised: bool) -> Verification:
+        if generalised not in built:
+            built[generalised] = Verification.of(tally, generalised=generalised)
+        return built[generalised]
+
     def measure(generalised: bool, group: int | None = None) -> Statistics:
         @cache
-        def replicates() -> Replicates | str:
-            verification = Verification.of(tally, generalised=generalised, group=group)
+        def replicates() -> ReplicatedRoc | str:
+            verification = (
+                whole_roc(generalised)
+                if group is None
+                else Verification.of(tally, generalised=generalised, group=group)
+            )
             reason = verification.roc.why_undefined()
-            return reason or Replicates(verification, tally.impostors.clusters, thresholds_of(metrics))
+            return reason or ReplicatedRoc(verification, thresholds_of(metrics))
 
         def one(metric: Step) -> Statistic | str:
             if metric.traits.per_probe:
                 return of_searches(metric, tally, group)
             if metric.traits.per_trial:
-                return ranks_only or of_trials(metric, tally, generalised)
+                return ranks_only or of_trials(metric, tally, whole_roc(False).roc, generalised)
             return found if isinstance(found := ranks_only or replicates(), str) else found.measure(metric)
 
         return {key: one(it) for key, it in metrics.items() if group is None or not it.traits.per_trial}
@@ -79,4 +92,4 @@ def measure_metrics(metrics: Mapping[str, Step], tally: Tally, ranks_only: str |
     for key, it in whole[False].items():
         if metrics[key].traits.unit == PERCENT and not (isinstance(it, str) or -1e-9 < it.value < 1 + 1e-9):
             raise PluginError(f'The metric {key} gives {it.value:g}, but the unit "%" is for fractions of 1.')
-    return Measured(whole[False], whole[max(kinds)], groups)
+    return Measured(whole[False], whole[max(kinds)], groups, built)

@@ -2,7 +2,7 @@
 
 Grother and Tabassi, "Performance of biometric quality measures", 2007. The partial area is the stepwise one
 of Schlett, Rathgeb, Tapia and Busch, "Considerations on the evaluation of biometric quality assessment
-algorithms", 2023. Its variance comes from the replicates of `roc_metrics.py`, each with its own threshold.
+algorithms", 2023. Its variance comes from the replicates of `replicates.py`, each with its own threshold.
 """
 
 from itertools import combinations
@@ -10,11 +10,11 @@ from math import sqrt
 
 import numpy as np
 
-from biofw.arrays import Array, Bools, Floats
+from biofw.arrays import Array, Bools, Floats, fixed_shuffle
 from biofw.metrics.comparisons import corrected, paired_difference
 from biofw.metrics.estimates import QualityComparison, QualityFigures
 from biofw.metrics.intervals import estimates, own_units
-from biofw.metrics.roc_metrics import FAY, hadamard
+from biofw.metrics.replicates import replicate_shifts, replicate_weights
 from biofw.metrics.variance import JackknifeVariance, OwnScale, Statistic
 from biofw.trials.bins import allowed, run_starts
 from biofw.trials.tally import Tally
@@ -33,9 +33,12 @@ class Discards:
     def __init__(self, tally: Tally) -> None:
         assert tally.quality is not None
         scored = np.flatnonzero(~np.isnan(tally.genuine.score))
-        rising = scored[np.argsort(tally.genuine.score[scored])]
-        self.scores = tally.genuine.score[rising]
-        self.person = tally.index.person(tally.index.probe_subject[tally.genuine.probe[rising]])
+        index, values = tally.index, tally.quality.values[:, scored]
+        person = index.person(index.probe_subject[tally.genuine.probe[scored]])
+        # Ties are settled by all that is known of a trial, so that the order of the rows cannot matter.
+        order = np.lexsort((*([] if index.anonymous else [person]), *values, tally.genuine.score[scored]))
+        self.scores = tally.genuine.score[rising := scored[order]]
+        self.person = fixed_shuffle(len(order)) if index.anonymous else person[order]
         self.threshold = float(self.scores[allowed(START_FNMR, len(rising))]) if len(rising) else np.nan
         self._steps = {}
         measures = dict(zip(tally.quality.names, tally.quality.values[:, rising], strict=True))
@@ -73,16 +76,16 @@ def quality_figures(tally: Tally, distance: bool) -> QualityFigures | None:
         return None
     names, people = [*tally.quality.names, RANDOM], np.unique(discards.person, return_inverse=True)[1]
     sizes, trials = np.bincount(cluster := people % _CLUSTERS), len(people) / tally.index.repeats
-    replicates = np.array([discards.areas(1 + FAY * signs[cluster]) for signs in hadamard(len(sizes))])
+    replicates = np.array([discards.areas(weights[cluster]) for weights in replicate_weights(len(sizes))])
     # As in the jackknife, C clusters have only C - 1 independent deviations.
     degrees = float(sizes.sum() ** 2 / np.square(sizes).sum() - 1)
-    shifts = (replicates - replicates.mean(axis=0)) / (FAY * sqrt(len(replicates)))
-    shifts *= sqrt((degrees + 1) / max(degrees, 1))
-    units = len(people) if tally.index.anonymous else int(people.max()) + 1
-    one_error, areas = MOST_DISCARDED / trials, {}
+    shifts = replicate_shifts(replicates) * sqrt((degrees + 1) / max(degrees, 1))
+    units, one_error, areas = int(people.max()) + 1, MOST_DISCARDED / trials, {}
     for name, area, own in zip(names, discards.areas().tolist(), shifts.T, strict=True):
         jackknife = JackknifeVariance(own, 0, 0, trials, units, degrees, False)
-        areas[name] = Statistic(area, jackknife, scale=OwnScale(2 * one_error, 0, MOST_DISCARDED, one_error))
+        areas[name] = Statistic(
+            area, jackknife, scale=OwnScale(2 * one_error, 0, MOST_DISCARDED, 3 * one_error)
+        )
     pairs = list(combinations(names, 2))
     tests = corrected([paired_difference(areas[a], areas[b]) for a, b in pairs], len(pairs))
     comparisons = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from biofw.components.traits import Step
 from biofw.metrics.accuracy import accuracy
@@ -20,6 +21,14 @@ from biofw.metrics.verification import Verification, half_total_error
 from biofw.trials.tally import Tally, Trials
 
 DEFAULT_FMRS = (0.01, 0.001, 0.0001)
+
+
+class Redealt(NamedTuple):
+    """Nameless trials, in clusters that follow from the scores of a run's systems, and not from the rows."""
+
+    tally: Tally
+    paired: Statistics
+    """As `Outcome.paired`."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,7 @@ class Outcome:
     """For each species of attack, the figures of the genuine trials against it."""
     compared: Mapping[tuple[int, int], list[Compared]] = field(default_factory=dict)
     """The samples behind the worst trials, by probe and template."""
+    redealt: Redealt | None = field(default=None, kw_only=True)
 
     @property
     def distance(self) -> bool:
@@ -72,6 +82,15 @@ class Outcome:
         return replace(
             measured, tally=tally, development=development, forgeries=against_attacks(tally, metrics)
         )
+
+
+def in_shared_clusters(rivals: Sequence[Outcome]) -> Sequence[Outcome]:
+    """Return outcomes of the same trials as paired tests take them: redealt, if all were dealt together."""
+    redealt = [one.redealt for one in rivals if one.redealt]
+    if len(redealt) < len(rivals) or len({it.tally.index.templates[0] for it in redealt}) != 1:
+        return rivals
+    both = zip(rivals, redealt, strict=True)
+    return [replace(one, tally=it.tally, measured=Measured(fair=it.paired), forgeries={}) for one, it in both]
 
 
 def summarise(
@@ -130,7 +149,9 @@ def built_in_statistics(
     if tally.pairs is not None:
         fixing = None if development is None else development.pairs
         figures["accuracy"] = accuracy(index, tally.pairs, fixing, generalised=generalised)
-    verification = Verification.of(tally, generalised=generalised)
+    verification = outcome.measured.verifications.get(generalised) or Verification.of(
+        tally, generalised=generalised
+    )
     figures |= {"eer": verification.eer(), "auc": verification.auc()}
     figures |= {f"fnmr@fmr={float(fmr)}": verification.fnmr_at(fmr) for fmr in fmrs}
     for label, value in {**({} if development is None else _fixed_on(development, fmrs)), **chosen}.items():

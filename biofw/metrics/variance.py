@@ -30,13 +30,16 @@ import numpy as np
 from biofw.arrays import Array, Bools, Floats, Ints
 from biofw.trials.tally import MAX_CLUSTERS, TrialIndex
 
+RULE_OF_THREE = 1.5
+"""Where no error was seen, three may be expected. This is the ratio of those to the two of a `pull`."""
+
 
 @dataclass(frozen=True)
 class JackknifeVariance:
     """A statistic's variance, in the parts from which that of a sum or a difference of statistics follows."""
 
     shifts: Floats
-    """How far each cluster of subjects, or each replicate of them, pulls the statistic."""
+    """How far each cluster of subjects pulls the statistic."""
     doubled: float
     """The part of the squared shifts that is there twice, because a trial has two subjects."""
     independent: float
@@ -52,6 +55,8 @@ class JackknifeVariance:
     """How far each pair of clusters pulls the statistic, if known. Its squares add up to `doubled`."""
     grain: float = 1.0
     """The size of a typical error: 1 for a rate, and less for a mean of fractions that seldom are 0 or 1."""
+    curved: bool = False
+    """Whether the shifts come from replicates of a function that may bend, which understate a large pull."""
 
     @property
     def variance(self) -> float:
@@ -95,7 +100,7 @@ class OwnScale(NamedTuple):
     """The least value that it can have, if that is known."""
     most: float | None
     unseen: float = 0.0
-    """The noise of errors that were not seen. Its sign is that of a change for the worse."""
+    """The least reach of the interval, for errors that were not seen. Its sign is that of the worse side."""
     lean: float = 0.0
     """How much further the interval reaches on one side, for those errors and for a bias."""
 
@@ -173,11 +178,12 @@ class Population:
 
     def shifts(self, sums: Array, rates: Floats) -> Floats:
         """Return the (clusters, rates) shifts of many rates, whose squares add up to each variance."""
-        shifts = (sums - np.outer(self.sizes, rates)) / self._divisors[:, np.newaxis]
-        squares, by_trial = np.square(shifts).sum(axis=0), rates * (1 - rates)
-        by_cluster = 0 if self.index.anonymous else squares - by_trial * self._doubled_share
-        variances = np.maximum(by_cluster, by_trial / self.trials)
-        return np.asarray(shifts * np.sqrt(variances / np.where(squares > 1e-30, squares, np.inf)))
+        filled, by_trial = slice(len(sums)), rates * (1 - rates)
+        shifts = (sums - np.outer(self.sizes[filled], rates)) / self._divisors[filled, np.newaxis]
+        by_cluster = np.square(shifts).sum(axis=0) - by_trial * self._doubled_share
+        return with_variances(
+            shifts, np.maximum(by_cluster * (not self.index.anonymous), by_trial / self.trials)
+        )
 
     @cached_property
     def _divisors(self) -> Floats:
@@ -188,6 +194,17 @@ class Population:
         return (float(self.sizes.sum()) - self.total) / self.total**2
 
 
+def with_variances(shifts: Floats, variances: Floats) -> Floats:
+    """Scale (clusters, rates) shifts so that their squares add up to each rate's variance."""
+    squares = np.square(shifts).sum(axis=0)
+    return np.asarray(shifts * np.sqrt(variances / np.where(squares > 1e-30, squares, np.inf)))
+
+
+def filled_clusters(index: TrialIndex) -> int:
+    """Count the clusters that an index's subjects fill."""
+    return min(len(index.subjects), MAX_CLUSTERS)
+
+
 def by_cluster(cluster: Ints, weights: Array | None = None) -> Array:
     """Count the trials of each cluster, or sum their weights."""
     return np.bincount(cluster, weights, MAX_CLUSTERS)
@@ -195,7 +212,7 @@ def by_cluster(cluster: Ints, weights: Array | None = None) -> Array:
 
 def by_dyad(index: TrialIndex, first: Ints, second: Ints, weights: Array | None = None) -> Array:
     """Do the same for each pair of the clusters that the index fills, as a square matrix."""
-    size = min(len(index.subjects), MAX_CLUSTERS)
+    size = filled_clusters(index)
     return np.bincount(first.astype(np.int64) * size + second, weights, size * size).reshape(size, size)
 
 
@@ -214,51 +231,6 @@ def proportion(index: TrialIndex, hit: Bools, subject: Ints) -> Statistic:
     cluster = index.cluster(subject)
     people = Population(index, by_cluster(cluster), len(hit), count_people(index, subject))
     return people.rate(int(np.count_nonzero(hit)), by_cluster(cluster[hit]))
-
-
-class PairSums:
-    """Sums a value over trials that each have two subjects, or one twice. They may come in parts."""
-
-    def __init__(self, index: TrialIndex) -> None:
-        self._index, self._size = index, min(len(index.subjects), MAX_CLUSTERS)
-        self._counts, self._sums = np.zeros(self._size**2, np.int64), np.zeros(self._size**2)
-        self._seen, self._squares = np.zeros(len(index.subjects), bool), 0.0
-        self.total, self.least, self.most = 0, np.inf, -np.inf
-
-    def add(self, values: Floats, subject: Ints, partner: Ints) -> None:
-        """Take in some trials."""
-        if len(values):
-            dyad = self._index.cluster(subject).astype(np.intp) * self._size + self._index.cluster(partner)
-            np.add.at(self._counts, dyad, 1)
-            np.add.at(self._sums, dyad, values)
-            if not self._seen.all():
-                self._seen[subject] = self._seen[partner] = True
-            self._squares += float(np.square(values).sum())
-            self.total += len(values)
-            self.least, self.most = min(self.least, values.min()), max(self.most, values.max())
-
-    def mean(self) -> tuple[Statistic, Population]:
-        """Return the mean of all that came, and those trials."""
-        counts, sums = (it.reshape(self._size, self._size) for it in (self._counts, self._sums))
-        sizes, own = (
-            np.pad(it.sum(axis=0) + it.sum(axis=1) - it.diagonal(), (0, MAX_CLUSTERS - self._size))
-            for it in (counts, sums)
-        )
-        mean = float(np.clip(sums.sum() / self.total, self.least, self.most))
-        people = Population(
-            self._index, sizes, self.total, count_people(self._index, np.flatnonzero(self._seen))
-        )
-        jackknife = people.jackknife(own, mean, max(self._squares / self.total - mean**2, 0))
-        return Statistic(mean, jackknife.with_dyads((sums - mean * counts) / self.total)), people
-
-
-def mean_over_pairs(
-    index: TrialIndex, values: Array, subject: Ints, partner: Ints
-) -> tuple[Statistic, Population]:
-    """Return the mean of a value over trials that each have two subjects, or one twice, and those trials."""
-    sums = PairSums(index)
-    sums.add(values.astype(np.float64), subject, partner)
-    return sums.mean()
 
 
 def with_two_of_each(mean: Floats | float, least: float, most: float, trials: float) -> Floats:

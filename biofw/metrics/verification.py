@@ -16,6 +16,7 @@ from biofw.metrics.variance import (
     Statistics,
     by_cluster,
     count_people,
+    filled_clusters,
 )
 from biofw.trials.bins import FAILED, count_cells, distinct
 from biofw.trials.tally import MAX_CLUSTERS, Tally, TrialIndex
@@ -67,9 +68,9 @@ class ListedSide:
     def rejected_by_cluster(self, rates: Floats) -> Array:
         counts = np.rint(rates * len(self._cluster)).astype(np.int64)
         step = np.repeat(np.arange(len(rates)), np.diff(counts, prepend=0))
-        cells = step * MAX_CLUSTERS + self._cluster[: len(step)]
-        found = np.bincount(cells, minlength=len(rates) * MAX_CLUSTERS)
-        return found.reshape(len(rates), MAX_CLUSTERS).cumsum(axis=0).T
+        clusters = filled_clusters(self.population.index)
+        found = np.bincount(step * clusters + self._cluster[: len(step)], minlength=len(rates) * clusters)
+        return found.reshape(len(rates), clusters).cumsum(axis=0).T
 
 
 class BinnedSide:
@@ -92,18 +93,18 @@ class BinnedSide:
         return self.population.rate_jackknife(self.lowest(rate * self.population.total), rate)
 
     def rejected_by_cluster(self, rates: Floats) -> Array:
-        return self.lowest(rates[:, np.newaxis] * self.population.total)
+        return self.lowest(rates * self.population.total, filled_clusters(self.population.index))
 
-    def lowest(self, count: float | Floats) -> Array:
+    def lowest(self, count: float | Floats, clusters: int = MAX_CLUSTERS) -> Array:
         """Count by cluster the `count` lowest trials. Those in one slot share what is left."""
-        before = self._totals.cumsum() - self._totals
-        return self._weighted(np.clip(count - before, 0, self._totals))
+        slots, reached = self._slots[:clusters], self._totals.cumsum()
+        slot = np.searchsorted(reached, count).clip(max=len(reached) - 1)
+        beyond = (reached[slot] - count) / np.maximum(self._totals[slot], 1)
+        return np.asarray(slots.cumsum(axis=1)[:, slot] - slots[:, slot] * beyond)
 
     def sums(self, counts: Ints, values: Floats) -> Array:
-        return self._weighted(np.add.reduceat(counts * values, self._starts))
-
-    def _weighted(self, by_slot: Array) -> Array:
-        return np.asarray(self._slots @ (by_slot / np.maximum(self._totals, 1)).T)
+        by_slot = np.add.reduceat(counts * values, self._starts)
+        return np.asarray(self._slots @ (by_slot / np.maximum(self._totals, 1)))
 
 
 @dataclass(frozen=True)

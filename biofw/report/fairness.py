@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from biofw.metrics.estimates import Groups
+from biofw.metrics.fairness import real_gaps
 from biofw.metrics.intervals import ALPHA, FEW_SUBJECTS
 from biofw.report.benchmarks import Benchmark
 from biofw.trials.groups import EMPTY
@@ -30,9 +31,11 @@ def _clause(groups: Groups, name: str) -> str:
     ratio, p_value = groups["disparity"][name]["max_over_min"], groups["disparity"][name]["p_value"]
     size = "" if ratio is None else f"{ratio:.{2 if ratio < 2 else 1}f}-fold "
     ends = [f"{_percent(rates[group])} for {group}" for group in (low, high)]
-    finding = "is more than chance gives" if p_value < ALPHA else "could be chance in groups of these sizes"
+    is_real = name in real_gaps(groups["disparity"])
+    finding = "is more than chance gives" if is_real else "could be chance in groups of these sizes"
     chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
-    if p_value < ALPHA and (name == "fmr" or groups.get("impostors") != "within") and len(rates) > 2:
+    chance += ", in one of two tests" * (p_value < ALPHA and not is_real)
+    if is_real and (name == "fmr" or groups.get("impostors") != "within") and len(rates) > 2:
         # This test finds that some two groups differ, and those need not be the two at the ends.
         return f"the {name.upper()} differs by more than chance gives ({chance}), from {' to '.join(ends)}"
     return f"the {size}gap in {name.upper()} ({', '.join(ends[::-1])}) {finding} ({chance})"

@@ -126,7 +126,8 @@ def metric_checks(metric: Step) -> Checks:
             ranks = (scores.reshape(-1, 20) >= scores[genuine, np.newaxis]).sum(axis=1, dtype=float)
             return float(call_rank_metric(metric, Ragged.of([*ranks[order, np.newaxis]])).mean())
         if not metric.traits.per_trial:
-            return call_metric(metric, *Roc.from_scores(scores[genuine], scores[~genuine]).curve())
+            fmr, fnmr, threshold = Roc.from_scores(scores[genuine], scores[~genuine]).curve()
+            return call_metric(metric, [(fmr, fnmr)], threshold).item()
         columns: tuple[Any, ...] = scores, genuine, probe, probe // 5, gallery
         values = call_trial_metric(metric, ScoredTrials(*(column[order].copy() for column in columns)))
         kinds: list[Bools] = [kind & ~np.isnan(values) for kind in (genuine[order], ~genuine[order])]

@@ -9,7 +9,8 @@ from scipy import stats
 from biofw.metrics.comparisons import paired_difference
 from biofw.metrics.identification import rank1
 from biofw.metrics.intervals import interval
-from biofw.metrics.variance import JackknifeVariance, Statistic, mean_over_pairs, proportion
+from biofw.metrics.pair_means import Part, mean_over_pairs
+from biofw.metrics.variance import JackknifeVariance, Statistic, proportion
 from biofw.metrics.verification import Verification, half_total_error
 from tests.tallies import index_of, search, tally_matrix, tally_scores
 
@@ -42,7 +43,7 @@ def test_a_trial_of_two_subjects_counts_its_own_noise_once():
     index, variances = index_of(np.arange(40), np.arange(40)), []
     for effects in random.normal(0, 0.2, (200, 40)):
         values = effects[first] + effects[second] + random.normal(size=len(first))
-        variances.append(mean_over_pairs(index, values, first, second)[0].jackknife.variance)
+        variances.append(mean_over_pairs(index, [Part(values, first, second)]).mean.jackknife.variance)
     assert np.mean(variances) == pytest.approx(4 * 0.2**2 / 40 + 1 / len(first), rel=0.08)
 
 

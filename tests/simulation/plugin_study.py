@@ -1,11 +1,13 @@
-"""The study of `study.py` for plugins' metrics: python -m tests.simulation.plugin_study [EXPERIMENTS]
+"""The study of `study.py` for plugins' metrics: python -m tests.simulation.plugin_study [POPULATION]...
 
-Each experiment runs two equally good systems, and a worse version of the second, on new subjects.
+Each experiment runs two equally good systems on new subjects. The first few also run a worse version of the
+second. `--experiments` and `--seed` choose the draws.
 """
 
-import sys
+import argparse
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import ClassVar
 
@@ -18,16 +20,18 @@ from biofw.metrics.comparisons import paired_difference
 from biofw.metrics.intervals import ALPHA, estimate
 from biofw.metrics.plugin_metrics import measure_metrics
 from biofw.trials.tally import Trials
-from biofw_plugins.metrics.cllr import Cllr, MinCllr
+from biofw_plugins.metrics.cllr import Cllr
 from biofw_plugins.metrics.dcf import MinDcf
+from biofw_plugins.metrics.min_cllr import MinCllr
 from tests.simulation.populations import POPULATIONS
-from tests.simulation.study import lifted_tallies, two_systems, whole_population
+from tests.simulation.study import least_width, lifted_tallies, two_systems, whole_population
 from tests.simulation.table import heading, mean_and_worst, row
 
 DESIGNS = ((10, 5), (30, 1), (30, 5), (30, 20), (80, 5), (80, 20), (200, 1))
 EERS = (0.01, 0.1)
 WORSE = 1.5
 """The worse system's EER, over that of the other two."""
+WITH_WORSE = 200
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,8 @@ class Outcome:
     no_interval: float
     width: float
     """The mean width, over that of 1.96 true standard deviations on either side."""
+    least_width: float
+    """The same for the narrowest interval that could cover 92%: see `least_width`."""
     bias: float
     """The mean value less the truth, in true standard deviations."""
     false_difference: float
@@ -86,6 +92,7 @@ class Truth:
             eer: float(np.quantile(self.impostor, 1 - eer) - np.quantile(self.genuine, eer)) for eer in eers
         }
         self._calibrations = {eer: self._calibration(lift) for eer, lift in self.lifts.items()}
+        self._populations = {eer: self._prepare(eer) for eer in eers}
         self.values = {eer: self._values(eer) for eer in eers}
 
     def calibrated(self, scores, eer):
@@ -97,21 +104,28 @@ class Truth:
         mates, others = self.genuine.mean() + lift, self.impostor.mean()
         return 2 * (mates - others) / (self.genuine.var() + self.impostor.var()), (mates + others) / 2
 
-    def _values(self, eer):
-        """On the whole population, with none of biofw's tallies."""
+    def _prepare(self, eer):
+        """The ROC, and each class's mean loss as genuine and as impostor, with none of biofw's tallies."""
         mates = self.genuine + self.lifts[eer]
         fmr = 1 - np.searchsorted(self.impostor, mates) / len(self.impostor)
-        roc = RocCurve(np.r_[1, fmr, 0], np.r_[0, np.arange(len(mates)) / len(mates), 1], np.r_[0, mates, 0])
-        losses = (
-            np.logaddexp(0, -self.calibrated(mates, eer)),
-            np.logaddexp(0, self.calibrated(self.impostor, eer)),
-        )
+        rates = np.r_[1, fmr, 0], np.r_[0, np.arange(len(mates)) / len(mates), 1]
+        ratios = self.calibrated(mates, eer), self.calibrated(self.impostor, eer)
+        return *rates, np.array([[np.logaddexp(0, sign * it).mean() for it in ratios] for sign in (-1, 1)])
+
+    def _values(self, eer, swapped=(0, 0)):
+        """Where these shares of the genuine and of the impostor trials score as the other class does."""
+        (fmr, fnmr, losses), (mates, others) = self._populations[eer], swapped
+        fmr, fnmr = fmr + others * (1 - fnmr - fmr), fnmr + mates * (1 - fmr - fnmr)
         return {
-            "min_dcf": (roc.fnmr + 99 * roc.fmr).min(),
-            "cllr": sum(loss.mean() for loss in losses) / (2 * np.log(2)),
-            "min_cllr": MinCllr().measure(roc),
-            "d_prime": np.sqrt(2) * ndtri(1 - fmr.mean()),
+            "min_dcf": (fnmr + 99 * fmr).min(),
+            "cllr": (losses * [[1 - mates, mates], [others, 1 - others]]).sum() / (2 * np.log(2)),
+            "min_cllr": MinCllr().measure(RocCurve(fmr, fnmr, fmr)),
+            "d_prime": DPrime().measure(RocCurve(fmr, fnmr, fmr)),
         }
+
+    def rise(self, metric, eer, side, share):
+        """How much worse a metric is with a share of the genuine trials (0) or impostors (1) swapped."""
+        return abs(self._values(eer, share * np.eye(2)[side])[metric] - self.values[eer][metric])
 
 
 def study(population, designs, eers, experiments, seed=0):
@@ -120,9 +134,10 @@ def study(population, designs, eers, experiments, seed=0):
     outcomes = []
     for subjects, probes in designs:
         random, found = np.random.default_rng([seed, subjects, probes]), defaultdict(list)
-        for _ in range(experiments):
+        for experiment in range(experiments):
             first, second = two_systems(population, subjects, probes, random)
-            for system, drawn, levels in (("first", first, eers), ("second", second, truth.lifts)):
+            with_worse = truth.lifts if experiment < WITH_WORSE else eers
+            for system, drawn, levels in (("first", first, eers), ("second", second, with_worse)):
                 for eer, statistics in measured(*drawn, truth, levels):
                     for metric, statistic in statistics.items():
                         found[metric, eer, system].append(statistic)
@@ -130,7 +145,9 @@ def study(population, designs, eers, experiments, seed=0):
             systems = (
                 found[metric, *key] for key in [(eer, "first"), (eer, "second"), (WORSE * eer, "second")]
             )
-            rates = summarise(*systems, truth.values[eer][metric], METRICS[metric].traits.better)
+            trials = subjects * probes * np.array([1, subjects - 1])
+            least = max(least_width(partial(truth.rise, metric, eer, side), trials[side]) for side in (0, 1))
+            rates = summarise(*systems, truth.values[eer][metric], METRICS[metric].traits.better, least)
             outcomes.append(Outcome(population, metric, subjects, probes, eer, **rates))
     return outcomes
 
@@ -147,7 +164,7 @@ def measured(scores, subject, truth, eers):
         yield eer, measure_metrics(METRICS, own.with_scored(Trials(probe, template, ratios))).plain
 
 
-def summarise(first, second, worse, truth, better):
+def summarise(first, second, worse, truth, better, least):
     estimates = [estimate(statistic) for statistic in first + second]
     value, low, high = np.array(
         [[each[key] for key in ("value", "low", "high")] for each in estimates], float
@@ -158,6 +175,7 @@ def summarise(first, second, worse, truth, better):
         "coverage": np.mean(((low <= truth) & (truth <= high))[has_interval]),
         "no_interval": 1 - has_interval.mean(),
         "width": np.nanmean(high - low) / (2 * 1.96 * spread),
+        "least_width": least / (2 * 1.96 * spread),
         "bias": (np.nanmean(value) - truth) / spread,
         "false_difference": np.mean(chance_p < ALPHA),
         "power": np.mean((real_p < ALPHA) & (sign * real > 0)),
@@ -167,7 +185,7 @@ def summarise(first, second, worse, truth, better):
 
 def differences(ones, others):
     """The values and the p-values, where both systems have the metric."""
-    pairs = [pair for pair in zip(ones, others, strict=True) if not any(isinstance(it, str) for it in pair)]
+    pairs = [pair for pair in zip(ones, others, strict=False) if not any(isinstance(it, str) for it in pair)]
     found = [paired_difference(*pair) for pair in pairs]
     return np.array([(each.value, each.p_value) for each in found] or [(np.nan, np.nan)]).T
 
@@ -188,6 +206,16 @@ def print_tables(outcomes):
                 for name in ("power", "ideal_power", "no_interval")
             ),
         )
+    heading("Metric", "Subjects x probes", "EER", "Expected errors", "Width", "Least possible")
+    settings = defaultdict(list)
+    for each in sorted(outcomes, key=lambda each: (each.metric, each.expected_errors)):
+        settings[each.metric, f"{each.subjects} x {each.probes}", each.eer].append(each)
+    for (metric, design, eer), found in settings.items():
+        if metric in ("min_dcf", "cllr") and max(each.width for each in found) > 1.3:
+            widths = (
+                ", ".join(f"{getattr(it, name):.2f}" for it in found) for name in ("width", "least_width")
+            )
+            row(f"`{metric}`", design, f"{eer:.0%}", f"{found[0].expected_errors:g}", *widths)
     heading("Metric", "Population", "Subjects", "Probes each", "EER", "Coverage", "Bias", "Called different")
     for each in sorted(outcomes, key=lambda each: each.metric):
         if each.coverage < 0.92 or each.false_difference > 0.07:
@@ -195,6 +223,16 @@ def print_tables(outcomes):
             row(*setting, f"{each.coverage:.1%}", f"{each.bias:z.1f}", f"{each.false_difference:.1%}")
 
 
+def main():
+    parser = argparse.ArgumentParser("python -m tests.simulation.plugin_study", description=__doc__)
+    parser.add_argument("populations", nargs="*", default=POPULATIONS)
+    parser.add_argument("--experiments", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=100)
+    given = parser.parse_args()
+    print_tables(
+        [it for one in given.populations for it in study(one, DESIGNS, EERS, given.experiments, given.seed)]
+    )
+
+
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 150
-    print_tables([each for population in POPULATIONS for each in study(population, DESIGNS, EERS, count)])
+    main()

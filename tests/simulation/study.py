@@ -69,6 +69,18 @@ def outcome(metric, rate, subjects, probes, figures, rival):
     )
 
 
+def least_width(rise, trials, coverage=0.92):
+    """A lower bound on the mean width of any interval that keeps its coverage where gross errors are rare.
+
+    Let each trial be a gross error with the chance e, which makes the figure worse by `rise(e)`. A sample has
+    none with the chance (1 - e) ** trials, and is then a sample of the clean population. So on such samples
+    an interval may miss that worse value at most (1 - coverage) / (1 - e) ** trials of the time. Its mean
+    width is the integral of the chance that it holds each value.
+    """
+    shares = np.linspace(0, 1 - (1 - coverage) ** (1 / trials), 12)
+    return np.trapezoid(1 - (1 - coverage) / (1 - shares) ** trials, [*map(rise, shares)])
+
+
 def whole_population(population, subjects, random):
     """Genuine scores, impostor scores, and how far each genuine one is below its search's best impostor."""
     draw, _ = POPULATIONS[population]

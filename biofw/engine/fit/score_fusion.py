@@ -1,13 +1,13 @@
 """Applies a fuser to scores that were computed elsewhere. No fit scores the subjects that it saw."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from biofw.arrays import Bools, Floats, Ints, evenly
+from biofw.arrays import Array, Bools, Floats, Ints, evenly
 from biofw.components.independence import BATCH
 from biofw.components.seeding import seed_generators
 from biofw.components.traits import Fitted, Step
@@ -108,9 +108,29 @@ def _by_score(branches: Branches) -> Ints:
     trials, scores = branches.rows.trials, branches.scores[:, branches.rows.rows]
     if np.isinf(branches.scores).any():
         raise InputError("Some scores are infinite, and so cannot be fused. Use NaN for a failure.")
-    named = () if trials.index.anonymous else (trials.template, trials.probe)
-    rising = np.lexsort((*named, *scores, trials.genuine))
+    rising = np.lexsort((*_ties(branches.rows), *scores, trials.genuine))
     return np.asarray(rising[np.flatnonzero(~np.isnan(scores[:, rising]).any(axis=0))])
+
+
+def _ties(rows: ScoreRows) -> Iterator[Array]:
+    """Yield all else that tells one trial from another of the same scores."""
+    trials = rows.trials
+    if trials.index.anonymous:
+        yield trials.index.probe_group[trials.probe]
+    else:
+        yield from (trials.template, trials.probe)
+    if trials.fold is not None:
+        yield trials.fold
+    for values in () if rows.quality is None else rows.quality.values:
+        yield _among(trials.genuine, values)
+    if rows.attacks is not None and rows.attacks.detector:
+        yield _among(~trials.genuine, rows.attacks.species.codes)
+
+
+def _among(chosen: Bools, values: Array) -> Array:
+    spread = np.zeros(len(chosen), values.dtype)
+    spread[chosen] = values
+    return spread
 
 
 def _fit(fuser: Step, branches: Branches, rising: Ints, most: int) -> Fitted:

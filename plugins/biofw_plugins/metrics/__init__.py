@@ -14,7 +14,7 @@ METRICS = {
     ),
     "cllr": Reference(f"{__name__}.cllr:Cllr", "metric", "The cost of the scores as log-likelihood ratios."),
     "min_cllr": Reference(
-        f"{__name__}.cllr:MinCllr", "metric", "The Cllr that remains after the best calibration."
+        f"{__name__}.min_cllr:MinCllr", "metric", "The Cllr that remains after the best calibration."
     ),
     "map": Reference(
         f"{__name__}.retrieval:MeanAveragePrecision", "metric", "The mean average precision of the searches."

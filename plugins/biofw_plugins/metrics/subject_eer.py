@@ -26,11 +26,13 @@ class SubjectEer:
         if trials.unordered:
             twice = np.flatnonzero(trials.probe_subject != claimed)
             rows, claimed = np.append(rows, twice), np.append(claimed, trials.probe_subject[twice])
-        order = np.argsort(claimed, kind="stable")
+        genuine = trials.genuine[rows]
+        has_both = np.isin(claimed, claimed[genuine]) & np.isin(claimed, claimed[~genuine])
+        order = np.flatnonzero(has_both)[np.argsort(claimed[has_both], kind="stable")]
         values, subjects = np.full(len(trials.score), np.nan), []
         for own in np.split(rows[order], np.flatnonzero(np.diff(claimed[order])) + 1):
             mates, others = own[trials.genuine[own]], own[~trials.genuine[own]]
-            if len(mates) and len(others):
+            if len(own):
                 values[mates[0]] = biofw.eer(trials.score[mates], trials.score[others])
                 subjects.append((values[mates[0]], others))
         if subjects:
