@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,8 +14,8 @@ from biofw.errors import InputError
 from biofw.files import file_digest, slug
 from biofw.metrics.estimates import SystemInfo
 from biofw.metrics.plugin_metrics import Measured
-from biofw.metrics.summary import Outcome
-from biofw.metrics.variance import JackknifeVariance, OwnScale, Statistic
+from biofw.metrics.summary import Outcome, Redealt
+from biofw.metrics.variance import JackknifeVariance, OwnScale, Statistic, Statistics
 from biofw.runs.document import FORMAT_VERSION, Document, Run, json_ready, to_json
 from biofw.runs.placement import DATA, RESULTS, holds_run, place_run
 from biofw.trials.tally import Tally, Trials
@@ -32,6 +32,8 @@ class _Stored:
     notes: list[str]
     measured: dict[str, Any] = field(default_factory=dict)
     """The statistics of the plugins' metrics, so that runs can be compared without those plugins."""
+    redealt: dict[str, Any] = field(default_factory=dict)
+    """The same for `Outcome.redealt`."""
 
 
 @dataclass(frozen=True)
@@ -89,19 +91,32 @@ def _write_data(run: Run, data: Path) -> None:
     stored = []
     for number, entry in enumerate(run.entries, 1):
         parts = {"tally": entry.tally, "development": entry.development, "scores": entry.scores}
+        parts["redealt"], redealt = entry.redealt or (None, {})
         for name, part in ((name, part) for name, part in parts.items() if part):
             np.savez(data / f"{number}-{name}.npz", allow_pickle=False, **to_arrays(part))
-        measured = {
-            key: {"value": it.value, "scale": it.scale, **asdict(it.jackknife), "dyads": None}
-            for key, it in entry.paired.items()
-            if isinstance(it, Statistic) and np.isfinite(it.jackknife.shifts).all()
-        }
-        stored.append(_Stored(entry.ranks_only, list(entry.notes), measured))
+        stored.append(_Stored(entry.ranks_only, list(entry.notes), _plain(entry.paired), _plain(redealt)))
     pictures = [(protocol, sample) for protocol, samples in run.pictures.items() for sample in samples]
     for number, (protocol, sample) in enumerate(pictures, 1):
         (data / f"picture-{number}.png").write_bytes(run.pictures[protocol][sample])
     index = _Index(stored, pictures, {path.name: file_digest(path) for path in sorted(data.iterdir())})
     (data / _INDEX).write_text(json.dumps(json_ready(asdict(index)), indent=2), "ascii")
+
+
+def _plain(figures: Statistics) -> dict[str, Any]:
+    return {
+        key: {"value": it.value, "scale": it.scale, **asdict(it.jackknife), "dyads": None}
+        for key, it in figures.items()
+        if isinstance(it, Statistic) and np.isfinite(it.jackknife.shifts).all()
+    }
+
+
+def _statistics(plain: dict[str, Any]) -> Statistics:
+    figures: Statistics = {}
+    for key, it in plain.items():
+        value, scale = float(it.pop("value")), it.pop("scale")
+        jackknife = JackknifeVariance(np.array(it.pop("shifts"), float), **it)
+        figures[key] = Statistic(value, jackknife, scale=scale and OwnScale(*scale))
+    return figures
 
 
 def _read_document(folder: Path) -> Document:
@@ -135,19 +150,16 @@ def _read_data(document: Document, data: Path, with_scores: bool) -> Run:
 
     entries = []
     for number, (system, stored) in enumerate(zip(document["systems"], index.systems, strict=True), 1):
-        tally, measured = part(Tally, f"{number}-tally.npz"), Measured()
+        tally, measured = part(Tally, f"{number}-tally.npz"), Measured(fair=_statistics(stored.measured))
         development = part(Tally, name) if (name := f"{number}-development.npz") in index.checksums else None
         has_scores = (name := f"{number}-scores.npz") in index.checksums
-        for key, it in stored.measured.items():
-            value, scale = (
-                float(it.pop("value")),
-                (stored_scale := it.pop("scale")) and OwnScale(*stored_scale),
-            )
-            jackknife = JackknifeVariance(np.array(it.pop("shifts"), float), **it)
-            measured.fair[key] = Statistic(value, jackknife, scale=scale)
         scores = part(Trials, name) if with_scores and has_scores else None
         info = msgspec.convert(system, SystemInfo)
         entries.append(Outcome(info, tally, development, stored.ranks_only, scores, stored.notes, measured))
+        if (name := f"{number}-redealt.npz") in index.checksums:
+            entries[-1] = replace(
+                entries[-1], redealt=Redealt(part(Tally, name), _statistics(stored.redealt))
+            )
     pictures: dict[str, dict[str, bytes]] = {}
     for number, (protocol, sample) in enumerate(index.pictures, 1):
         pictures.setdefault(protocol, {})[sample] = verified(f"picture-{number}.png").read_bytes()
