@@ -124,6 +124,11 @@ def gathered(values: Array, indices: Ints, out: Array | None = None) -> Array:
     return found
 
 
+def looked_up(numbers: Ints, indices: Ints) -> Ints:
+    """Return `numbers[indices]` which needs no copy if each number is its own index."""
+    return indices if np.array_equal(numbers, np.arange(len(numbers))) else numbers[indices]
+
+
 def equal_at(left: Ints, left_rows: Ints, right: Ints, right_rows: Ints) -> Bools:
     """Return `left[left_rows] == right[right_rows]`, in stretches that stay in the processor's cache."""
     equal = np.empty(len(left_rows), bool)

@@ -49,7 +49,7 @@ class Roc:
         """Return the ROC of a tally, without the failures."""
         edges, impostors = tally.impostors.bins.edges, tally.impostors.by_cell.sum(axis=0)
         impostors[FAILED] = 0
-        return cls.from_cells(edges, count_cells(edges, sorted_scores(tally.genuine.score)), impostors)
+        return cls.from_cells(edges, count_cells(edges, tally.genuine.rising), impostors)
 
     @cached_property
     def genuine(self) -> int:
@@ -79,10 +79,13 @@ class Roc:
         return float(self.edges[min(max(point - 1, 0) // 2, len(self.edges) - 1)])
 
     def point_at(self, threshold: float) -> int | None:
-        """Return a threshold's point, or None if it falls among impostors that were counted together."""
+        """Return a threshold's point, or None if it falls among scores that were counted together."""
         edge = int(np.searchsorted(self.edges, np.float64(threshold)))
         point = 2 * edge + 2
-        exact = self.edges[edge] == threshold or self.false_matches(point - 1) == self.false_matches(point)
+        is_empty = all(
+            side[point - 1] == side[point] for side in (self.rejected_genuine, self.rejected_impostors)
+        )
+        exact = self.edges[edge] == threshold or is_empty
         return point if exact else None
 
     def point_for(self, fmr: float) -> int:
@@ -117,9 +120,8 @@ class Roc:
 
     def auc(self) -> float:
         """Return the chance that a genuine score is above an impostor's, a tie counting half."""
-        # Only the even cells hold genuine scores.
-        mates = (self.rejected_genuine[1::2] - self.rejected_genuine[::2]).astype(np.float64)
-        mates *= self.rejected_impostors[1::2] + self.rejected_impostors[::2]
+        mates = np.diff(self.rejected_genuine).astype(np.float64)
+        mates *= self.rejected_impostors[1:] + self.rejected_impostors[:-1]
         return min(float(mates.sum()) / (2 * self.genuine * self.impostors), 1.0)
 
     def curve(self) -> tuple[Floats, Floats, Floats]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biofw.arrays import Array, Bools, Floats, Ints, evenly
+from biofw.arrays import Array, Bools, Floats, Ints, evenly, stretches
 from biofw.errors import InputError
 
 FAILED = 0
@@ -18,6 +18,8 @@ _GRID_RATES = np.concatenate([np.geomspace(1e-7, 0.2, 100), np.linspace(0.2, 1, 
 _GRID_GENUINE = 32
 _BRIDGE_EDGES = 32
 _HUGE = 1e300
+_NEIGHBOURS = 1024
+_ALL_GENUINE = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,7 @@ class Bins:
     """Edges that cut the scores into cells, and a coarse grid among them that cuts the cells into slots.
 
     Cell 2i + 2 holds the scores equal to edge i, and cell 2i + 1 those between it and the edge before.
-    Every genuine score is an edge, so the impostors in each cell give the exact ROC.
+    No cell between two edges holds both a genuine and an impostor score, so the counts give the exact ROC.
     """
 
     edges: Floats
@@ -74,6 +76,19 @@ class Bins:
         return np.concatenate([[FAILED, FAILED + 1], 2 * self.grid + 2, [self.cells]])
 
 
+def beside_impostors(genuine: Floats, impostors: Floats) -> Floats:
+    """Of very many sorted genuine scores, return those that the exact ROC needs for edges, and some more.
+
+    The ROC runs straight through a row of genuine scores that has no impostor among them.
+    """
+    if len(genuine) <= _ALL_GENUINE:
+        return genuine
+    kept = run_starts(_count_below(impostors, genuine))
+    kept[:-1] |= kept[1:]
+    kept[evenly(len(genuine), _EVEN_EDGES)] = True
+    return genuine.compress(kept)
+
+
 def sorted_scores(scores: Floats, *, in_place: bool = False) -> Floats:
     """Return scores as a rising vector, without the failures."""
     rising = scores if in_place else scores.flatten()
@@ -99,11 +114,20 @@ def count_before(edges: Floats, rising: Floats) -> Ints:
         # The edges are rounded up to the scores' type, which spares a wider copy of the scores.
         with np.errstate(over="ignore"):
             bounds = edges.astype(np.result_type(rising, np.float32))
-            bounds = np.where(bounds < edges, np.nextafter(bounds, np.inf), bounds)
-        before[1:, 0] = before[1:, 1] = below = np.searchsorted(rising, bounds)
-        tied = np.flatnonzero(rising.take(below, mode="clip") == edges)
+            np.nextafter(bounds, np.inf, out=bounds, where=bounds < edges)
+        before[1:, 0] = below = _count_below(rising, bounds)
+        before[1:, 1] = reached = below + (rising.take(below, mode="clip") == edges)
+        tied = np.flatnonzero(rising.take(reached, mode="clip") == edges)
         before[tied + 1, 1] = np.searchsorted(rising, bounds[tied], side="right")
     return before.ravel()
+
+
+def _count_below(rising: Floats, bounds: Floats) -> Ints:
+    """Count the scores below each of some rising bounds. A few neighbours need search only a few scores."""
+    below, starts = np.empty(len(bounds), np.int64), np.searchsorted(rising, bounds[::_NEIGHBOURS]).tolist()
+    for at, start, stop in zip(stretches(len(bounds), _NEIGHBOURS), starts, [*starts[1:], None], strict=True):
+        np.add(rising[start:stop].searchsorted(bounds[at]), start, out=below[at])
+    return below
 
 
 def run_starts(rising: Floats | Ints) -> Bools:

@@ -7,10 +7,10 @@ from math import inf
 
 import numpy as np
 
-from biofw.arrays import Bools, Floats, Ints
+from biofw.arrays import Bools, Floats, Ints, looked_up
 from biofw.components.boundaries import ScoredTrials
 from biofw.errors import InputError
-from biofw.trials.bins import FAILED, Bins, distinct
+from biofw.trials.bins import FAILED, Bins, distinct, sorted_scores
 from biofw.trials.groups import GroupRule, group_values
 
 MAX_CLUSTERS = 256
@@ -146,8 +146,15 @@ class Trials:
     template: Ints
     score: Floats
 
+    @cached_property
+    def rising(self) -> Floats:
+        """The scores in order, without the failures."""
+        return sorted_scores(self.score)
+
     def select(self, which: Bools | Ints | slice) -> "Trials":
         """Return some of the trials."""
+        if isinstance(which, np.ndarray) and which.dtype == bool and which.all():
+            return self
         return Trials(self.probe[which], self.template[which], self.score[which])
 
 
@@ -263,15 +270,14 @@ class Tally:
     @property
     def misses(self) -> Trials:
         """The lowest-scoring genuine trials, worst first."""
-        scores = self.genuine.score
-        bound = np.partition(scores, WORST_ERRORS)[WORST_ERRORS] if len(scores) > WORST_ERRORS else np.nan
-        low = np.flatnonzero(scores <= np.fmin(bound, np.inf))
-        some = self.genuine.select(low)
+        bound = self.genuine.rising[:WORST_ERRORS].max(initial=-np.inf)
+        some = self.genuine.select(np.flatnonzero(self.genuine.score <= bound))
         return some.select(np.lexsort((some.template, some.probe, some.score))[:WORST_ERRORS])
 
     def with_scored(self, trials: Trials, genuine: Bools | None = None) -> "Tally":
         """Return the tally with its `scored` trials. By default, the subjects say which are genuine."""
-        probed, claimed = self.index.probe_subject[trials.probe], self.index.template_subject[trials.template]
+        probed = looked_up(self.index.probe_subject, trials.probe)
+        claimed = looked_up(self.index.template_subject, trials.template)
         genuine = probed == claimed if genuine is None else genuine
         scores = trials.score.astype(np.float64, copy=False)
         scored = ScoredTrials(scores, genuine, trials.probe, probed, claimed, self.index.unordered)

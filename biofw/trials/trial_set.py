@@ -7,7 +7,7 @@ import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints, stretches
 from biofw.data.text import Names
-from biofw.trials.bins import FAILED, Bins, Lookup, count_cells, sorted_scores
+from biofw.trials.bins import FAILED, Bins, Lookup, beside_impostors, count_cells, sorted_scores
 from biofw.trials.groups import NO_GROUP, impostor_groups
 from biofw.trials.tally import (
     MAX_CLUSTERS,
@@ -76,12 +76,15 @@ class TrialSet:
         sides = (self.probe, len(index.probes)), (self.template, len(index.templates))
         probes, templates = failed or (_always_failed(*side, np.isnan(scores)) for side in sides)
         rising = sorted_scores(np.asarray(scores)[impostor], in_place=True)
-        bins = Bins.from_sorted(sorted_scores(mates.score), rising, pinned)
+        bins = Bins.from_sorted(beside_impostors(mates.rising, rising), rising, pinned)
         impostors = ImpostorCounts.zeros(bins, len(index.subjects))
         _add(impostors, 0, index, _in_parts(trials, impostor), rising)
         ranks, mate_score = RankState.empty(len(index.probes)), np.full(len(index.probes), np.nan)
-        np.fmax.at(mate_score, mates.probe, mates.score.astype(np.float64))
-        for others in _in_parts(trials, impostor):
+        mated = np.zeros(len(index.probes), bool)
+        if self.ranks:
+            np.fmax.at(mate_score, mates.probe, mates.score.astype(np.float64))
+            mated[mates.probe] = True
+        for others in () if index.anonymous else _in_parts(trials, impostor):  # no false match has a name
             better = others.select(np.flatnonzero(~(others.score < ranks.top_score.take(others.probe))))
             before = ranks.top_score.take(better.probe)
             np.fmax.at(ranks.top_score, better.probe, better.score.astype(np.float64))
@@ -91,7 +94,6 @@ class TrialSet:
             np.minimum.at(ranks.top_template, better.probe[best], better.template[best].astype(np.int64))
             if self.ranks:
                 np.add.at(ranks.beaten_by, others.probe[others.score >= mate_score.take(others.probe)], 1)
-        mated = np.bincount(mates.probe, minlength=len(index.probes)) > 0
         searches = ranks.searches(mated, mate_score) if self.ranks else None
         pairs = None if self.fold is None else PairList(trials, self.genuine, self.fold)
         tally = Tally(index, mates, impostors, ranks.false_matches(), probes, templates, searches, pairs)
