@@ -12,7 +12,7 @@ from biofw.trials.tally import Tally
 
 def has_failures(tally: Tally) -> bool:
     """Tell whether any trial has no score."""
-    return bool(tally.impostors.failed or np.isnan(tally.genuine.score).any())
+    return bool(tally.impostors.failed or len(tally.genuine.rising) < len(tally.genuine.score))
 
 
 def failed_share(tally: Tally) -> float:

@@ -49,7 +49,7 @@ class _Strangers(ListedSide):
         unmated = np.flatnonzero(~searches.mated)
         scores, subject = searches.top_impostor[unmated], index.probe_subject[unmated]
         super().__init__(index, scores, subject, generalised=True)
-        self._searches, self._probes = searches, unmated[self.order]
+        self._searches, self._probes = searches, unmated[np.roll(np.argsort(scores), self.failed)]
 
     def rejection_jackknife(self, rate: float) -> JackknifeVariance:
         alarms = np.arange(len(self._probes)) >= max(round(rate * len(self._probes)), self.failed)

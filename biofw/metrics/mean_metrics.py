@@ -18,7 +18,7 @@ from biofw.metrics.rates import Roc
 from biofw.metrics.variance import RULE_OF_THREE, OwnScale, Statistic, with_two_of_each
 from biofw.trials.tally import Tally, TrialIndex, Trials
 
-_CACHED_TRIALS = 2**15
+_CACHED_TRIALS = 2**16
 
 
 def of_trials(metric: Step, tally: Tally, roc: Roc, generalised: bool) -> Statistic | str:
@@ -31,9 +31,8 @@ def of_trials(metric: Step, tally: Tally, roc: Roc, generalised: bool) -> Statis
             trials = replace(trials, score=np.where(failed, -np.inf, trials.score))  # always rejected
             trials = _select(trials, np.flatnonzero(~failed | generalised))
         values = call_trial_metric(metric, _as_given(trials, tally.index))
-        if np.isinf(values).any():
+        if not (counts := np.isfinite(values)).all() and np.isinf(values).any():
             return f"undefined: {metric.name} is infinite for some trials"
-        counts = ~np.isnan(values)
         for parts, chosen in (mates, trials.genuine & counts), (others, ~trials.genuine & counts):
             if chosen.any():
                 rows = slice(None) if chosen.all() else np.flatnonzero(chosen)

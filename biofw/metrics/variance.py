@@ -27,9 +27,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biofw.arrays import Array, Bools, Floats, Ints
+from biofw.arrays import Array, Bools, Floats, Ints, stretches
 from biofw.trials.tally import MAX_CLUSTERS, TrialIndex
 
+_CACHED_TRIALS = 2**15
 RULE_OF_THREE = 1.5
 """Where no error was seen, three may be expected. This is the ratio of those to the two of a `pull`."""
 
@@ -207,7 +208,11 @@ def filled_clusters(index: TrialIndex) -> int:
 
 def by_cluster(cluster: Ints, weights: Array | None = None) -> Array:
     """Count the trials of each cluster, or sum their weights."""
-    return np.bincount(cluster, weights, MAX_CLUSTERS)
+    parts = stretches(len(cluster) or 1, _CACHED_TRIALS)  # np.bincount first widens all that it is given
+    return np.sum(
+        [np.bincount(cluster[at], None if weights is None else weights[at], MAX_CLUSTERS) for at in parts],
+        axis=0,
+    )
 
 
 def by_dyad(index: TrialIndex, first: Ints, second: Ints, weights: Array | None = None) -> Array:
@@ -218,7 +223,10 @@ def by_dyad(index: TrialIndex, first: Ints, second: Ints, weights: Array | None 
 
 def count_subjects(*subjects: Ints) -> int:
     """Count the distinct subjects in some arrays."""
-    return int(np.count_nonzero(np.bincount(np.concatenate(subjects))))
+    seen = np.zeros(max(int(some.max(initial=0)) for some in subjects) + 1, bool)
+    for some in subjects:
+        seen[some] = True
+    return int(np.count_nonzero(seen))
 
 
 def count_people(index: TrialIndex, *subjects: Ints) -> int:

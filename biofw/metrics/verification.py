@@ -7,7 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from biofw.arrays import Array, Floats, Ints
+from biofw.arrays import Array, Floats, Ints, looked_up
+from biofw.metrics.ordering import in_order_of
 from biofw.metrics.rates import Roc, why_too_rare
 from biofw.metrics.variance import (
     JackknifeVariance,
@@ -18,7 +19,7 @@ from biofw.metrics.variance import (
     count_people,
     filled_clusters,
 )
-from biofw.trials.bins import FAILED, count_cells, distinct
+from biofw.trials.bins import FAILED, count_cells, distinct, sorted_scores
 from biofw.trials.tally import MAX_CLUSTERS, Tally, TrialIndex
 
 _NOT_COUNTED = "the impostor scores were not counted at this threshold"
@@ -42,14 +43,23 @@ class RocSide(Protocol):
 class ListedSide:
     """Trials whose scores are all known."""
 
-    def __init__(self, index: TrialIndex, scores: Floats, subject: Ints, *, generalised: bool) -> None:
-        failed = np.flatnonzero(np.isnan(scores))
-        order = np.argsort(scores)[: len(scores) - len(failed)]
-        self.rising, self.failed = scores.take(order), len(failed) * generalised
-        self.order = np.concatenate([failed, order]) if self.failed else order
-        self._cluster = index.cluster(subject).take(self.order)
-        people = count_people(index, subject.take(self.order) if len(failed) else subject)
-        self.population = Population(index, by_cluster(self._cluster), len(self.order), people)
+    def __init__(
+        self,
+        index: TrialIndex,
+        scores: Floats,
+        subject: Ints,
+        *,
+        generalised: bool,
+        rising: Floats | None = None,
+    ) -> None:
+        self.rising, cluster = sorted_scores(scores) if rising is None else rising, index.cluster(subject)
+        self.failed = generalised * (failures := len(scores) - len(self.rising))
+        scored = ~np.isnan(scores) if failures else slice(None)
+        self._cluster = in_order_of(scores[scored], self.rising, cluster[scored])
+        if self.failed:
+            self._cluster = np.concatenate([cluster[np.isnan(scores)], self._cluster])
+        people = 0 if index.anonymous else count_people(index, subject if generalised else subject[scored])
+        self.population = Population(index, by_cluster(self._cluster), len(self._cluster), people)
 
     def rejection_jackknife(self, rate: float) -> JackknifeVariance:
         """Return the variance of the share below a threshold. Trials that tie there share what is left."""
@@ -67,9 +77,11 @@ class ListedSide:
 
     def rejected_by_cluster(self, rates: Floats) -> Array:
         counts = np.rint(rates * len(self._cluster)).astype(np.int64)
-        step = np.repeat(np.arange(len(rates)), np.diff(counts, prepend=0))
         clusters = filled_clusters(self.population.index)
-        found = np.bincount(step * clusters + self._cluster[: len(step)], minlength=len(rates) * clusters)
+        found = np.zeros(len(rates) * clusters, np.int64)
+        cells = np.repeat(np.arange(0, len(found), clusters, dtype=np.int32), np.diff(counts, prepend=0))
+        cells += self._cluster[: len(cells)]
+        np.add.at(found, cells, 1)
         return found.reshape(len(rates), clusters).cumsum(axis=0).T
 
 
@@ -121,7 +133,8 @@ class Verification:
         index, trials, edges = tally.index, tally.genuine, tally.impostors.bins.edges
         if group is not None:
             trials = trials.select((index.probe_group == group)[trials.probe])
-        mates = ListedSide(index, trials.score, index.probe_subject[trials.probe], generalised=generalised)
+        subject = looked_up(index.probe_subject, trials.probe)
+        mates = ListedSide(index, trials.score, subject, generalised=generalised, rising=trials.rising)
         others = BinnedSide(tally, group, generalised=generalised)
         cells = count_cells(edges, mates.rising, mates.failed)
         return cls(Roc.from_cells(edges, cells, others.cells), mates, others)
@@ -245,5 +258,6 @@ def _midpoints(rejected: Ints) -> Floats:
 def _placed(side: RocSide, rejected: Ints, placement: Floats, auc: float) -> JackknifeVariance:
     """One side's part in the jackknife of the AUC, which is the mean of its trials' placements."""
     counts = np.diff(rejected)
-    variance = float((counts * np.square(placement - auc)).sum()) / side.population.total
+    gaps = placement - auc
+    variance = float(np.einsum("i,i,i", counts, gaps, gaps)) / side.population.total
     return side.population.jackknife(side.sums(counts, placement), auc, variance)

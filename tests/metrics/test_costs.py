@@ -5,6 +5,7 @@ from sklearn.isotonic import IsotonicRegression
 import biofw
 from biofw.metrics import curves
 from biofw.metrics.rates import Roc
+from biofw.metrics.verification import Verification
 from tests.people import score_matrix, vectors
 
 COSTS = {"min": "min_dcf(0.05)", "act": "act_dcf(0.05)", "cllr": "cllr", "least": "min_cllr"}
@@ -85,3 +86,16 @@ def test_the_name_shows_the_prior_and_the_report_plots_every_prior(tmp_path):
     least, actual = curves.bayes_error(Roc.from_scores(mates, others), np.log([1 / 99, 1 / 1.9, 3]))
     assert least[0] == pytest.approx(result[0].metrics["min_dcf"]["value"])
     assert (least <= actual).all()
+
+
+@pytest.mark.parametrize(("genuine", "impostors"), [(150, 600), (3000, 40_000)])
+def test_a_metric_of_nameless_trials_has_the_standard_error_of_independent_ones(genuine, impostors):
+    @biofw.metric(better="higher")
+    def area(roc):
+        return -np.trapezoid(1 - roc.fnmr, roc.fmr)
+
+    random = np.random.default_rng(0)
+    mates, others = random.normal(1, 1, genuine), random.normal(size=impostors)
+    (entry,) = biofw.measure(genuine=mates, impostor=others, metric=area).run.entries
+    by_formula = Verification.of(entry.tally).auc().jackknife.variance
+    assert entry.paired["area"].jackknife.variance ** 0.5 == pytest.approx(by_formula**0.5, rel=0.1)

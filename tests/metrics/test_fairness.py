@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import biofw
+from biofw.metrics.fairness import real_gaps
 
 
 def trials(sizes, worse=0.0, seed=0):
@@ -54,3 +55,12 @@ def test_groups_of_too_few_subjects_get_no_verdict():
     found, said = gap(trials([3, 3], worse=2))
     assert "p_value" not in found
     assert "too few subjects to tell a gap from chance" in said
+
+
+@pytest.mark.parametrize(
+    ("p_values", "real"), [((0.04, 0.5), []), ((0.02, 0.5), ["fnmr"]), ((0.04, 0.02), ["fmr", "fnmr"])]
+)
+def test_the_verdict_allows_for_testing_two_rates(p_values, real):
+    assert (
+        real_gaps({name: {"p_value": p} for name, p in zip(("fnmr", "fmr"), p_values, strict=True)}) == real
+    )

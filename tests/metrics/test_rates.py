@@ -4,8 +4,11 @@ import sys
 import numpy as np
 import pytest
 
+import biofw
 from biofw.errors import InputError
 from biofw.metrics import rates
+from biofw.metrics.ordering import in_order_of
+from biofw.trials import bins
 from tests.outcomes import summarise
 from tests.tallies import tally_matrix, tally_scores
 
@@ -78,3 +81,28 @@ def test_metrics_import_nothing_slow():
         "print({'numba', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("decimals", [1, 3, 9])
+def test_the_figures_stay_exact_where_most_genuine_scores_are_no_edges(monkeypatch, decimals):
+    random = np.random.default_rng(0)
+    mates, others = random.normal(3, 1, 30_000).round(decimals), random.normal(size=3000).round(decimals)
+    options = {"threshold": 3.3333, "metric": ["min_dcf(0.2)", "act_dcf", "min_cllr"], "fmr": [0.01, 0]}
+    expected = biofw.measure(genuine=mates, impostor=others, **options)[0].metrics
+    monkeypatch.setattr(bins, "_ALL_GENUINE", 100)
+    result = biofw.measure(genuine=mates, impostor=others, **options)
+    assert len(result.run.entries[0].tally.impostors.bins.edges) < 6000
+    for key, found in result[0].metrics.items():
+        assert found["value"] == pytest.approx(expected[key]["value"], abs=1e-12), key
+        assert found["high"] == pytest.approx(expected[key]["high"], rel=0.02), key
+    at_target = result[0].metrics["fnmr@fmr=0.01"]
+    assert np.count_nonzero(mates < at_target["threshold"]) == at_target["count"]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_clusters_come_in_the_order_of_scores_that_differ_in_their_last_bit(dtype):
+    random = np.random.default_rng(0)
+    close = np.outer([-1, 1, 0.3], 1 + np.finfo(dtype).eps * 4 * np.arange(20)).ravel()
+    scores = random.permutation([*close, *random.normal(size=100), np.inf, -np.inf, 0]).astype(dtype)
+    cluster = random.integers(256, size=len(scores), dtype=np.uint8)
+    assert np.array_equal(in_order_of(scores, np.sort(scores), cluster), cluster[np.argsort(scores)])
