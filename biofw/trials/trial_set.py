@@ -84,16 +84,19 @@ class TrialSet:
         if self.ranks:
             np.fmax.at(mate_score, mates.probe, mates.score.astype(np.float64))
             mated[mates.probe] = True
+        # Of templates with equal scores, the first by subject and name is the best, in any order of rows.
+        by_name = np.argsort(index.template_subject, kind="stable")
+        place, first = np.argsort(by_name), np.full(len(index.probes), len(by_name))
         for others in () if index.anonymous else _in_parts(trials, impostor):  # no false match has a name
             better = others.select(np.flatnonzero(~(others.score < ranks.top_score.take(others.probe))))
             before = ranks.top_score.take(better.probe)
             np.fmax.at(ranks.top_score, better.probe, better.score.astype(np.float64))
             best = np.flatnonzero(better.score == ranks.top_score.take(better.probe))
-            # Of equals, the first template stays, whatever the order of the rows.
-            ranks.top_template[better.probe[best[better.score[best] != before[best]]]] = len(index.templates)
-            np.minimum.at(ranks.top_template, better.probe[best], better.template[best].astype(np.int64))
+            first[better.probe[best[better.score[best] != before[best]]]] = len(place)
+            np.minimum.at(first, better.probe[best], place[better.template[best]])
             if self.ranks:
                 np.add.at(ranks.beaten_by, others.probe[others.score >= mate_score.take(others.probe)], 1)
+        ranks.top_template = np.append(by_name, -1)[first]
         searches = ranks.searches(mated, mate_score) if self.ranks else None
         pairs = None if self.fold is None else PairList(trials, self.genuine, self.fold)
         tally = Tally(index, mates, impostors, ranks.false_matches(), probes, templates, searches, pairs)
