@@ -58,6 +58,7 @@ from .data.columns import (
     is_score as is_score,
 )
 from .data.formats import Holds as Holds
+from .data.matrices import ScoreMatrix as ScoreMatrix
 from .data.patterns import Pattern as Pattern
 from .data.reading import Readers as Readers, read_file as read_file
 from .data.readings import several_readings as several_readings

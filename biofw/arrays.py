@@ -85,6 +85,14 @@ def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets
 
 
+def equal_pairs(left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    """Return `np.nonzero(np.equal.outer(left, right))`, without making that matrix."""
+    order = np.argsort(right, kind="stable")
+    starts = np.searchsorted(right[order], left)
+    counts = np.searchsorted(right[order], left, "right") - starts
+    return np.repeat(np.arange(len(left)), counts), order[spans(starts, counts)[0]]
+
+
 def evenly(count: int, most: int) -> Ints:
     """Return up to `most` indices below `count`, evenly spaced from the first to the last."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)

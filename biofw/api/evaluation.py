@@ -36,7 +36,7 @@ from biofw.engine.executors.workers import Progress, Workers
 from biofw.engine.settings import Settings
 from biofw.errors import unknown
 from biofw.files import PathLike
-from biofw.metrics.plugin_metrics import catalogue_of, ranks_mates, thresholds_of
+from biofw.metrics.plugin_metrics import catalogue_of, ranks_mates, reads_trials, thresholds_of
 from biofw.metrics.summary import DEFAULT_FMRS
 from biofw.protocols.load import ProtocolSource
 from biofw.protocols.protocol import Protocol
@@ -145,7 +145,7 @@ def evaluate(
 
             workers = stack.enter_context(connect(scheduler, store, jobs, progress))
         writer, keys = CacheWriter(store), CacheKeys(enabled=store.max_bytes > 0)
-        listed = any(one.traits.per_trial for one in metrics.values())
+        listed = reads_trials(metrics)
         settings = Settings(seed, workers, writer, keys, fmrs, column, keep_going, save_scores, listed)
         settings = replace(settings, ranks_mates=ranks_mates(metrics), thresholds=thresholds_of(metrics))
         settings = replace(settings, quality=(quality := column_names(quality)))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, cast
@@ -31,13 +32,16 @@ from biofw.api.score_sources import (
     trial_tables,
 )
 from biofw.api.scored_system import ScoredSystem, with_development
-from biofw.arrays import Bools
+from biofw.arrays import Bools, Floats
 from biofw.components.registry import Registry
 from biofw.data.columns import Columns, names_distances
 from biofw.data.declarations import ColumnNames, Declarations, paired_joins
 from biofw.data.formats import ListReader
+from biofw.data.matrices import bands
 from biofw.data.tables import Table
 from biofw.data.text import normalise
+from biofw.engine.executors.resources import usable_memory
+from biofw.engine.listed_trials import bytes_a_trial, check_trials_fit
 from biofw.errors import InputError
 from biofw.files import PathLike
 from biofw.metrics.plugin_metrics import catalogue_of, ranks_mates
@@ -70,13 +74,20 @@ class _Reading:
     ranks_mates: bool = False
     quality: Sequence[str] = ()
     keeps_names: bool = False
+    bytes_a_trial: int = 0
+    """What a metric of trials will take, if there is one."""
 
     @property
     def named(self) -> list[str]:
         return [*self.score_columns, *filter(None, [self.label_column])]
 
     def systems(self, tables: Iterable[tuple[str, Table]]) -> Iterator[ScoredSystem]:
+        needs_rows = self.named or self.true_pairs or self.by or self.quality or self.keeps_names
         for name, table in tables:
+            if self.bytes_a_trial:
+                trials = table.matrix.scores.size if table.matrix else len(table)
+                check_trials_fit(trials, table.origin, self.bytes_a_trial, usable_memory())
+            table = table.listed() if needs_rows or self.bytes_a_trial else table
             columns = settle_columns(table, self.score_columns, self.label_column, self.by)
             evaluation, development = _sets(table, self.by)
             fixing = (
@@ -102,11 +113,28 @@ class _Reading:
         for column in columns.scores:
             distance, scores = self.distance or names_distances(column), table.numbers(column)
             title = name if len(columns.scores) == 1 else column
-            if distance and (negative := scores[scores < 0]).size and (negative == -1).all():
-                scores = np.where(scores == -1, np.nan, scores)
+            every = (band for *_, band in bands(table.matrix.scores)) if table.matrix else [scores]
+            if fails := distance and _only_negative_is_minus_one(every):
                 table.notes.append(f"No distance is negative, so each -1 in {column!r} is a failure.")
-            scores = -scores if distance else scores
-            yield ScoredSystem(title, Path(table.origin).name, rows, scores, distance, table.notes, names)
+            alike = partial(_higher_is_alike, distance=distance, minus_one_fails=fails)
+            system = ScoredSystem(
+                title, Path(table.origin).name, rows, alike(scores), distance, table.notes, names
+            )
+            yield replace(system, matrix=table.matrix and (table.matrix, alike))
+
+
+def _only_negative_is_minus_one(parts: Iterable[Floats]) -> bool:
+    found = False
+    for negative in (part[part < 0] for part in parts):
+        if (negative != -1).any():
+            return False
+        found |= bool(negative.size)
+    return found
+
+
+def _higher_is_alike(numbers: Floats, distance: bool, minus_one_fails: bool) -> Floats:
+    numbers = np.where(numbers == -1, np.nan, numbers) if minus_one_fails else numbers
+    return -numbers if distance else numbers
 
 
 def _sets(table: Table, by: str | None) -> tuple[Table, Table | None]:
@@ -205,6 +233,7 @@ def measure(
     fuser, quality = None if fuse is None else parse_fuser(fuse, registry), column_names(quality)
     reading = replace(reading, exclude_same=exclude_same, ranks_mates=ranks_mates(metrics))
     reading = replace(reading, quality=quality, keeps_names=fuser is not None)
+    reading = replace(reading, bytes_a_trial=bytes_a_trial(metrics))
     declared = Declarations(columns, pattern, [*key, *joins])
     reader = ListReader(registry, "scores", declared, chosen or None, reading.named)
     tables = chain(

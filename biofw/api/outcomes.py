@@ -9,7 +9,6 @@ from biofw.api.scored_system import ScoredSystem
 from biofw.components.traits import Direction, Step
 from biofw.files import numbered
 from biofw.metrics.estimates import SystemInfo
-from biofw.metrics.plugin_metrics import thresholds_of
 from biofw.metrics.summary import Outcome, Redealt, development_thresholds
 from biofw.trials.tally import MAX_SCORES_KEPT
 
@@ -45,15 +44,14 @@ def outcomes(
 def _outcome(
     system: ScoredSystem, fmrs: Sequence[float], thresholds: Sequence[float], metrics: Mapping[str, Step]
 ) -> Outcome:
-    lists_trials = any(metric.traits.per_trial or metric.traits.per_probe for metric in metrics.values())
-    pinned = [-value if system.distance else value for value in thresholds] + thresholds_of(metrics)
+    pinned = [-value if system.distance else value for value in thresholds]
     development, notes = None, [*system.notes, *system.rows.trials.notes]
     if (other := system.development) is not None:
-        development = other.rows.tally(other.scores, thresholds_of(metrics), lists_trials)
+        development = other.tally((), metrics)
         notes = [*dict.fromkeys([*notes, *other.notes])]
         pinned += development_thresholds(development, fmrs)
     direction: Direction = "distance" if system.distance else "similarity"
     info = SystemInfo(protocol=PROTOCOL, name=system.name, system=system.origin, direction=direction)
-    tally = system.rows.tally(system.scores, pinned, lists_trials)
-    kept = system.rows.open_searches(system.scores, MAX_SCORES_KEPT)
+    tally = system.tally(pinned, metrics)
+    kept = None if system.matrix else system.rows.open_searches(system.scores, MAX_SCORES_KEPT)
     return Outcome(info, tally, development, system.ranks_only, kept, notes).with_metrics(metrics)

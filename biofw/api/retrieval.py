@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from biofw.api.arguments import RETRIEVAL_METRICS, as_list, metric_lines, parse_metrics
-from biofw.arrays import Floats, Ints, spans, stretches
+from biofw.arrays import Floats, equal_pairs
 from biofw.components.registry import Registry
+from biofw.data.matrices import bands, scores_at
 from biofw.data.tables import Table
 from biofw.data.text import Names, shared_codes
 from biofw.errors import InputError
@@ -19,8 +20,6 @@ from biofw.metrics.variance import Statistics, proportion
 from biofw.trials.mate_ranks import Mates
 from biofw.trials.sources import Sources
 from biofw.trials.tally import TrialIndex, Trials
-
-_BAND_SCORES = 2**18
 
 
 def measure_ranks(
@@ -56,10 +55,10 @@ def measure_ranks(
     names = [[*map(str, range(count))] for count in shape]
     index = TrialIndex(subjects, names[0], probed, np.zeros_like(probed), names[1], enrolled)
 
-    def alike(some: Any) -> Floats:
-        return np.asarray(np.multiply(some, -1 if distance else 1, dtype=np.result_type(some, np.float32)))
+    def alike(some: Floats) -> Floats:
+        return -some if distance else some
 
-    genuine = Trials(*(cells := _genuine_cells(probed, enrolled)), alike(matrix[cells]))
+    genuine = Trials(*(cells := equal_pairs(probed, enrolled)), alike(scores_at(matrix, *cells)))
     if probe_cameras is not None or gallery_cameras is not None:
         cameras = _sides("cameras", probe_cameras, gallery_cameras)
         if tuple(map(len, cameras)) != shape:
@@ -67,10 +66,10 @@ def measure_ranks(
         genuine = genuine.select(Sources.of(*cameras).kept(index, genuine))
     if not len(genuine.score):
         raise InputError("No probe has a mate in the gallery. A subject must have one name on both sides.")
-    mates, rivals = Mates.of(genuine, shape[0]), np.empty(len(genuine.score), np.int64)
-    for band in stretches(shape[0], _BAND_SCORES // shape[1] + 1):
-        own = mates.select(band)
-        rivals[own.order] = own.rivals_in_block(alike(matrix[band]), probed[band], enrolled)
+    mates, rivals = Mates.of(genuine, shape[0]), np.zeros(len(genuine.score), np.int64)
+    for rows, columns, band in bands(matrix):
+        own = mates.select(rows)
+        rivals[own.order] += own.rivals_in_block(alike(band), probed[rows], enrolled[columns])
     probes, ranks = mate_ranks(genuine, rivals)
     figures: Statistics = {"rank1": proportion(index, ranks.values[ranks.offsets[:-1]] == 1, probed[probes])}
     return estimates(figures | {key: of_ranks(it, index, probes, ranks) for key, it in metrics.items()})
@@ -81,10 +80,3 @@ def _sides(what: str, of_probes: Any, of_gallery: Any) -> list[Names]:
         raise InputError(f"Give both probe_{what} and gallery_{what}.")
     given = {f"probe_{what}": of_probes, f"gallery_{what}": of_gallery}
     return [Table.from_memory({name: cells}, name).names(name) for name, cells in given.items()]
-
-
-def _genuine_cells(probed: Ints, enrolled: Ints) -> tuple[Ints, Ints]:
-    order = np.argsort(enrolled, kind="stable")
-    starts = np.searchsorted(enrolled[order], probed)
-    counts = np.searchsorted(enrolled[order], probed, "right") - starts
-    return np.repeat(np.arange(len(probed)), counts), order[spans(starts, counts)[0]]

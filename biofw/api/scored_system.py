@@ -1,14 +1,18 @@
 """One system's scores as they were read from a file, and its development set."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from biofw.arrays import Floats, Ints
+from biofw.components.traits import Step
+from biofw.data.matrices import ScoreMatrix
 from biofw.data.text import Names
 from biofw.errors import InputError
+from biofw.metrics.plugin_metrics import ranks_mates, reads_trials, thresholds_of
 from biofw.trials.score_rows import ScoreRows
+from biofw.trials.tally import Tally, Trials
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,18 @@ class ScoredSystem:
     fusion_of: int = 0
     """How many of the systems before it were fused to make it."""
     ranks_only: str | None = None
+    matrix: tuple[ScoreMatrix, Callable[[Floats], Floats]] | None = None
+    """If the rows are only the outline of a matrix: that, and what makes scores of its numbers."""
+
+    def tally(self, pinned: Sequence[float], metrics: Mapping[str, Step]) -> Tally:
+        """Return its tally with what these metrics need, exact at their thresholds and the `pinned`."""
+        pinned, trials = [*pinned, *thresholds_of(metrics)], self.rows.trials
+        if self.matrix is None:
+            return self.rows.tally(self.scores, pinned, ranks_mates(metrics) or reads_trials(metrics))
+        from biofw.trials.matrix_tally import tally_matrix  # numba is slow to import
+
+        genuine = Trials(trials.probe[trials.genuine], trials.template[trials.genuine], self.genuine_scores)
+        return tally_matrix(*self.matrix, trials.index, genuine, pinned, ranks_mates(metrics))
 
     @property
     def genuine_scores(self) -> Floats:

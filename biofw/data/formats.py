@@ -174,7 +174,8 @@ class ListReader:
         return bool(self.declared.pattern or self.declared.joins or self.has_pairs)
 
     def _call(self, chosen: Step, path: Path, sheet: Sheet | None) -> list[Table]:
-        return read_lists(chosen, path, self.registry, sheet, self.holds)
+        as_it_is = self.holds == "scores" and not (self.declared.text or self._gets_more)
+        return read_lists(chosen, path, self.registry, sheet, self.holds, outline=as_it_is)
 
 
 def _only(found: list[Step], path: Path) -> Step | None:
@@ -185,9 +186,18 @@ def _only(found: list[Step], path: Path) -> Step | None:
 
 
 def read_lists(
-    chosen: Step, path: Path, registry: Registry, sheet: Sheet | None = None, holds: Holds = "samples"
+    chosen: Step,
+    path: Path,
+    registry: Registry,
+    sheet: Sheet | None = None,
+    holds: Holds = "samples",
+    *,
+    outline: bool = False,
 ) -> list[Table]:
-    """Call a list format, and return its tables. `sheet` is the file's text, if it has been read."""
+    """Call a list format, and return its tables. `sheet` is the file's text, if it has been read.
+
+    `outline` is as in `Table.listed`.
+    """
     extras: dict[str, object] = {"holds": holds} if "holds" in chosen.traits.takes else {}
     if "sheet" in chosen.traits.takes:
         extras["sheet"] = sheet or read_sheet(path)
@@ -196,4 +206,7 @@ def read_lists(
     with read_errors(path, chosen.name):
         found = chosen.component.read_list(path, **extras)
         tables = found if isinstance(found, tuple) else [] if found is None else [found]
-        return [one if isinstance(one, Table) else Table.from_memory(one, path.name) for one in tables]
+        return [
+            one.listed(outline=outline) if isinstance(one, Table) else Table.from_memory(one, path.name)
+            for one in tables
+        ]

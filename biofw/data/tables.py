@@ -13,6 +13,7 @@ import numpy as np
 from biofw.arrays import Bools, Floats, Ints
 from biofw.data import bulk
 from biofw.data.columns import Columns, has_meaning
+from biofw.data.matrices import ScoreMatrix
 from biofw.data.memory import Stacked, as_arrays, as_column, as_text
 from biofw.data.sheets import Sheet, read_sheet, with_decimal_points
 from biofw.data.text import Deferred, Names, normalise, plain, tidied
@@ -20,6 +21,7 @@ from biofw.errors import InputError, bullets, unknown
 
 MOST_ROWS_SHOWN = 10
 
+_LISTED_SCORES = 1_000_000
 _BULK_BYTES = 4 << 20  # a smaller file is read sooner than polars is imported
 
 
@@ -56,6 +58,8 @@ class Table:
     """The columns that a list format could only assume, and that a pattern or a joined table overrules."""
     settings: dict[str, Any] = field(default_factory=dict)
     """Keys of a protocol file that a list format implies, such as `templates`. A file's own overrule them."""
+    matrix: ScoreMatrix | None = None
+    """A list format may give this in the place of `columns`, which biofw then fills as far as it needs."""
     _names: dict[str, tuple[Any, Names]] = field(default_factory=dict, init=False)
     _faults: list[str] | None = field(default=None, init=False)
 
@@ -199,6 +203,14 @@ class Table:
         lines = None if self.lines is None or not with_lines else _Chosen(self.lines, rows)
         chosen = {name: _taken(arrays, rows) for name, arrays in self.arrays.items()}
         return replace(self, columns=columns, arrays=chosen, lines=lines, notes=[*self.notes])
+
+    def listed(self, *, outline: bool = False) -> "Table":
+        """Return it with a row for each score of its `matrix`. With `outline`, a large one stays a matrix."""
+        if self.matrix is None:
+            return self
+        if outline and self.matrix.scores.size > _LISTED_SCORES and (columns := self.matrix.outline()):
+            return replace(self, columns=columns)
+        return replace(self, columns=self.matrix.columns(), matrix=None)
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
         """Return the table with new names for some columns. An empty name drops one, as does a clash."""

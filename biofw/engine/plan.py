@@ -11,10 +11,11 @@ import numpy as np
 from biofw.arrays import Bools, Ints
 from biofw.components.traits import Step
 from biofw.engine.executors.blas import one_blas_thread
-from biofw.engine.executors.resources import Memory, size
+from biofw.engine.executors.resources import size
 from biofw.engine.executors.workers import LESS_MEMORY, Workers
 from biofw.engine.extract.dry_run import DryRunner
 from biofw.engine.footprint import Footprint
+from biofw.engine.listed_trials import BYTES_A_LISTED_TRIAL, check_trials_fit
 from biofw.engine.settings import Settings
 from biofw.errors import InputError, bullets
 from biofw.protocols.protocol import Protocol, Templates
@@ -26,8 +27,6 @@ Key = TypeVar("Key")
 
 BATCH_BYTES = 1 << 30
 """Systems share one pass over the files while their features together stay below this."""
-BYTES_A_LISTED_TRIAL = 200
-"""What a metric of trials takes at its peak, as measured with subject_eer on all pairs."""
 
 
 @dataclass(frozen=True)
@@ -169,7 +168,8 @@ class Plan:
     def of(cls, protocol: Protocol, jobs: list[Job], settings: Settings, skipped: dict[str, str]) -> "Plan":
         """Check that each job suits the protocol, and try its steps on a sample. It fills in `skipped`."""
         if settings.lists_trials:
-            _check_trials_fit(protocol, settings.workers.memory)
+            trials = sum(trials_due(protocol, protocol.all_folds))
+            check_trials_fit(trials, protocol.name, BYTES_A_LISTED_TRIAL, settings.workers.memory)
         needs = Needs(protocol, settings.keep_going)
         dry_runner = DryRunner(protocol.samples, needs.roles["probe"], settings.seed, settings.batch_size)
         plan = cls(needs, dry_runner, settings.workers, skipped=skipped)
@@ -255,15 +255,6 @@ class Plan:
             if step := self.dry_runner.step_that_ignores_samples(chain, probes):
                 self.not_degraded[name] = step.name
         return name in self.not_degraded
-
-
-def _check_trials_fit(protocol: Protocol, memory: Memory) -> None:
-    trials = sum(trials_due(protocol, protocol.all_folds))
-    if (needed := trials * BYTES_A_LISTED_TRIAL) > memory.free():
-        raise InputError(
-            f"A metric of trials holds every score, and the {trials:,} of {protocol.name} would take "
-            f"{size(needed)}, but {memory}. Leave it out, or have fewer trials."
-        )
 
 
 def _merged(parts: Iterable[tuple[Key, Bools]]) -> dict[Key, Bools]:

@@ -45,6 +45,11 @@ def ranks_mates(metrics: Mapping[str, Step]) -> bool:
     return any(metric.traits.per_probe for metric in metrics.values())
 
 
+def reads_trials(metrics: Mapping[str, Step]) -> bool:
+    """Tell whether any of these metrics needs every trial's score."""
+    return any(metric.traits.per_trial for metric in metrics.values())
+
+
 def thresholds_of(metrics: Mapping[str, Step]) -> list[float]:
     """Return the thresholds that a tally must pin for these metrics."""
     return [float(value) for metric in metrics.values() for value in metric.traits.thresholds]

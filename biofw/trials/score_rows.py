@@ -144,6 +144,7 @@ def _bona_fide(
     known = {"probes": columns.probe, "templates": two_sided}
     named = replace(index, unnamed=[side for side, column in known.items() if not column]), probe, template
     reason = why_no_ranks(*named) if columns.probe else "the file does not name its probes"
+    reason = None if table.matrix else reason  # these rows are only its outline
     if by is not None:
         named = group_trials(table, columns, by, *named)
         if len(named[0].probes) > len(index.probes):

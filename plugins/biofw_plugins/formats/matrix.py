@@ -8,7 +8,18 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from biofw import Array, Holds, InputError, Names, Table, class_of, is_score, normalise, read_sheet
+from biofw import (
+    Array,
+    Holds,
+    InputError,
+    Names,
+    ScoreMatrix,
+    Table,
+    class_of,
+    is_score,
+    normalise,
+    read_sheet,
+)
 from biofw_plugins.formats.bare_scores import by_class
 from biofw_plugins.formats.variables import (
     HEADER,
@@ -22,6 +33,7 @@ from biofw_plugins.formats.variables import (
 )
 
 _MOST_COLUMNS = 8
+_BAND_ROWS = 64
 _NEEDS = "matrix(probe_subjects='FILE', gallery_subjects='FILE')"
 
 
@@ -70,38 +82,44 @@ class Matrix:
         down, across = (beside[0], loaded(variables, HEADER)) if is_table else map(_numbered, scores.shape)
         if self.probes == "columns":
             scores, down, across = scores.T, across, down
-        sides = {"probe": np.arange(len(down)), "gallery": np.arange(len(across))}
-        rows = dict(zip(sides, np.indices(scores.shape, np.int32).reshape(2, -1), strict=True))
-        table = Table(str(path), {"score": np.asarray(scores, np.result_type(scores, np.float32)).ravel()})
+        sizes = {"probe": len(down), "gallery": len(across)}
+        sides: dict[str, dict[str, Names]] = {side: {} for side in sizes}
+        table = Table(str(path), {}, matrix=ScoreMatrix(scores, sides["probe"], sides["gallery"]))
 
         def add(column: str, cells: Sequence[str]) -> None:
             side = column.partition("_")[0]
-            if len(cells) != len(sides[side]):
+            if len(cells) != sizes[side]:
                 raise InputError(
-                    f"it has {len(sides[side]):,} for its {side}, but {len(cells):,} values of {column}"
+                    f"it has {sizes[side]:,} for its {side}, but {len(cells):,} values of {column}"
                 )
-            names = Names.of(cells)
-            table.columns[column] = Names(names.values, names.codes[rows[side]])
+            sides[side][column] = Names.of(cells)
 
         for column in ("probe_subject", "gallery_subject", "probe_camera", "gallery_camera"):
             if given := getattr(self, f"{column}s"):
                 add(column, _listed(given, variables, path))
         names = {"probe": as_texts(down), "gallery": as_texts(across)}
         is_square = scores.shape[0] == scores.shape[1]
-        is_symmetric = (
-            is_square and names["probe"] == names["gallery"] and np.allclose(scores, scores.T, equal_nan=True)
-        )
-        if "probe_subject" not in table and not is_symmetric and (is_table or is_square):
+        is_symmetric = names["probe"] == names["gallery"] and _is_symmetric(scores)
+        if not self.probe_subjects and not is_symmetric and (is_table or is_square):
             for side, cells in names.items() if not set(names["probe"]).isdisjoint(names["gallery"]) else ():
                 add(f"{side}_subject", cells)
                 table.assumed.add(f"{side}_subject")
-        if not is_table and "probe_subject" not in table:
+        if not is_table and "probe_subject" not in sides["probe"]:
             raise InputError(
                 f'its rows and columns have no names. Give their subjects, with --format "{_NEEDS}"'
             )
         for side, cells in names.items():  # several rows may have one subject's name
             add(side, _told_apart(cells) if is_table or is_symmetric else [f"{side} {it}" for it in cells])
         return table
+
+
+def _is_symmetric(scores: Array) -> bool:
+    """A corner settles it for most matrices, and the others are compared a few rows at a time."""
+    bands = (slice(top, top + _BAND_ROWS) for top in range(0, len(scores), _BAND_ROWS))
+    corner = scores[:_BAND_ROWS, :_BAND_ROWS]
+    if not np.allclose(corner, corner.T, equal_nan=True):
+        return False
+    return all(np.allclose(scores[band], scores[:, band].T, equal_nan=True) for band in bands)
 
 
 def _told_apart(names: Sequence[str]) -> list[str]:
