@@ -20,13 +20,13 @@ Shared = tuple[float | None, str]
 """A threshold, and how it was chosen or why there is none."""
 
 
-def shared_threshold(roc: Roc, fmrs: Sequence[float], where: str) -> Shared:
+def shared_threshold(roc: Roc, fmrs: Sequence[float], where: str, rate: str = "an FMR") -> Shared:
     """Return the threshold for the first target FMR that the trials support, or else for the EER."""
     if reason := roc.why_undefined():
         return None, f"the threshold is {reason}"
     for fmr in fmrs:
         if not why_too_rare(fmr, roc.impostors, ""):
-            return roc.threshold(roc.point_for(fmr)), f"the threshold for an FMR of {100 * fmr:g}% {where}"
+            return roc.threshold(roc.point_for(fmr)), f"the threshold for {rate} of {100 * fmr:g}% {where}"
     return roc.equal_error_threshold(), f"the threshold of the EER {where}"
 
 
