@@ -68,6 +68,7 @@ _BUILT_IN = {
     "fta": _Rate("FTA"),
     "failed_trials": _Rate("Failed trials"),
 }
+_FOR_DETECTORS = {"fmr": "apcer_pooled", "fnmr": "bpcer"}
 FAILURE_RATES = ("fte", "fta", "failed_trials")
 
 
@@ -79,6 +80,8 @@ class Catalogue:
     """
 
     asked_for: Mapping[str, MetricInfo] = field(default_factory=dict)
+    of_detectors: bool = False
+    """Whether the systems are detectors of attacks, whose two error rates have other names."""
 
     def __getitem__(self, metric: str) -> MetricInfo:
         if metric in self.asked_for:
@@ -87,7 +90,7 @@ class Catalogue:
             plain, _, species = metric.partition(AGAINST)
             return self[plain] | {"label": f"{self.label(plain)} against {species} attacks"}
         name, _, condition = metric.partition("@")
-        rate = _BUILT_IN.get(name, _Rate(name))
+        rate = _BUILT_IN.get(_FOR_DETECTORS.get(name, name) if self.of_detectors else name, _Rate(name))
         label = f"{rate.label} at {condition_label(condition)}" if condition else rate.label
         if name == "tar":  # as face recognition's benchmarks write it: TAR@FAR=1e-4
             digits, _, power = f"{float(condition.partition('=')[2]):e}".partition("e")
@@ -101,7 +104,7 @@ class Catalogue:
     def in_a_sentence(self, metric: str, generalised: bool) -> str:
         """Return what a verdict calls a metric. It is `generalised` if failures count as rejections."""
         label, rate = self.label(metric), self._rate(metric)
-        words = label.lower() if rate and label.istitle() else label
+        words = label[0].lower() + label[1:] if rate and label.split()[0].istitle() else label
         return f"generalised {words}" if generalised and not (rate and rate.of_searches) else words
 
     def sign(self, metric: str) -> int:
@@ -111,8 +114,9 @@ class Catalogue:
     def leading(self, metrics: Iterable[str]) -> str:
         """Return the one of these metrics that sums up a protocol: the first that was asked for, if any."""
         known = list(metrics)
-        built_in = (metric for kind in _BUILT_IN for metric in known if metric.partition("=")[0] == kind)
-        return next((metric for metric in self.asked_for if metric in known), next(built_in, "eer"))
+        built_in = [metric for kind in _BUILT_IN for metric in known if metric.partition("=")[0] == kind]
+        rates = sorted([*built_in, *filter(is_fixed, known)], key=FAILURE_RATES.__contains__)
+        return next(iter([*(metric for metric in self.asked_for if metric in known), *rates]), "eer")
 
     def compared(self, metrics: Iterable[str]) -> list[str]:
         """Return those of these metrics that get paired tests. Of a kind with targets, the first does."""

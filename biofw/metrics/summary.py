@@ -124,7 +124,8 @@ def summarise(
         summary["generalised"] = estimates(figures | measured.fair, distance=distance)
     if by is not None and len(tally.index.groups):
         where = "on the development set" if outcome.development else "over all groups"
-        shared = shared_threshold(Roc.from_tally(outcome.development or tally), fmrs, where)
+        rate = "a pooled APCER" if tally.of_a_detector else "an FMR"
+        shared = shared_threshold(Roc.from_tally(outcome.development or tally), fmrs, where, rate)
         shared = (None, outcome.ranks_only) if outcome.ranks_only else shared
         summary["groups"] = group_rates(tally, by, shared, measured, distance=distance)
     return summary

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
@@ -76,8 +76,14 @@ def benchmarks(document: Document) -> list[Benchmark]:
     for protocol in document["protocols"]:
         parts: Any = itemgetter("systems", "comparisons", "sweeps", "robustness", "skipped")(document)
         own = ([item for item in part if item["protocol"] == protocol["name"]] for part in parts)
-        found.append(Benchmark(catalogue, protocol, *own))
+        systems, *others = own
+        of_detectors = bool(systems) and all(map(_is_a_detector, systems))
+        found.append(Benchmark(replace(catalogue, of_detectors=of_detectors), protocol, systems, *others))
     return found
+
+
+def _is_a_detector(system: SystemResult) -> bool:
+    return any(metric.startswith("bpcer") for metric in system["metrics"])
 
 
 def ranked(values: Mapping[str, float | None], sign: int) -> list[str]:

@@ -17,17 +17,18 @@ def gaps(benchmark: Benchmark) -> Iterator[str]:
         about = f"{system['name']} by {groups['column']}"
         tested = [name for name in ("fnmr", "fmr") if "p_value" in groups["disparity"].get(name, {})]
         if tested:
-            yield f"{about}: {'; '.join(_clause(groups, name) for name in tested)}."
+            clauses = (_clause(groups, it, benchmark.catalogue.in_a_sentence(it, False)) for it in tested)
+            yield f"{about}: {'; '.join(clauses)}."
         elif sum((row["counts"]["subjects"] or FEW_SUBJECTS) >= FEW_SUBJECTS for row in groups["rows"]) < 2:
             yield f"By {groups['column']}, the groups have too few subjects to tell a gap from chance."
 
 
-def _clause(groups: Groups, name: str) -> str:
+def _clause(groups: Groups, name: str, label: str) -> str:
     found = ((row["value"], row["metrics"][name]["value"]) for row in groups["rows"] if row["value"] != EMPTY)
     rates = {value: rate for value, rate in found if rate is not None}
     high, low = (choose(rates, key=rates.__getitem__) for choose in (max, min))
     if high == low:
-        return f"every group has the same {name.upper()}"
+        return f"every group has the same {label}"
     ratio, p_value = groups["disparity"][name]["max_over_min"], groups["disparity"][name]["p_value"]
     size = "" if ratio is None else f"{ratio:.{2 if ratio < 2 else 1}f}-fold "
     ends = [f"{_percent(rates[group])} for {group}" for group in (low, high)]
@@ -37,8 +38,8 @@ def _clause(groups: Groups, name: str) -> str:
     chance += ", in one of two tests" * (p_value < ALPHA and not is_real)
     if is_real and (name == "fmr" or groups.get("impostors") != "within") and len(rates) > 2:
         # This test finds that some two groups differ, and those need not be the two at the ends.
-        return f"the {name.upper()} differs by more than chance gives ({chance}), from {' to '.join(ends)}"
-    return f"the {size}gap in {name.upper()} ({', '.join(ends[::-1])}) {finding} ({chance})"
+        return f"the {label} differs by more than chance gives ({chance}), from {' to '.join(ends)}"
+    return f"the {size}gap in {label} ({', '.join(ends[::-1])}) {finding} ({chance})"
 
 
 def _percent(rate: float) -> str:

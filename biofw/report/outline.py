@@ -126,7 +126,9 @@ def _chapter(benchmark: Benchmark) -> Chapter:
     if not benchmark.ranked("eer") and not benchmark.ranked("rank1"):  # genuine trials alone
         first = next(quality.best_measure(in_focus(benchmark)), first)
         said = [text for text in said if text != first]
-    return Chapter(benchmark, scope, first, said, tables, [*_notes(benchmark)])
+    # Results without a figure are not shown, but their reasons are.
+    reasons = (note for table in tables["results"][:1] if table.detail for note in table.notes)
+    return Chapter(benchmark, scope, first, said, tables, [*reasons, *_notes(benchmark)])
 
 
 def _notes(benchmark: Benchmark) -> Iterator[str]:

@@ -92,3 +92,14 @@ def test_the_labels_bonafide_and_spoof_make_a_detector():
     assert list(biofw.measure({"label": labels, "score": columns["score"]})[0].document["attacks"]) == [
         "spoof"
     ]
+
+
+def test_a_detectors_groups_have_a_detectors_rates():
+    columns = trials({"mask": 1})
+    bona_fide_or_attack = (columns["attack"] != "") | (columns["probe_subject"] == columns["gallery_subject"])
+    table = {name: columns[name][bona_fide_or_attack] for name in ("probe_subject", "attack", "score")}
+    said = " ".join(repr(biofw.measure(table | {"site": table["probe_subject"] % 2}, by="site")).split())
+    assert "Pooled APCER and BPCER are at" in said
+    assert "gap in BPCER" in said
+    assert "FMR" not in said
+    assert "FNMR" not in said

@@ -70,3 +70,12 @@ def test_a_pair_in_a_score_table_has_the_lower_of_its_qualities_in_any_order_of_
     )
     assert found["pauc"]["q"]["value"] == pytest.approx(partial_area(table["score"], sides.min(axis=0)))
     assert found["pauc"]["q"] == pytest.approx(backwards["pauc"]["q"])
+
+
+def test_genuine_trials_alone_get_no_empty_table_of_results():
+    scores = np.arange(200.0)
+    said = repr(biofw.measure({"label": np.ones(200, int), "score": scores, "q": scores}, quality="q"))
+    assert "Results" not in said
+    assert "there are no impostor scores" in " ".join(said.split())
+    said = repr(biofw.measure({"label": np.ones(200, int), "score": scores}, threshold=20))
+    assert "The FNMR at threshold 20 of scores is 10.0%" in said

@@ -17,7 +17,9 @@ def saved(folder, probes, gallery, seed=None):
     lists |= {f"{side}c": random.integers(3, size=it) for side, it in sizes.items()}
     distances = (9 + random.normal(-2.5 * np.equal.outer(lists["p"], lists["g"]))).round(1).astype(np.float32)
     distances[3], distances[:, 5], distances[7, 9:40] = -1, np.nan, -1
-    orders = {side: np.random.default_rng(seed).permutation(it) if seed else ... for side, it in sizes.items()}
+    orders = {
+        side: np.random.default_rng(seed).permutation(it) if seed else ... for side, it in sizes.items()
+    }
     for name, values in lists.items():
         np.savetxt(folder / f"{name}.txt", values[orders[name[0]]], "%d")
     np.save(folder / "rows.npy", distances := distances[orders["p"]][:, orders["g"]])

@@ -81,8 +81,8 @@ def accuracy(benchmark: Benchmark) -> Iterator[ReportTable]:
         rows = {system["name"]: system["metrics"] for system in systems}
         marks = ["not chosen" if name not in tested else "chosen" * (name in chosen) for name in rows]
         columns = [names_column(systems), *[text_column("Sweep", marks)] * any(marks)]
-        columns += accuracy_columns([*rows.values()], benchmark.catalogue)
-        notes = [rates_note(benchmark.catalogue)]
+        columns += (figures := accuracy_columns([*rows.values()], benchmark.catalogue))
+        notes = [rates_note(benchmark.catalogue)] * bool(figures)
         if "hter" in measured(rows.values()):
             notes.append("FMR, FNMR and HTER are at the threshold of the development set's EER.")
         if any_failed(systems):
@@ -92,7 +92,9 @@ def accuracy(benchmark: Benchmark) -> Iterator[ReportTable]:
             ]  # a system could be best by failing
         notes += reasons(rows, benchmark.catalogue)
         unchosen = [row for row, name in enumerate(rows) if tested and name not in tested]
-        yield ReportTable("results", "Results", columns, notes, counts=True, unchosen=unchosen)
+        yield ReportTable(
+            "results", "Results", columns, notes, counts=True, detail=not figures, unchosen=unchosen
+        )
 
 
 def failures(benchmark: Benchmark) -> Iterator[ReportTable]:

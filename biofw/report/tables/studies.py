@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from biofw.metrics.catalogue import threshold_text
+from biofw.metrics.catalogue import Catalogue, threshold_text
 from biofw.metrics.estimates import Estimate, Groups, fair_metrics
 from biofw.report.benchmarks import ABSENT, Benchmark, measured, ranked, sentence, with_unit
 from biofw.report.tables.cells import (
@@ -44,7 +44,7 @@ def groups(benchmark: Benchmark) -> Iterator[ReportTable]:
         columns += [metric_column(metric, [*rows.values()], catalogue) for metric in measured(rows.values())]
         if "fnmr" in measured(generalised := [row.get("generalised", {}) for row in split["rows"]]):
             columns.append(metric_column("fnmr", generalised, catalogue, "Generalised "))
-        notes = [rates_note(catalogue), *_group_notes(split), *reasons(rows, catalogue)]
+        notes = [rates_note(catalogue), *_group_notes(split, catalogue), *reasons(rows, catalogue)]
         title = f"{name} by {split['column']}"
         yield ReportTable(f"groups-{name}", title, columns, notes, counts=True, detail=several, system=name)
 
@@ -97,8 +97,8 @@ def _groups_of_all(benchmark: Benchmark, splits: Mapping[str, Groups]) -> Iterat
     columns = [text_column("System", names), *[text_column("Metric", labels)] * (len(metrics) > 1)]
     columns += [Column(*both, better=better) for both in zip(titles, zip(*cells, strict=True), strict=True)]
     columns.append(text_column("Worst group", named_worst))
-    notes = ["With 95% intervals.", _IMPOSTORS[first.get("impostors", "probe")]]
-    notes += [f"FMR and FNMR are at {first['threshold_rule']}."] * ("fnmr" in metrics)
+    notes = ["With 95% intervals.", *_whose_impostors(first, catalogue)]
+    notes += [f"{_both_rates(catalogue)} are at {first['threshold_rule']}."] * ("fnmr" in metrics)
     notes.append("In report.html, each system also has a table of its own, with all its figures.")
     title = f"{'Results' if metrics[1:] else labels[0]} by {first['column']}"
     tested = {system["name"] for system in benchmark.contenders}
@@ -106,10 +106,19 @@ def _groups_of_all(benchmark: Benchmark, splits: Mapping[str, Groups]) -> Iterat
     yield ReportTable("groups", title, columns, notes, unchosen=unchosen)
 
 
-def _group_notes(split: Groups) -> Iterator[str]:
-    yield _IMPOSTORS[split.get("impostors", "probe")]
+def _whose_impostors(split: Groups, catalogue: Catalogue) -> list[str]:
+    return [] if catalogue.of_detectors else [_IMPOSTORS[split.get("impostors", "probe")]]
+
+
+def _both_rates(catalogue: Catalogue) -> str:
+    return f"{catalogue.label('fmr')} and {catalogue.label('fnmr')}"
+
+
+def _group_notes(split: Groups, catalogue: Catalogue) -> Iterator[str]:
+    yield from _whose_impostors(split, catalogue)
     if split["threshold"] is not None:
-        yield sentence(f"FMR and FNMR are at {threshold_text(split['threshold'])}, {split['threshold_rule']}")
+        at = threshold_text(split["threshold"])
+        yield sentence(f"{_both_rates(catalogue)} are at {at}, {split['threshold_rule']}")
     else:
         yield sentence(f"No shared threshold: {split['threshold_rule']}")
 
