@@ -85,9 +85,22 @@ def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets
 
 
+def equal_pairs(left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    """Return `np.nonzero(np.equal.outer(left, right))`, without making that matrix."""
+    order = np.argsort(right, kind="stable")
+    starts = np.searchsorted(right[order], left)
+    counts = np.searchsorted(right[order], left, "right") - starts
+    return np.repeat(np.arange(len(left)), counts), order[spans(starts, counts)[0]]
+
+
 def evenly(count: int, most: int) -> Ints:
     """Return up to `most` indices below `count`, evenly spaced from the first to the last."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def fixed_shuffle(count: int) -> Ints:
+    """Return the indices below `count` in an order without any pattern, which is the same in every run."""
+    return np.random.default_rng(0).permutation(count)
 
 
 def as_run(indices: Ints) -> Ints | slice:
@@ -117,6 +130,11 @@ def gathered(values: Array, indices: Ints, out: Array | None = None) -> Array:
     for at in stretches(len(found), CACHED_ITEMS):  # NumPy widens all the indices that it is given
         values.take(indices[at], out=found[at], mode="wrap")
     return found
+
+
+def looked_up(numbers: Ints, indices: Ints) -> Ints:
+    """Return `numbers[indices]` which needs no copy if each number is its own index."""
+    return indices if np.array_equal(numbers, np.arange(len(numbers))) else numbers[indices]
 
 
 def equal_at(left: Ints, left_rows: Ints, right: Ints, right_rows: Ints) -> Bools:

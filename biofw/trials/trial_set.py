@@ -7,7 +7,7 @@ import numpy as np
 
 from biofw.arrays import Bools, Floats, Ints, stretches
 from biofw.data.text import Names
-from biofw.trials.bins import FAILED, Bins, Lookup, count_cells, sorted_scores
+from biofw.trials.bins import FAILED, Bins, Lookup, beside_impostors, count_cells, sorted_scores
 from biofw.trials.groups import NO_GROUP, impostor_groups
 from biofw.trials.tally import (
     MAX_CLUSTERS,
@@ -76,19 +76,27 @@ class TrialSet:
         sides = (self.probe, len(index.probes)), (self.template, len(index.templates))
         probes, templates = failed or (_always_failed(*side, np.isnan(scores)) for side in sides)
         rising = sorted_scores(np.asarray(scores)[impostor], in_place=True)
-        bins = Bins.from_sorted(sorted_scores(mates.score), rising, pinned)
+        bins = Bins.from_sorted(beside_impostors(mates.rising, rising), rising, pinned)
         impostors = ImpostorCounts.zeros(bins, len(index.subjects))
         _add(impostors, 0, index, _in_parts(trials, impostor), rising)
         ranks, mate_score = RankState.empty(len(index.probes)), np.full(len(index.probes), np.nan)
-        np.fmax.at(mate_score, mates.probe, mates.score.astype(np.float64))
-        for others in _in_parts(trials, impostor):
-            better = others.select(np.flatnonzero(~(others.score <= ranks.top_score.take(others.probe))))
+        mated = np.zeros(len(index.probes), bool)
+        if self.ranks:
+            np.fmax.at(mate_score, mates.probe, mates.score.astype(np.float64))
+            mated[mates.probe] = True
+        # Of templates with equal scores, the first by subject and name is the best, in any order of rows.
+        by_name = np.argsort(index.template_subject, kind="stable")
+        place, first = np.argsort(by_name), np.full(len(index.probes), len(by_name))
+        for others in () if index.anonymous else _in_parts(trials, impostor):  # no false match has a name
+            better = others.select(np.flatnonzero(~(others.score < ranks.top_score.take(others.probe))))
+            before = ranks.top_score.take(better.probe)
             np.fmax.at(ranks.top_score, better.probe, better.score.astype(np.float64))
-            best = better.select(np.flatnonzero(better.score == ranks.top_score.take(better.probe))[::-1])
-            ranks.top_template[best.probe] = best.template  # backwards, so that the first of equals stays
+            best = np.flatnonzero(better.score == ranks.top_score.take(better.probe))
+            first[better.probe[best[better.score[best] != before[best]]]] = len(place)
+            np.minimum.at(first, better.probe[best], place[better.template[best]])
             if self.ranks:
                 np.add.at(ranks.beaten_by, others.probe[others.score >= mate_score.take(others.probe)], 1)
-        mated = np.bincount(mates.probe, minlength=len(index.probes)) > 0
+        ranks.top_template = np.append(by_name, -1)[first]
         searches = ranks.searches(mated, mate_score) if self.ranks else None
         pairs = None if self.fold is None else PairList(trials, self.genuine, self.fold)
         tally = Tally(index, mates, impostors, ranks.false_matches(), probes, templates, searches, pairs)
