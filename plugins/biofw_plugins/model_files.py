@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import biofw
+from biofw_plugins.extractors.files import until_changed
 
 FOLDER_VARIABLE = "BIOFW_MODELS"
 
@@ -20,15 +21,29 @@ class PublishedModel:
     sha256: str
 
     def find(self, named: Path | None) -> Path:
-        """Return the file that is named, or lies in the folder that is, or else the checked download."""
+        """Return the file that is named, as it is, or else the published one, from a folder or the Hub.
+
+        Only a file that a system's line names may be another model, since the results then show its path.
+        """
         if named is None and not os.environ.get(FOLDER_VARIABLE):
             return _download(self)
         path = named or Path(os.environ[FOLDER_VARIABLE]).expanduser()
-        if path.is_dir() or named is None:
+        if is_in_folder := named is None or path.is_dir():
             path /= self.name
         if not path.is_file():
             raise biofw.InputError(f"There is no file {path}. The model is published at {self.address}.")
+        if is_in_folder:
+            advice = "To run another model, give the step that file's own path."
+            self.check(path, f"Save it anew from {self.address}. {advice}")
         return path
+
+    def check(self, path: Path, advice: str) -> None:
+        """Raise `InputError` unless a file has the published content."""
+        if (found := _sha256(path)) != self.sha256:
+            raise biofw.InputError(
+                f"{path} is damaged or was replaced: its SHA-256 is {found}, and should be {self.sha256}. "
+                f"{advice}"
+            )
 
     @property
     def address(self) -> str:
@@ -62,11 +77,11 @@ def _download(model: PublishedModel) -> Path:
     except Exception as error:  # the client passes on those of its HTTP library
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise biofw.InputError(f"Cannot download {model.name}: {cause}. {by_hand}") from None
-    with path.open("rb") as file:
-        found = hashlib.file_digest(file, "sha256").hexdigest()
-    if found != model.sha256:
-        raise biofw.InputError(
-            f"{path} is damaged or was replaced: its SHA-256 is {found}, and should be {model.sha256}. "
-            f"Delete {path.resolve()} to download it again."
-        )
+    model.check(path, f"Delete {path.resolve()} to download it again.")
     return path
+
+
+@until_changed
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

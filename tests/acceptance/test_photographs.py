@@ -1,5 +1,7 @@
 """Real photographs, through YuNet and a small ArcFace network."""
 
+import hashlib
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -20,6 +22,8 @@ def models(real_data, tmp_path, monkeypatch):
     (tmp_path / YUNET.name).symlink_to(real_data / "models" / YUNET.name)
     (tmp_path / SFACE.name).symlink_to(real_data / "models/arcface_mobilefacenet.onnx")
     monkeypatch.setenv("BIOFW_MODELS", str(tmp_path))
+    digest = hashlib.sha256((tmp_path / SFACE.name).read_bytes()).hexdigest()
+    monkeypatch.setitem(vars(SFACE), "sha256", digest)
     return tmp_path
 
 

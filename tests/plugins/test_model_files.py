@@ -17,11 +17,14 @@ def empty_hub_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
 
 
-def test_a_named_file_or_folder_is_taken_as_it_is(tmp_path, monkeypatch):
+def test_a_folder_must_hold_the_published_file_and_a_named_file_may_be_any(tmp_path, monkeypatch):
     (file := tmp_path / SFACE.name).write_bytes(b"my own")
-    assert SFACE.find(file) == SFACE.find(tmp_path) == file
     monkeypatch.setenv("BIOFW_MODELS", str(tmp_path))
-    assert SFACE.find(None) == file
+    assert SFACE.find(file) == file
+    for named in tmp_path, None:
+        assert replace(SFACE, sha256=hashlib.sha256(b"my own").hexdigest()).find(named) == file
+        with pytest.raises(biofw.InputError, match=r"damaged or was replaced.* that file's own path"):
+            SFACE.find(named)
     file.unlink()
     with pytest.raises(biofw.InputError, match=f"There is no file .*{SFACE.name}"):
         SFACE.find(None)

@@ -16,7 +16,8 @@ class Sface:
 
     Zhong et al., "SFace: sigmoid-constrained hypersphere loss for robust face recognition", 2021.
 
-    model: SFace's .onnx file, or its folder. By default it is in $BIOFW_MODELS, or else downloaded once.
+    model: any release's .onnx file, or the folder of the published one, whose SHA-256 is checked. By default
+        that is in $BIOFW_MODELS, or else downloaded once.
     mirror, device, batch_size: as in `onnx`.
     """
 

@@ -57,7 +57,8 @@ class DetectFace:
 
     Wu, Peng and Yu, "YuNet: a tiny millisecond-level face detector", 2023.
 
-    model: YuNet's .onnx file, or its folder. By default it is in $BIOFW_MODELS, or else downloaded once.
+    model: any release's .onnx file, or the folder of the published one, whose SHA-256 is checked. By default
+        that is in $BIOFW_MODELS, or else downloaded once.
     face: which of several to take: the one nearest to the picture's centre, or the largest.
     preset: where the landmarks lie in the crop, as in `align`.
     height, width: of the result, in pixels. Without a width, it is square.
