@@ -60,7 +60,8 @@ class Workbook:
 
         with as_damage(), path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-            filled = {name: it for name in book.sheet_names if (it := book.get_sheet_by_name(name)).height}
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+            filled = {it.name: it for it in sheets if it.height}
         if (name := self.sheet or "".join([*filled] * (len(filled) == 1))) not in filled:
             raise InputError(
                 f"its sheets are {some([*filled], 20) or 'empty'}. Choose one, with --format "
