@@ -11,7 +11,7 @@ from biofw.components.traits import Step
 from biofw.engine.pipeline import ProtocolFacts, run_protocol
 from biofw.engine.plan import Job
 from biofw.engine.settings import Settings
-from biofw.errors import InputError, bullets
+from biofw.errors import InputError, bullets, some
 from biofw.metrics.catalogue import PERCENT, Catalogue
 from biofw.metrics.estimates import Metrics, fair_metrics
 from biofw.metrics.plugin_metrics import catalogue_of
@@ -22,7 +22,7 @@ from biofw.runs.document import Candidate, Parts, ProtocolInfo, Robustness, Robu
 from biofw.systems.builder import Builder
 from biofw.systems.requests import Degradation, Request
 from biofw.systems.syntax import read_line
-from biofw.systems.system_tree import prepared, steps
+from biofw.systems.system_tree import Branch, prepared, steps
 
 
 @dataclass
@@ -56,7 +56,7 @@ class Collection:
             reasons = [f"{name}: {reason}" for name, reason in facts.skipped.items()]
             raise InputError(f"No system suits {protocol.name}:{bullets(reasons, 10)}")
         self.entries += entries
-        self.parts["protocols"].append(_protocol_info(protocol, facts))
+        self.parts["protocols"].append(_protocol_info(protocol, facts, _unit(protocol, jobs, entries)))
         for name, reason in facts.skipped.items():
             self.parts["skipped"].append(Skipped(protocol=protocol.name, name=name, reason=reason))
         for title in dict.fromkeys(title for request in requests for title in request.sweeps):
@@ -94,13 +94,25 @@ def _robustness(on: str, system: str, series: Degradation, curve: list[tuple[flo
     return found | {"unit": series.unit} if series.unit else found
 
 
-def _protocol_info(protocol: Protocol, facts: ProtocolFacts) -> ProtocolInfo:
+def _unit(protocol: Protocol, jobs: Sequence[Job], entries: Sequence[Outcome]) -> str:
+    """Say what a trial is. A matcher with `enrol` sets the protocol's rule for gallery templates aside."""
+    fold, names = protocol.folds[0], [it.info["name"] for it in entries if it.info.get("enrols")]
+    if not names or fold.gallery.sizes.max(initial=0) <= 1:
+        return protocol.unit
+    model = "one model of all the samples of a gallery template"
+    unfused = all(isinstance(job.system, Branch) for job in jobs)
+    if len(names) == len(entries) and unfused and fold.probes.sizes.max(initial=0) <= 1:
+        return f"a probe against {model}"
+    return f"{protocol.unit}, but in {some(names)} a matcher makes {model}"
+
+
+def _protocol_info(protocol: Protocol, facts: ProtocolFacts, unit: str) -> ProtocolInfo:
     said = "Before each system's own steps, {} goes through {}."
     return ProtocolInfo(
         name=protocol.name,
         description=protocol.spec.description,
         synthetic=protocol.spec.synthetic,
-        unit=protocol.unit,
+        unit=unit,
         fingerprints=facts.fingerprints,
         notes=[*protocol.notes, *(said.format(*both) for both in protocol.prepare.items()), *facts.notes],
     )

@@ -28,6 +28,8 @@ def describe_job(job: Job, plan: Plan, extraction: Extraction, folds: Sequence[F
         failed |= {row: reason for row, reason in extraction.failures[chain].items() if rows[row]}
     for node in (node for fold in folds for node in scorers_in(fold.bona_fide)):
         failed |= node.gallery.failures or {} if isinstance(node, BranchScorer) else {}
+        if isinstance(node, BranchScorer) and node.plugin.traits.enrols:
+            info["enrols"] = True
     if named := sorted(failed)[:MAX_FAILURES_NAMED]:
         info["failures"] = [Failure(sample=protocol.samples.names[row], reason=failed[row]) for row in named]
     return info

@@ -197,6 +197,8 @@ class SystemInfo(TypedDict):
     """It ran as one of `-s baselines`."""
     bundled: NotRequired[bool]
     """It is one of biofw's own named systems, and so not the user's."""
+    enrols: NotRequired[bool]
+    """A matcher of it makes one model of each gallery template, in place of the protocol's rule."""
     fusion_of: NotRequired[list[str]]
     """The systems whose score files `--fuse` made it of."""
     cost: NotRequired[Cost]

@@ -183,3 +183,19 @@ def test_cohort_statistics_of_nan_are_the_fusers_fault_and_no_failures():
 
     with pytest.raises(biofw.PluginError, match="must leave NaN out"):
         biofw.evaluate(vectors(), "careless(l1)")
+
+
+def test_the_results_say_that_a_matcher_makes_its_own_models():
+    samples = np.random.default_rng(0).random((40, 4))
+    columns = {
+        "subject": np.arange(40) // 5,
+        "role": (["gallery"] * 3 + ["probe"] * 2) * 8,
+        "embedding": samples,
+    }
+
+    def unit(*systems):
+        return biofw.evaluate(columns, systems).document["protocols"][0]["unit"]
+
+    model = "one model of all the samples of a gallery template"
+    assert unit("scaled_manhattan") == f"a probe against {model}"
+    assert unit("l1", "scaled_manhattan") == f"{unit('l1')}, but in scaled_manhattan a matcher makes {model}"
