@@ -20,8 +20,9 @@ class Dtw(Pairwise):
 
     Each is (points, features), or a vector of points. The distance is the least sum of Euclidean distances
     along a path that pairs their points in order, from both starts to both ends, over the sum of the two
-    lengths. A series without points fails the comparison. Sakoe and Chiba, "Dynamic programming algorithm
-    optimization for spoken word recognition", 1978.
+    lengths. A series without points fails the comparison. After Sakoe and Chiba, "Dynamic programming
+    algorithm optimization for spoken word recognition", 1978, whose symmetric form counts a diagonal step
+    twice, where this counts it once.
 
     penalty: the cost of each step that advances in only one series.
     """

@@ -33,8 +33,7 @@ class Gaussian(NeedsTheWorld):
     """One full Gaussian of a template's frames, against that of the world.
 
     A sample is (frames, features), such as `mfcc` gives. The world is all the training frames. The score is
-    the probe's mean log-likelihood ratio. It needs several times more enrolled frames than features. Gish and
-    Schmidt, "Text-independent speaker identification", 1994.
+    the probe's mean log-likelihood ratio. It needs several times more enrolled frames than features.
     """
 
     def fit(self, training: biofw.Training) -> "_Fitted":
