@@ -27,6 +27,8 @@ class Benchmark:
     sweeps: list[Sweep]
     robustness: list[Robustness]
     skipped: list[Skipped]
+    led_by: str = ""
+    """The metric that sums it up, if not the one that the catalogue puts first."""
 
     @property
     def label(self) -> str:
@@ -47,7 +49,7 @@ class Benchmark:
     @cached_property
     def leading_metric(self) -> str:
         """The key of the metric that sums up the protocol."""
-        return self.catalogue.leading(measured(system["metrics"] for system in self.systems))
+        return self.led_by or self.catalogue.leading(measured(system["metrics"] for system in self.systems))
 
     def values(self, metric: str) -> dict[str, float]:
         """Return each system's figure, where it has one. A failure counts as a rejection."""
@@ -75,7 +77,7 @@ def benchmarks(document: Document) -> list[Benchmark]:
     found, catalogue = [], Catalogue(document.get("metrics", {}))
     for protocol in document["protocols"]:
         parts: Any = itemgetter("systems", "comparisons", "sweeps", "robustness", "skipped")(document)
-        own = ([item for item in part if item["protocol"] == protocol["name"]] for part in parts)
+        own: Any = ([item for item in part if item["protocol"] == protocol["name"]] for part in parts)
         found.append(Benchmark(catalogue, protocol, *own))
     return found
 

@@ -15,6 +15,7 @@ from biofw.report.standing import in_focus
 from biofw.report.tables import attacks, quality, results, studies
 from biofw.report.tables.cells import ReportTable
 from biofw.report.tables.errors import suspect_labels
+from biofw.report.true_accepts import in_true_accepts
 from biofw.report.verdicts import headline, verdicts
 from biofw.runs.document import Document
 
@@ -108,7 +109,7 @@ class Outline:
 
 def outline(document: Document) -> Outline:
     """Return the tables and sentences that every output shows of a document."""
-    parts = benchmarks(document)
+    parts = [in_true_accepts(part) for part in benchmarks(document)]
     chapters = [_chapter(part) for part in parts]
     if len(chapters) == 1:
         return Outline(chapters[0].headline, [], chapters)

@@ -65,7 +65,8 @@ def pairs_on(benchmark: Benchmark, metric: str) -> Iterable[Comparison]:
 def compared_metrics(benchmark: Benchmark) -> list[str]:
     """Return the metrics that have paired tests, with the leading one first."""
     metrics = dict.fromkeys(pair["metric"] for pair in benchmark.comparisons)
-    return sorted(metrics, key=benchmark.catalogue.leading(metrics).__ne__)
+    first = benchmark.led_by if benchmark.led_by in metrics else benchmark.catalogue.leading(metrics)
+    return sorted(metrics, key=first.__ne__)
 
 
 def gaps(benchmark: Benchmark, name: str, metric: str) -> list[Gap]:

@@ -65,9 +65,8 @@ def _of_two(benchmark: Benchmark, found: dict[str, list[Gap]], told: bool) -> It
     """Yield the test of each metric that was asked for, of the EER, and of any other with a new winner."""
     outcomes = {"tie"}
     for place, (metric, (gap, *_)) in enumerate(found.items()):
-        is_main = (
-            not place or metric == "eer" or metric.partition(AGAINST)[0] in benchmark.catalogue.asked_for
-        )
+        is_asked_for = metric.partition(AGAINST)[0] in benchmark.catalogue.asked_for or "@far=" in metric
+        is_main = not place or metric == "eer" or is_asked_for
         if (place or not told) and (is_main or gap.outcome not in outcomes):
             yield gap.pair["verdict"].removesuffix(gap.pair.get("caution", "")).strip()
         outcomes.add(gap.outcome)

@@ -8,6 +8,7 @@ from biofw.metrics.comparisons import amount_text
 from biofw.metrics.estimates import fair_metrics
 from biofw.runs.document import Run
 from biofw.runs.merge import Member, same_trials
+from biofw.runs.true_accepts import leading_metric
 
 
 def regressions(runs: Sequence[Run], labels: Sequence[str], catalogue: Catalogue, points: float) -> list[str]:
@@ -31,7 +32,7 @@ def _in_one_protocol(
     shared = [
         key for key in figures[0] if all(it.get(key) and it[key]["value"] is not None for it in figures)
     ]
-    if (metric := catalogue.leading(shared)) not in shared:
+    if (metric := leading_metric(shared, catalogue)) not in shared:
         raise InputError(f"The runs share no figure on {group[0].protocol['name']} to hold the last one to.")
 
     def merit(member: Member) -> float:

@@ -1,7 +1,8 @@
 """Adds TAR at FAR, which is 1 - FNMR at FMR in the words of face recognition's benchmarks."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from biofw.metrics.catalogue import Catalogue, is_restated
 from biofw.metrics.estimates import Estimate, Metrics
 from biofw.runs.document import Document
 
@@ -11,6 +12,17 @@ def add_true_accepts(document: Document, fars: Sequence[float]) -> None:
     for system in document["systems"]:
         for metrics in system["metrics"], system.get("generalised", {}):
             metrics |= _true_accepts(metrics, fars)
+
+
+def true_accepts_of(metrics: Collection[str]) -> dict[str, str]:
+    """Return the key of the TAR that restates each FNMR among these keys, where one does."""
+    return {key: key.replace("fnmr@fmr", "tar@far") for key in metrics if is_restated(key, metrics)}
+
+
+def leading_metric(metrics: Collection[str], catalogue: Catalogue) -> str:
+    """Return the key that sums up a protocol. TAR at the first FAR takes the place of the EER."""
+    leading = catalogue.leading(metrics)
+    return next(iter(true_accepts_of(metrics).values()), leading) if leading == "eer" else leading
 
 
 def _true_accepts(metrics: Metrics, fars: Sequence[float]) -> Metrics:

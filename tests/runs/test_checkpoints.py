@@ -110,3 +110,25 @@ def test_true_accepts_restate_the_misses_in_score_files_too():
             1 - misses[key] for key in ("value", "high", "low")
         ]
     assert all(title in str(result) for title in ("TAR@FAR=2.5e-3", "TAR@FAR=1e-2", "FNMR at 10% FMR"))
+
+
+@pytest.mark.parametrize("gain", [0.02, 1])
+def test_verdicts_thresholds_and_the_gate_speak_of_true_accepts(gain):
+    scores = np.random.default_rng(0).normal(size=4400) + 2 * (genuine := np.arange(4400) < 400)
+    better = scores + gain * genuine + np.random.default_rng(1).normal(0, 0.2, 4400)
+    runs = [biofw.measure(it, labels=genuine, far=1e-2) for it in (better, scores)]
+    both = biofw.compare(runs)
+    text = " ".join(str(both).split())
+    assert "FMR" not in text
+    assert "FNMR" not in text
+    first, second = (system.metrics["tar@far=0.01"]["value"] for system in both)
+    test = next(it for it in both.comparisons if it["metric"] == "fnmr@fmr=0.01")
+    lead, interval = (
+        f"{100 * (first - second):.1f} points",
+        f"{-100 * test['high']:.1f} to {-100 * test['low']:.1f}",
+    )
+    said = f"by {lead} of TAR@FAR=1e-2" if gain == 1 else f"in TAR@FAR=1e-2: {lead}"
+    assert f"{said}, interval {interval}." in text
+    if gain == 1:
+        with pytest.raises(biofw.RegressionError, match=f"by {lead} in TAR@FAR=1e-2"):
+            biofw.compare(runs, fail_if_worse=0.5)

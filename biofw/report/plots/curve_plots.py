@@ -13,10 +13,12 @@ from biofw.metrics.rates import Roc
 from biofw.report.plots import axes
 from biofw.report.plots.plot import NEUTRAL, Mark, Plot, Series, Style
 from biofw.runs.document import SystemResult
+from biofw.runs.true_accepts import true_accepts_of
 from biofw.trials.tally import Tally
 
 MOST_MARKED_RANKS = 12
 _OF_MATCHERS = "False match rate (%)", "False non-match rate (%)", "True match rate, 1 - FNMR (%)"
+_WITH_FAR = "False accept rate, FAR (%)", "False reject rate, 1 - TAR (%)", "True accept rate, TAR (%)"
 _OF_DETECTORS = "Pooled APCER (%)", "BPCER (%)", "Bona fide accepted, 1 - BPCER (%)"
 FEWEST_BARS, MOST_BARS = 20, 80
 
@@ -51,9 +53,8 @@ def verification(systems: Sequence[Plotted]) -> Iterator[Plot]:
         return
     rarest_match = min(1 / min(roc.roc.impostors for roc in systems), 0.01)
     rarest_miss = min(1 / min(roc.system["counts"]["genuine"] for roc in systems), 0.01)
-    across, up, true_matches = (
-        _OF_DETECTORS if all(it.tally.of_a_detector for it in systems) else _OF_MATCHERS
-    )
+    words = _WITH_FAR if any(true_accepts_of(it.system["metrics"]) for it in systems) else _OF_MATCHERS
+    across, up, true_matches = _OF_DETECTORS if all(it.tally.of_a_detector for it in systems) else words
     x = axes.log_rates(across, rarest_match)
     worst = min(float(np.interp(x.rates[0], *roc.curve[:2])) for roc in systems)
     y = axes.linear_rates(true_matches, worst)
@@ -81,7 +82,10 @@ def _trace(roc: Plotted, x: axes.RateAxis, y: axes.RateAxis, misses: bool) -> Se
     kept[1:-1] = (fmr[:-2] != fmr[2:]) & (tmr[:-2] != tmr[2:])  # not within a straight run
     nearest = np.interp(stops[kept], along, np.arange(len(along))).round().astype(np.int64)
     values = 100 * fmrs[nearest], 100 * (1 - tmrs[nearest]), roc.sign * thresholds[nearest]
-    readings = dict(zip(("FMR (%)", "FNMR (%)", "Threshold"), (it.tolist() for it in values), strict=True))
+    titles = "FMR (%)", "FNMR (%)", "Threshold"
+    if true_accepts_of(roc.system["metrics"]):
+        titles, values = ("FAR (%)", "TAR (%)", "Threshold"), (values[0], 100 * tmrs[nearest], values[2])
+    readings = dict(zip(titles, (it.tolist() for it in values), strict=True))
     across, up = x.positions(fmr[kept]), y.positions(1 - tmr[kept] if misses else tmr[kept])
     return Series(roc.system["name"], roc.style, "line", across.tolist(), up.tolist(), readings)
 

@@ -34,6 +34,7 @@ from biofw.report.tables.cells import (
     text_columns,
 )
 from biofw.runs.document import SystemResult
+from biofw.runs.true_accepts import true_accepts_of
 
 _NO_FAILURES: Estimate = {"value": 0.0, "low": None, "high": None}
 COSTS = {
@@ -130,10 +131,14 @@ def thresholds(benchmark: Benchmark) -> Iterator[ReportTable]:
     """Yield the threshold behind each rate, if any has one."""
     systems = benchmark.systems
     columns: dict[str, Column] = {}
-    for metric in measured(system["metrics"] for system in systems):
+    metrics = measured(system["metrics"] for system in systems)
+    restated = true_accepts_of(metrics)
+    for metric in metrics:
         values = [system["metrics"].get(metric, ABSENT).get("threshold") for system in systems]
         condition = metric.partition("@")[2] if is_built_in(metric) else ""
         title = condition_label(condition) if condition else benchmark.catalogue.label(metric)
+        if metric in restated:
+            title = benchmark.catalogue.label(restated[metric]).partition("@")[2]
         if any(value is not None for value in values) and "@threshold" not in metric:
             title = "EER in development" if metric in ("fmr", "fnmr", "hter") else title
             texts = [threshold_text(value or 0) for value in values]
