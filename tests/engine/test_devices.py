@@ -1,6 +1,7 @@
 """Batches of the size that the user asks for, and one process for a device."""
 
 import os
+import threading
 import time
 
 import numpy as np
@@ -56,6 +57,20 @@ def test_other_processes_feed_the_one_that_holds_the_device(tmp_path, monkeypatc
     assert held[0].metrics == spread[0].metrics
     assert held.document["systems"][0]["failures"] == spread.document["systems"][0]["failures"] != []
     assert 'flat(device="abacus")' in held.document["systems"][0]["system"]
+
+
+def test_new_interpreters_are_not_sent_what_lies_on_the_device(monkeypatch):
+    monkeypatch.setattr(workers, "CAN_FORK", False)
+    monkeypatch.setattr(workers, "SECONDS_WORTH_NEW_INTERPRETERS", 0)
+    weights = threading.Lock()  # which cannot be sent
+
+    @biofw.extractor(batch=True)
+    def flat(images, *, device: str = "abacus"):
+        with weights:
+            return images.reshape(len(images), -1)
+
+    held, plain = biofw.evaluate(COLUMNS, ["flat | l1", "pixels | l1"], jobs=2)
+    assert held.metrics == plain.metrics
 
 
 def test_features_from_a_device_are_cached(tmp_path, cli):

@@ -69,7 +69,7 @@ def _pool(count: int, task: Callable[[Any], Any], fork: bool, logs: Path | None)
 
     from biofw.engine.executors.packing import pack
 
-    arguments = os.getpid(), logs, pack(task), plugin_files()
+    arguments = os.getpid(), logs, pack(task, keep_devices=True), plugin_files()
     environment = {"VECLIB_MAXIMUM_THREADS": "1"}  # Apple's Accelerate takes no limit once it has loaded
     return loky.ProcessPoolExecutor(count, initializer=_start_worker, initargs=arguments, env=environment)
 
