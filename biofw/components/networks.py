@@ -13,6 +13,7 @@ import msgspec
 from biofw.arrays import Array, from_tensor
 from biofw.components.functions import parameter_fields
 from biofw.components.parameters import values_of
+from biofw.components.seeding import generators_restored, seed_generators
 from biofw.errors import InputError, PluginError
 
 DEFAULT_BATCH = 32
@@ -40,14 +41,17 @@ def network_class(source: Any, feeding: Feeding, traits: Mapping[str, Any]) -> t
 
     def load(self: Any) -> Any:
         given = {key: value for key, value in values_of(self).items() if key not in _OWN_PARAMETERS}
-        return _on_device(source(**given) if is_made else source, self.device)
+        with generators_restored():
+            seed_generators("network")  # weights that no file sets must be the same in every process
+            return _on_device(source(**given) if is_made else source, self.device)
 
     def extract_batch(self: Any, images: Array) -> Array:
         size = self.batch_size or DEFAULT_BATCH
         return _embed(self._module, images, self.device, size, feeding, bool(traits["rgb"]))
 
-    def reduce(self: object) -> tuple[object, ...]:
-        return _restore, (source, feeding, traits, values_of(self))
+    def reduce(self: Any) -> tuple[object, ...]:
+        # A module goes as it lies on this step's device, so that workers on the CPU stay off its owner's GPU.
+        return _restore, (source if is_made else self._module, feeding, traits, values_of(self))
 
     namespace = {**traits, "_module": cached_property(load), "extract_batch": extract_batch}
     namespace |= {"__doc__": inspect.getdoc(source) if is_made else None, "__reduce__": reduce}
@@ -96,6 +100,8 @@ def _embed(module: Any, images: Array, device: str, size: int, feeding: Feeding,
                 outputs.append(
                     (output + _embeddings(module(batch.flip(-1)))) / 2 if feeding.mirror else output
                 )
+    except torch.cuda.OutOfMemoryError:
+        raise InputError(f"The memory of {device} ran out. Try a smaller --batch-size than {size}.") from None
     finally:
         for part, training in modes:
             part.training = training

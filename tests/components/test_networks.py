@@ -1,4 +1,4 @@
-"""PyTorch modules as extractors, and tensors as input. All of it runs on the CPU."""
+"""PyTorch modules as extractors, and tensors as input, on the CPU."""
 
 import subprocess
 import sys
@@ -46,6 +46,17 @@ def test_a_function_loads_its_module_once_for_all_the_lines_that_use_it():
     assert loads == [1]
     assert 'mine(seed=1, device="cpu", batch_size=8)' in result.document["systems"][0]["system"]
     assert_conforms(mine)
+
+
+def test_weights_that_no_file_sets_are_the_same_wherever_they_are_made():
+    @biofw.network
+    def untrained():
+        return torch.nn.Conv2d(3, 2, 3)
+
+    first = features("untrained")
+    state = torch.manual_seed(1).get_state()
+    assert np.array_equal(features("untrained"), first)
+    assert torch.equal(torch.get_rng_state(), state)
 
 
 def test_a_module_in_training_is_run_in_eval_mode_and_left_as_it_was():
