@@ -23,6 +23,8 @@ MOST_REGIONS = 24
 """Along one side. A larger grid is drawn as a stack of images."""
 HOLE_COLOUR = COLOURS[3]
 MOST_LINES = 10
+MOST_PIXELS = 1500
+"""Along one side of a panel. Of a larger picture, only every second, third or later pixel is drawn."""
 
 Drawer = Callable[[Axes, Array], object]
 
@@ -45,7 +47,7 @@ def draw_steps(
             if draw := drawers.get(place - 1):
                 draw(panel, array.copy())
             elif in_colour and in_colour[place - 1] and array.shape[2:] == (3,) and array.size:
-                _draw_colour(panel, np.nan_to_num(array.astype(np.float32), posinf=0, neginf=0))
+                _draw_colour(panel, array)
             else:
                 _draw(panel, np.squeeze(array).astype(np.float64))
     return figure
@@ -97,16 +99,26 @@ def _draw(panel: Axes, array: Array) -> None:
 def _draw_image(panel: Axes, image: Array) -> None:
     colours = mpl.colormaps["gray"].with_extremes(bad=HOLE_COLOUR)
     aspect: Literal["auto", "equal"] = "auto" if max(image.shape) > 4 * min(image.shape) else "equal"
-    drawn = panel.imshow(image, cmap=colours, interpolation="nearest", aspect=aspect)
+    thinned, extent = _thinned(image)
+    drawn = panel.imshow(thinned, cmap=colours, interpolation="nearest", aspect=aspect, extent=extent)
     panel.figure.colorbar(drawn, cax=panel.inset_axes((1.03, 0, 0.04, 1)))
 
 
 def _draw_colour(panel: Axes, image: Array) -> None:
     """From 0 to 255, unless a step has put it on a scale of its own."""
+    thinned, extent = _thinned(image)
+    image = np.nan_to_num(thinned.astype(np.float32), posinf=0, neginf=0)
     low, high = float(image.min()), float(image.max())
     if low >= 0 and 1 < high <= 255:
         low, high = 0, 255
-    panel.imshow(((image - low) * (255 / (high - low or 1))).round().astype(np.uint8))
+    panel.imshow(((image - low) * (255 / (high - low or 1))).round().astype(np.uint8), extent=extent)
+
+
+def _thinned(image: Array) -> tuple[Array, tuple[float, float, float, float]]:
+    """As much of an image as a panel can show, and the extent that keeps the axes in its own pixels."""
+    height, width = image.shape[:2]
+    down, across = math.ceil(height / MOST_PIXELS), math.ceil(width / MOST_PIXELS)
+    return image[::down, ::across], (-0.5, width - 0.5, height - 0.5, -0.5)
 
 
 def _draw_regions(panel: Axes, features: Array) -> None:
