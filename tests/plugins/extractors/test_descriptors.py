@@ -114,7 +114,7 @@ def test_what_does_not_fit_is_refused():
         MultiscaleLbp(radii=())
 
 
-def test_daisy_passes_each_parameter_on_and_ignores_gain_and_offset():
+def test_daisy_is_that_of_scikit_image_and_ignores_gain_and_offset():
     settings = {"step": 5, "radius": 6, "rings": 2, "histograms": 3, "orientations": 4}
     features = DaisyGrid(**settings).extract(3 * IMAGE + 7)
     assert (features.shape, features.dtype) == ((5, 4, 28), np.float32)
