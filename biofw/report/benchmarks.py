@@ -27,6 +27,8 @@ class Benchmark:
     sweeps: list[Sweep]
     robustness: list[Robustness]
     skipped: list[Skipped]
+    led_by: str = ""
+    """The metric that sums it up, if not the one that the catalogue puts first."""
 
     @property
     def label(self) -> str:
@@ -47,7 +49,7 @@ class Benchmark:
     @cached_property
     def leading_metric(self) -> str:
         """The key of the metric that sums up the protocol."""
-        return self.catalogue.leading(measured(system["metrics"] for system in self.systems))
+        return self.led_by or self.catalogue.leading(measured(system["metrics"] for system in self.systems))
 
     def values(self, metric: str) -> dict[str, float]:
         """Return each system's figure, where it has one. A failure counts as a rejection."""
