@@ -2,10 +2,17 @@
 
 import json
 import sys
+from functools import partial
 
 from tests.benchmarks.commands import HERE, _biofw, _figures
 from tests.benchmarks.harness import Row, in_turns, need, real_data, run
 from tests.ijb_stand_in import write_ijb
+
+IJB_WAYS = {
+    "pairs": "a script, by blocks of pairs",
+    "square": "a script, by the product of all templates",
+    "sides": "a script, by the product of the two sides",
+}
 
 
 def photographs(setting):
@@ -29,13 +36,10 @@ def ijb(setting):
     ours, *scripts = in_turns(
         1 if setting.quick else 4,
         lambda: _biofw(setting, "evaluate", meta, "--format", f'ijb("{embeddings}")'),
-        lambda: run([*script, "pairs"], setting.scratch),
-        lambda: run([*script, "matrix"], setting.scratch),
+        *(partial(run, [*script, way], setting.scratch) for way in IJB_WAYS),
     )
     figures, memory = _figures(ours), embeddings.stat().st_size + 1.5e9
-    for peer, theirs in zip(
-        ["a script, by blocks of pairs", "a script, by one matrix"], scripts, strict=True
-    ):
+    for peer, theirs in zip(IJB_WAYS.values(), scripts, strict=True):
         agree = all(
             abs(figures[f"tar@far={far}"] - tar) < 1e-4 for far, tar in json.loads(theirs.output).items()
         )

@@ -1,7 +1,7 @@
 """IJB-C's 1:1 protocol in NumPy, which pools once and multiplies: python ijb_script.py META EMBEDDINGS WAY.
 
-The way is `pairs`, a block of listed pairs at a time as in InsightFace, or `matrix`, every template of one
-side against every one of the other. It prints TAR at each FAR.
+The way is `pairs`, a block of listed pairs at a time as in InsightFace; `square`, every template against
+every other; or `sides`, only those of one side against those of the other. It prints TAR at each FAR.
 """
 
 import json
@@ -37,7 +37,11 @@ def by_pairs(features, first, second):
     return np.concatenate([np.vecdot(features[first[it]], features[second[it]]) for it in blocks])
 
 
-def by_matrix(features, first, second):
+def by_square(features, first, second):
+    return (features @ features.T)[first, second]
+
+
+def by_sides(features, first, second):
     left, right = (np.bincount(side, minlength=len(features)) > 0 for side in (first, second))
     return (features[left] @ features[right].T)[(left.cumsum() - 1)[first], (right.cumsum() - 1)[second]]
 
@@ -48,7 +52,9 @@ def main(meta, embeddings, way):
     numbers, features = pooled(np.load(embeddings), templates, media)
     row = np.zeros(numbers.max() + 1, np.int32)
     row[numbers] = np.arange(len(numbers))
-    scores = {"pairs": by_pairs, "matrix": by_matrix}[way](features, row[first], row[second])
+    scores = {"pairs": by_pairs, "square": by_square, "sides": by_sides}[way](
+        features, row[first], row[second]
+    )
     print(json.dumps(true_accepts(scores, labels == 1)))
 
 
