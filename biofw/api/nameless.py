@@ -34,9 +34,13 @@ def dealt_by_score(systems: Sequence[ScoredSystem]) -> Sequence[ScoredSystem]:
 
 def _digest(system: ScoredSystem) -> Array:
     """A hash of each row. Rows with equal ones can take each other's place."""
-    rows, fold = system.rows, np.zeros(len(system.scores), np.int64)
-    fold[rows.rows] = 0 if rows.trials.fold is None else rows.trials.fold
-    return _hashed([np.add(system.scores, 0.0, dtype=np.float64).view(np.uint64), system.classes, fold])
+    rows, fold_or_claim = system.rows, np.zeros(len(system.scores), np.int64)
+    fold_or_claim[rows.rows] = 0 if rows.trials.fold is None else rows.trials.fold
+    if rows.attacks is not None and rows.attacks.subject is not None:
+        fold_or_claim[rows.attack_rows] = rows.attacks.subject
+    return _hashed(
+        [np.add(system.scores, 0.0, dtype=np.float64).view(np.uint64), system.classes, fold_or_claim]
+    )
 
 
 def _hashed(columns: Sequence[Array]) -> Array:
@@ -66,5 +70,6 @@ def _in_order(rows: ScoreRows, order: Ints, deal: str) -> ScoreRows:
     if rows.attacks is None or rows.attack_rows is None:
         return found
     attacked, which = moved(rows.attack_rows)
-    attacks = replace(rows.attacks, species=rows.attacks.species[which], subject=None)
+    claimed = None if rows.attacks.subject is None else rows.attacks.subject[which]
+    attacks = replace(rows.attacks, species=rows.attacks.species[which], subject=claimed)
     return replace(found, attacks=attacks, attack_rows=attacked)

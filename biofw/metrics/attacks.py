@@ -64,6 +64,8 @@ def attack_rates(tally: Tally, bona_fide: Statistics) -> tuple[dict[str, Statist
         if source.startswith(("eer", "fnmr@fmr")) and not tally.of_a_detector:
             # The threshold came from these same subjects, and would move with another draw of them.
             noise, low, high = verification.threshold_noise(threshold, equal=source == "eer")
+            if noise.anonymous:  # its clusters are none of the attacks', so its variance only adds to theirs
+                noise = replace(noise, shifts=np.zeros_like(noise.shifts), doubled=-noise.variance)
             between = (attacks.score >= low) & (attacks.score < high)
             for at, rows in enumerate(parts):
                 jackknife = found[at].jackknife.plus(1, noise, -float(between[rows].mean()))

@@ -54,7 +54,7 @@ def orders(scores):
         ([*NAMES, "attack"], ["min_dcf", "cllr", "subject_eer"]),
         (["gallery_subject", "label", "fold"], ["cllr", "subject_eer"]),
         (["label", "fold"], [*COSTS, "subject_eer"]),
-        (["label", "attack"], ["min_dcf", "cllr"]),
+        (["gallery", "label", "attack"], ["min_dcf", "cllr"]),
         (["attack"], ["min_dcf", "cllr"]),
     ],
     ids=["searches", "attacks", "claims", "nameless", "nameless attacks", "detector"],
