@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import biofw
+from tests.scorefiles.synthetic import columns
 
 
 def search(subjects=40, seed=0, first=0):
@@ -120,3 +121,8 @@ def test_unnamed_trials_that_were_sorted_are_refused():
     scores = np.random.default_rng(0).normal(size=100)
     with pytest.raises(biofw.InputError, match="sorted by score"):
         biofw.measure({"a": scores, "b": np.sort(scores)}, labels=np.arange(100) < 50, fuse="logistic")
+
+
+def test_six_subjects_are_enough_to_hold_some_out():
+    result = biofw.measure(columns(subjects=6, probes=8), fuse="logistic")
+    assert result["calibrated"].metrics["cllr"]["value"] < result[0].metrics["cllr"]["value"]

@@ -89,16 +89,19 @@ def _on_other_subjects(fuser: Step, tested: Branches) -> Floats:
         why = "needs six subjects or more to hold some out" if parts < 3 else "scores whole searches"
         raise InputError(f"{fuser.name} learns from scores, and {why}. Give it other trials with --dev.")
     first, second = first % parts, second % parts
+    own_parts = 1 << first | 1 << second
     # A trial within one part takes the others in turn, so that both classes meet the same fits.
     second = np.where(first == second, (first + 1 + turn % (parts - 1)) % parts, second)
     held = np.full(tested.scores.shape[1], 0b11, np.int8)
-    held[rows.rows] = both = 1 << first | 1 << second
+    held[rows.rows] = 1 << first | 1 << second
     if rows.attacks is not None and rows.attacks.subject is not None and not rows.attacks.detector:
-        held[rows.attack_rows] = 1 << rows.attacks.subject % parts | 1 << (rows.attacks.subject + 1) % parts
+        claimed = index.person(rows.attacks.subject)
+        held[rows.attack_rows] = 1 << claimed % parts | 1 << (claimed + 1) % parts
     fused = np.empty(len(held))
     for left_out in (1 << one | 1 << other for one, other in combinations(range(parts), 2)):
         if len(own := np.flatnonzero(held == left_out)):
-            fitted = _fit(fuser, tested, rising[both[rising] & left_out == 0], MOST_TRAINING_TRIALS // 10)
+            others = rising[own_parts[rising] & left_out == 0]
+            fitted = _fit(fuser, tested, others, MOST_TRAINING_TRIALS // 10)
             fused[own] = _scorer(fitted, tested.scores[:, own], BATCH).pairs(*[np.arange(len(own))] * 2)
     return fused
 
