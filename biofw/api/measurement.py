@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain, repeat
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from biofw.api.arguments import (
 from biofw.api.fusion import CALIBRATION_METRICS, fused_system, parse_fuser, tests_of_calibration
 from biofw.api.outcomes import PROTOCOL, outcomes
 from biofw.api.result import Result
+from biofw.api.score_reading import ScoreReading
 from biofw.api.score_sources import (
     as_paths,
     is_key,
@@ -32,132 +32,22 @@ from biofw.api.score_sources import (
     trial_tables,
 )
 from biofw.api.scored_system import ScoredSystem, with_development
-from biofw.arrays import Bools, Floats
 from biofw.components.registry import Registry
-from biofw.data.columns import Columns, names_distances
 from biofw.data.declarations import ColumnNames, Declarations, paired_joins
 from biofw.data.formats import ListReader
-from biofw.data.matrices import bands
-from biofw.data.tables import Table
 from biofw.data.text import normalise
-from biofw.engine.executors.resources import usable_memory
-from biofw.engine.listed_trials import bytes_a_trial, check_trials_fit
+from biofw.engine.listed_trials import bytes_a_trial
 from biofw.errors import InputError
 from biofw.files import PathLike
 from biofw.metrics.plugin_metrics import catalogue_of, ranks_mates
 from biofw.metrics.summary import DEFAULT_FMRS, Outcome
-from biofw.protocols.retrieval import NO_COLUMN, excluding_column, exclusion_note
-from biofw.protocols.roles import SET_WORDS, divide_sets
+from biofw.protocols.retrieval import NO_COLUMN
 from biofw.runs.assemble import assemble, development_notes, make_record, reversal_notes
 from biofw.runs.document import Parts, ProtocolInfo, SystemResult
 from biofw.runs.placement import check_writable
 from biofw.runs.true_accepts import add_true_accepts
 from biofw.systems.syntax import build_call
-from biofw.trials.score_columns import settle_columns
-from biofw.trials.score_rows import TruePairs, read_score_rows
-from biofw.trials.sided_columns import on_both_sides, row_names, with_quality, without_same_source
 from biofw.trials.tally_arrays import trial_keys
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """The user's word on how the tables are to be understood."""
-
-    score_columns: Sequence[str]
-    label_column: str | None
-    true_pairs: TruePairs | None
-    distance: bool
-    by: str | None
-    needs_genuine: bool
-    """Impostors alone give only the FMR at a threshold from elsewhere."""
-    exclude_same: str | None = None
-    ranks_mates: bool = False
-    quality: Sequence[str] = ()
-    keeps_names: bool = False
-    bytes_a_trial: int = 0
-    """What a metric of trials will take, if there is one."""
-
-    @property
-    def named(self) -> list[str]:
-        return [*self.score_columns, *filter(None, [self.label_column])]
-
-    def systems(self, tables: Iterable[tuple[str, Table]]) -> Iterator[ScoredSystem]:
-        needs_rows = self.named or self.true_pairs or self.by or self.quality or self.keeps_names
-        for name, table in tables:
-            if self.bytes_a_trial:
-                trials = table.matrix.scores.size if table.matrix else len(table)
-                check_trials_fit(trials, table.origin, self.bytes_a_trial, usable_memory())
-            table = table.listed() if needs_rows or self.bytes_a_trial else table
-            columns = settle_columns(table, self.score_columns, self.label_column, self.by)
-            evaluation, development = _sets(table, self.by)
-            fixing = (
-                replace(self, by=None, quality=())._of(name, development, columns)
-                if development
-                else repeat(None)
-            )
-            for system, other in zip(self._of(name, evaluation, columns), fixing, strict=False):
-                yield replace(system, development=other)
-
-    def _of(self, name: str, table: Table, columns: Columns) -> Iterator[ScoredSystem]:
-        if not columns.of_people and (samples := row_names(table, columns)):
-            # Nameless trials are paired by position, so a detector's files are put in one order.
-            table = table.select(np.argsort(table.names(samples[0]).codes, kind="stable"))
-        rows = read_score_rows(table, columns, self.by, self.true_pairs)
-        if self.needs_genuine and not rows.trials.genuine.any():
-            raise _no_genuine_trials(table, columns)
-        if same := excluding_column(self.exclude_same, on_both_sides(table), self.ranks_mates):
-            rows = without_same_source(rows, table, same)
-            table.notes.append(exclusion_note(same))
-        rows = with_quality(rows, table, self.quality) if self.quality else rows
-        names = [*map(table.names, row_names(table, columns))] if self.keeps_names else []
-        for column in columns.scores:
-            distance, scores = self.distance or names_distances(column), table.numbers(column)
-            title = name if len(columns.scores) == 1 else column
-            every = (band for *_, band in bands(table.matrix.scores)) if table.matrix else [scores]
-            if fails := distance and _only_negative_is_minus_one(every):
-                table.notes.append(f"No distance is negative, so each -1 in {column!r} is a failure.")
-            alike = partial(_higher_is_alike, distance=distance, minus_one_fails=fails)
-            system = ScoredSystem(
-                title, Path(table.origin).name, rows, alike(scores), distance, table.notes, names
-            )
-            yield replace(system, matrix=table.matrix and (table.matrix, alike))
-
-
-def _only_negative_is_minus_one(parts: Iterable[Floats]) -> bool:
-    found = False
-    for negative in (part[part < 0] for part in parts):
-        if (negative != -1).any():
-            return False
-        found |= bool(negative.size)
-    return found
-
-
-def _higher_is_alike(numbers: Floats, distance: bool, minus_one_fails: bool) -> Floats:
-    numbers = np.where(numbers == -1, np.nan, numbers) if minus_one_fails else numbers
-    return -numbers if distance else numbers
-
-
-def _sets(table: Table, by: str | None) -> tuple[Table, Table | None]:
-    """Return the evaluation set's rows, and the development set's if the column `set` has both."""
-    sets = {SET_WORDS.get(value.casefold()) for value in table.names("set").values} if "set" in table else ()
-    if "development" not in sets or "evaluation" not in sets or normalise(by or "") == "set":
-        return table, None
-    evaluation, development = divide_sets(table, None, np.ones(len(table), bool))
-    table.notes.append("The figures are those of the evaluation set. The development set fixes thresholds.")
-    return table.select(np.flatnonzero(evaluation)), table.select(np.flatnonzero(cast(Bools, development)))
-
-
-def _no_genuine_trials(table: Table, columns: Columns) -> InputError:
-    cause = f"{' '.join(columns.labels)!r} marks every trial as an impostor's. Is another column the --label?"
-    if columns.probe_subject and columns.gallery_subject:
-        cause = (
-            f"{columns.probe_subject!r} never equals {columns.gallery_subject!r}. Do both name subjects, "
-            "and in the same way? If the columns are others, name them with --columns."
-        )
-    return InputError(
-        f"{table.origin} has no genuine trials. It was read as the columns {', '.join(table.columns)}, "
-        f"and {cause} For the FMR of impostors alone, give --threshold."
-    )
 
 
 def measure(
@@ -218,7 +108,7 @@ def measure(
         check_writable(Path(out))
     joins = paired_joins(join, join_columns)
     key = [(true_pairs, None)] if is_key(true_pairs) else []
-    reading = _Reading(
+    reading = ScoreReading(
         [*map(normalise, as_list(score_column))],
         None if label_column is None else normalise(label_column),
         None if true_pairs is None or key else read_true_pairs(true_pairs),

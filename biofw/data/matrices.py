@@ -3,7 +3,7 @@
 import mmap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -65,8 +65,8 @@ def bands(matrix: Array) -> Iterator[tuple[slice, slice, Floats]]:
     for some in stretches(lines, _BAND_SCORES // length + 1):
         rows, columns = (slice(0, length), some) if is_by_columns else (some, slice(0, length))
         yield rows, columns, np.asarray(matrix[rows, columns], np.result_type(matrix, np.float32))
-        if isinstance(mapping, np.memmap) and mapping.mode == "r" and hasattr(mapping.base, "madvise"):
-            mapping.base.madvise(mmap.MADV_DONTNEED)
+        if isinstance(mapping, np.memmap) and mapping.mode == "r" and hasattr(mmap, "MADV_DONTNEED"):
+            cast(mmap.mmap, mapping.base).madvise(mmap.MADV_DONTNEED)
 
 
 def scores_at(matrix: Array, row: Ints, column: Ints) -> Floats:

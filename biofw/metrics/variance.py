@@ -209,10 +209,8 @@ def filled_clusters(index: TrialIndex) -> int:
 def by_cluster(cluster: Ints, weights: Array | None = None) -> Array:
     """Count the trials of each cluster, or sum their weights."""
     parts = stretches(len(cluster) or 1, _CACHED_TRIALS)  # np.bincount first widens all that it is given
-    return np.sum(
-        [np.bincount(cluster[at], None if weights is None else weights[at], MAX_CLUSTERS) for at in parts],
-        axis=0,
-    )
+    found = [np.bincount(cluster[at], None if weights is None else weights[at], MAX_CLUSTERS) for at in parts]
+    return np.asarray(np.sum(found, axis=0))
 
 
 def by_dyad(index: TrialIndex, first: Ints, second: Ints, weights: Array | None = None) -> Array:

@@ -77,15 +77,15 @@ def benchmarks(document: Document) -> list[Benchmark]:
     found, catalogue = [], Catalogue(document.get("metrics", {}))
     for protocol in document["protocols"]:
         parts: Any = itemgetter("systems", "comparisons", "sweeps", "robustness", "skipped")(document)
-        own = ([item for item in part if item["protocol"] == protocol["name"]] for part in parts)
-        systems, *others = own
-        of_detectors = bool(systems) and all(map(_is_a_detector, systems))
-        found.append(Benchmark(replace(catalogue, of_detectors=of_detectors), protocol, systems, *others))
+        own: Any = ([item for item in part if item["protocol"] == protocol["name"]] for part in parts)
+        found.append(Benchmark(catalogue, protocol, *own))
+        if found[-1].systems and all(map(_is_a_detector, found[-1].systems)):
+            found[-1] = replace(found[-1], catalogue=replace(catalogue, of_detectors=True))
     return found
 
 
 def _is_a_detector(system: SystemResult) -> bool:
-    return any(metric.startswith("bpcer") for metric in system["metrics"])
+    return any(metric.startswith("bpcer@apcer=") for metric in system["metrics"])
 
 
 def ranked(values: Mapping[str, float | None], sign: int) -> list[str]:
