@@ -9,7 +9,7 @@ from biofw.errors import InputError
 BYTES_A_LISTED_TRIAL = 200
 """What a metric of trials takes at its peak, as measured with subject_eer on all pairs."""
 BYTES_IN_PARTS = 80
-"""The same for a score file and a metric that takes its trials in parts, as measured with cllr."""
+"""The same for a score file and a pointwise metric, with room to spare: cllr on nameless scores takes 44."""
 
 
 def bytes_a_trial(metrics: Mapping[str, Step]) -> int:
