@@ -132,9 +132,9 @@ def gathered(values: Array, indices: Ints, out: Array | None = None) -> Array:
     return found
 
 
-def looked_up(numbers: Ints, indices: Ints) -> Ints:
-    """Return `numbers[indices]` which needs no copy if each number is its own index."""
-    return indices if np.array_equal(numbers, np.arange(len(numbers))) else numbers[indices]
+def recoded(numbers: Ints, indices: Ints, out: Ints | None = None) -> Ints:
+    """Do the same for whole numbers, but return `indices` itself if each number is its own index."""
+    return indices if np.array_equal(numbers, np.arange(len(numbers))) else gathered(numbers, indices, out)
 
 
 def equal_at(left: Ints, left_rows: Ints, right: Ints, right_rows: Ints) -> Bools:

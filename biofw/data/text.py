@@ -12,7 +12,7 @@ from unicodedata import normalize
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from biofw.arrays import CACHED_ITEMS, Array, Bools, Floats, Ints, gathered, stretches
+from biofw.arrays import CACHED_ITEMS, Array, Bools, Floats, Ints, gathered, recoded, stretches
 
 Item = TypeVar("Item")
 
@@ -152,7 +152,7 @@ class Names(Sequence[str]):
     def respelt(self, values: Sequence[str]) -> "Names":
         """Return the column with each value replaced by its counterpart, which may merge some."""
         merged = Names.of(values)
-        return Names(merged.values, _recoded(self.codes, merged.codes))
+        return Names(merged.values, recoded(merged.codes, self.codes))
 
     def at(self, rows: Ints) -> list[str]:
         """Return the text of some rows."""
@@ -174,11 +174,7 @@ def shared_codes(*columns: Names) -> tuple[list[str], list[Ints]]:
     merged = Names.of([value for column in columns for value in column.values])
     starts = np.cumsum([0, *(len(column.values) for column in columns)])
     own = (merged.codes[start:stop] for start, stop in pairwise(starts))
-    return merged.values, [_recoded(one.codes, codes) for one, codes in zip(columns, own, strict=True)]
-
-
-def _recoded(codes: Ints, new: Ints, out: Ints | None = None) -> Ints:
-    return codes if np.array_equal(new, np.arange(len(new))) else gathered(new, codes, out)
+    return merged.values, [recoded(codes, one.codes) for one, codes in zip(columns, own, strict=True)]
 
 
 def combined(first: Ints, second: Ints, count: int) -> Ints:
@@ -219,4 +215,4 @@ def places_among(used: Ints, codes: Ints, places: Ints, out: Ints | None = None)
         return places[np.searchsorted(used, codes)]
     table = np.zeros(used[-1] + 1, places.dtype)
     table[used] = places
-    return _recoded(codes, table, out).astype(places.dtype, copy=False)
+    return recoded(table, codes, out).astype(places.dtype, copy=False)

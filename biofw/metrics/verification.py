@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from biofw.arrays import Array, Floats, Ints, looked_up
+from biofw.arrays import Array, Floats, Ints, recoded
 from biofw.metrics.ordering import in_order_of
 from biofw.metrics.rates import Roc, why_too_rare
 from biofw.metrics.variance import (
@@ -133,7 +133,7 @@ class Verification:
         index, trials, edges = tally.index, tally.genuine, tally.impostors.bins.edges
         if group is not None:
             trials = trials.select((index.probe_group == group)[trials.probe])
-        subject = looked_up(index.probe_subject, trials.probe)
+        subject = recoded(index.probe_subject, trials.probe)
         mates = ListedSide(index, trials.score, subject, generalised=generalised, rising=trials.rising)
         others = BinnedSide(tally, group, generalised=generalised)
         cells = count_cells(edges, mates.rising, mates.failed)

@@ -7,7 +7,7 @@ from math import inf
 
 import numpy as np
 
-from biofw.arrays import Bools, Floats, Ints, looked_up
+from biofw.arrays import Bools, Floats, Ints, recoded
 from biofw.components.boundaries import ScoredTrials
 from biofw.errors import InputError
 from biofw.trials.bins import FAILED, Bins, distinct, sorted_scores
@@ -276,8 +276,8 @@ class Tally:
 
     def with_scored(self, trials: Trials, genuine: Bools | None = None) -> "Tally":
         """Return the tally with its `scored` trials. By default, the subjects say which are genuine."""
-        probed = looked_up(self.index.probe_subject, trials.probe)
-        claimed = looked_up(self.index.template_subject, trials.template)
+        probed = recoded(self.index.probe_subject, trials.probe)
+        claimed = recoded(self.index.template_subject, trials.template)
         genuine = probed == claimed if genuine is None else genuine
         scores = trials.score.astype(np.float64, copy=False)
         scored = ScoredTrials(scores, genuine, trials.probe, probed, claimed, self.index.unordered)

@@ -15,6 +15,7 @@ from biofw.trials.tally import (
     ImpostorCounts,
     PairList,
     RankState,
+    Searches,
     Tally,
     TrialIndex,
     Trials,
@@ -79,6 +80,15 @@ class TrialSet:
         bins = Bins.from_sorted(beside_impostors(mates.rising, rising), rising, pinned)
         impostors = ImpostorCounts.zeros(bins, len(index.subjects))
         _add(impostors, 0, index, _in_parts(trials, impostor), rising)
+        ranks, searches = self._searches(trials, mates, impostor)
+        pairs = None if self.fold is None else PairList(trials, self.genuine, self.fold)
+        tally = Tally(index, mates, impostors, ranks.false_matches(), probes, templates, searches, pairs)
+        groups = _count_groups(index, trials.select(impostor), bins) if index.groups else None
+        return replace(tally, listing=self.listing, group_impostors=groups)
+
+    def _searches(self, trials: Trials, mates: Trials, impostor: Bools) -> tuple[RankState, Searches | None]:
+        """Find each probe's best impostor and, if the trials are searches, its mate's rank."""
+        index = self.index
         ranks, mate_score = RankState.empty(len(index.probes)), np.full(len(index.probes), np.nan)
         mated = np.zeros(len(index.probes), bool)
         if self.ranks:
@@ -97,11 +107,7 @@ class TrialSet:
             if self.ranks:
                 np.add.at(ranks.beaten_by, others.probe[others.score >= mate_score.take(others.probe)], 1)
         ranks.top_template = np.append(by_name, -1)[first]
-        searches = ranks.searches(mated, mate_score) if self.ranks else None
-        pairs = None if self.fold is None else PairList(trials, self.genuine, self.fold)
-        tally = Tally(index, mates, impostors, ranks.false_matches(), probes, templates, searches, pairs)
-        groups = _count_groups(index, trials.select(impostor), bins) if index.groups else None
-        return replace(tally, listing=self.listing, group_impostors=groups)
+        return ranks, ranks.searches(mated, mate_score) if self.ranks else None
 
 
 def anonymous_index(genuine: Bools, groups: Names | None = None) -> tuple[TrialIndex, Ints, Ints]:

@@ -83,7 +83,9 @@ def _trace(roc: Plotted, x: axes.RateAxis, y: axes.RateAxis, misses: bool) -> Se
     nearest = np.interp(stops[kept], along, np.arange(len(along))).round().astype(np.int64)
     values = 100 * fmrs[nearest], 100 * (1 - tmrs[nearest]), roc.sign * thresholds[nearest]
     titles = "FMR (%)", "FNMR (%)", "Threshold"
-    if true_accepts_of(roc.system["metrics"]):
+    if roc.tally.of_a_detector:
+        titles = "APCER (%)", "BPCER (%)", "Threshold"
+    elif true_accepts_of(roc.system["metrics"]):
         titles, values = ("FAR (%)", "TAR (%)", "Threshold"), (values[0], 100 * tmrs[nearest], values[2])
     readings = dict(zip(titles, (it.tolist() for it in values), strict=True))
     across, up = x.positions(fmr[kept]), y.positions(1 - tmr[kept] if misses else tmr[kept])
