@@ -48,6 +48,6 @@ def _in_one_protocol(
                 metric, "generalised" in one.system or "generalised" in best.system
             )
             yield (
-                f"On {one.protocol['name']}, {one.system['name']} of {one.run} is worse than "
+                f"On {group[0].protocol['name']}, {one.system['name']} of {one.run} is worse than "
                 f"{best.system['name']} of {best.run} by {amount} in {what}."
             )
