@@ -60,8 +60,11 @@ class BranchScorer:
         own_gallery, at_gallery = renumbered(gallery, np.int32)
         left, right = self.probes.templates.select(own_probes), self.gallery.templates.select(own_gallery)
         if len(left.rows) > len(left) or len(right.rows) > len(right):  # a pair is a block of samples
-            one_by_one = zip(probes[:, np.newaxis], gallery[:, np.newaxis], strict=True)
-            return np.concatenate([self.matrix(probe, template)[0] for probe, template in one_by_one])
+            order = np.argsort(at_gallery, kind="stable")  # each template meets all its probes in one call
+            groups = np.split(order, np.cumsum(np.bincount(at_gallery))[:-1])
+            scores = np.concatenate([self.matrix(probes[some], gallery[some[:1]])[:, 0] for some in groups])
+            scores[order] = scores.copy()
+            return scores
         if not self.plugin.traits.compares_listed:
             cuts = np.cumsum([len(few) for few in self.probes.blocks(probes)])[:-1]
             blocks = zip(
