@@ -72,10 +72,10 @@ def _with_key(table: Table, key: Table) -> Table:
     keys += [("fold", "fold")] * ("fold" in table and "fold" in key)
     rows = matching_rows(table, key, keys)
     _refuse_absent(table, key, keys, rows, "If the sides are in another order, name them with --columns.")
-    back = [(theirs, ours) for ours, theirs in keys]
-    _refuse_absent(
-        key, table, back, matching_rows(key, table, back, unique=False), "A failure needs a row with NaN."
-    )
+    if not np.bincount(rows, minlength=len(key)).all():  # the key has further rows, which may be repeats
+        back = [(theirs, ours) for ours, theirs in keys]
+        found = matching_rows(key, table, back, unique=False)
+        _refuse_absent(key, table, back, found, "A failure needs a row with NaN.")
     for label in filter(is_sure_label, key.parts.labels):  # here a message can still name the key's row
         cells = key.names(label)
         key.refuse(
@@ -114,10 +114,9 @@ def matching_rows(table: Table, other: Table, keys: Keys, unique: bool = True) -
     ours: Ints = np.zeros(len(table), np.int64)
     theirs: Ints = np.zeros(len(other), np.int64)
     for own, counterpart in keys:
-        sides = [
-            it.respelt([*map(slashed, it.values)]) for it in (table.names(own), other.names(counterpart))
-        ]
-        if set(sides[0].values).isdisjoint(sides[1].values):
+        sides = [table.names(own), other.names(counterpart)]
+        sides = [it if (new := [*map(slashed, it.values)]) == it.values else it.respelt(new) for it in sides]
+        if sides[0].values[:1] != sides[1].values[:1] and set(sides[0].values).isdisjoint(sides[1].values):
             sides = [
                 it.respelt([re.sub(r"\.[A-Za-z]\w{1,4}$", "", name) for name in it.values]) for it in sides
             ]
@@ -139,7 +138,8 @@ def matching_rows(table: Table, other: Table, keys: Keys, unique: bool = True) -
                 )
     if np.array_equal(ours, theirs):
         return np.arange(len(ours))
-    place = np.searchsorted(rising, ours).clip(max=len(rising) - 1)
+    place, in_turn = np.empty(len(ours), np.intp), np.argsort(ours)  # a search in order stays in the cache
+    place[in_turn] = np.searchsorted(rising, ours[in_turn]).clip(max=len(rising) - 1)
     return np.where(rising[place] == ours, order[place], _ABSENT)
 
 
