@@ -171,9 +171,7 @@ class Names(Sequence[str]):
 
 def shared_codes(*columns: Names) -> tuple[list[str], list[Ints]]:
     """Return the values of several columns as one sorted list, and each column's codes into that."""
-    if columns and all(
-        column.values == columns[0].values for column in columns[1:]
-    ):  # as in a list and its key
+    if columns and all(it.values == columns[0].values for it in columns[1:]):  # as in a list and its key
         return columns[0].values, [column.codes for column in columns]
     merged = Names.of([value for column in columns for value in column.values])
     starts = np.cumsum([0, *(len(column.values) for column in columns)])

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
@@ -73,6 +74,21 @@ def test_results_are_the_same_on_any_number_of_processes(run, monkeypatch, fork)
     together, processes = run(jobs=2)
     assert len(processes) > 1
     assert together == alone == run(jobs=3)[0]
+
+
+@pytest.mark.usefixtures("eager")
+@pytest.mark.parametrize("fork", [True, False] if workers.CAN_FORK else [False])
+def test_an_error_in_one_worker_ends_the_others_and_is_what_the_caller_sees(monkeypatch, fork):
+    monkeypatch.setattr(workers, "CAN_FORK", fork)
+    monkeypatch.setattr(workers, "HANG_AFTER_FORK", frozenset())
+
+    def task(item):
+        if not item:
+            raise biofw.InputError("the first is bad")
+        threading.Event().wait()
+
+    with pytest.raises(biofw.InputError, match="the first is bad"):
+        list(workers.Workers(2).map(task, [0, 1, 2], ""))
 
 
 @pytest.mark.parametrize("draw", [random.random, random.randrange, np.random.rand])

@@ -48,9 +48,12 @@ def processes(count: int, task: Callable[[Any], Any], fork: bool) -> Iterator[Ca
         except BrokenExecutor:
             pool.shutdown()
             raise _death_error(dead, logs) from None
-        except BaseException:
-            for process in [*workers.values()]:  # or Ctrl-C would wait for the running tasks
-                process.kill()
+        except BaseException:  # an error, or Ctrl-C, must not wait for the running tasks
+            if fork:
+                for process in [*workers.values()]:
+                    process.kill()
+            else:
+                pool.shutdown(kill_workers=True)
             raise
         finally:
             pool.shutdown()
