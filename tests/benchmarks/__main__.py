@@ -1,7 +1,7 @@
 """Times biofw and its peers in the same run, checks that they agree, and prints the ratios.
 
 Peers come from the dependency group `peers`, and real faces from the folder in BIOFW_TEST_DATA. The exit
-status is 1 if any result disagrees with its peer's.
+status is 1 if any result disagrees with its peer's, or a command fails.
 """
 
 import argparse
@@ -60,7 +60,7 @@ def main():
         parser.error(
             f"no benchmark is called {', '.join(sorted(unknown))}; choose from {', '.join(BENCHMARKS)}"
         )
-    rows = []
+    rows, failed = [], False
     for name in arguments.names or BENCHMARKS:
         print(f"{name} ...", file=sys.stderr)
         with tempfile.TemporaryDirectory() as scratch:
@@ -68,8 +68,11 @@ def main():
                 rows += BENCHMARKS[name](Setting(arguments.quick, Path(scratch)))
             except UnavailableError as reason:
                 print(f"{name} is skipped: {reason}")
+            except RuntimeError as error:  # a command failed, and the other rows are still wanted
+                print(f"{name}: {error}")
+                failed = True
     Console(width=None if sys.stdout.isatty() else 160).print(table(rows, arguments.quick))
-    return 0 if all(row.agree for row in rows) else 1
+    return 0 if all(row.agree for row in rows) and not failed else 1
 
 
 if __name__ == "__main__":
