@@ -122,7 +122,7 @@ def test_subjects_are_the_connected_samples(edges):
     from scipy.sparse import coo_array, csgraph
 
     first, second = np.array(edges).T
-    names = pl.Series(list("0123456789"))
+    names = list("0123456789")
     _, subject, other = linked_subjects(Names(names, first), Names(names, second), np.ones(len(edges), bool))
     component = csgraph.connected_components(coo_array((np.ones(len(edges)), (first, second)), (10, 10)))[1][
         first
