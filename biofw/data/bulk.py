@@ -14,6 +14,7 @@ from biofw.data.unpacking import BLOCK_BYTES, blocks
 from biofw.errors import InputError
 
 _FEW_VALUES = 30
+_FIRST_ROWS = 2**20
 
 
 def is_series(cells: object) -> bool:
@@ -127,7 +128,11 @@ def encode(cells: Any) -> tuple[Any, Ints]:
         cells = cells.cast(pl.String).cast(_categories())
     cells = cells.fill_null("") if cells.has_nulls() else cells
     used = used_codes(codes := cells.to_physical().to_numpy(writable=True).view(np.int32))
-    values = pl.Series(used).cast(pl.String) if is_whole else cells.dtype.categories.to_series()[used]
+    if is_whole:
+        values = pl.Series(used).cast(pl.String)
+    else:  # the first rows of a long list mostly hold every value
+        distinct = few if len(few := cells.head(_FIRST_ROWS).unique()) == len(used) else cells.unique()
+        values = distinct[distinct.to_physical().arg_sort()].cast(pl.String)
     order = values.arg_sort().to_numpy()
     return values[order].to_list(), places_among(used, codes, np.argsort(order).astype(np.int32), codes)
 
