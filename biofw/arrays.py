@@ -85,11 +85,16 @@ def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets
 
 
+def equal_runs(rising: Ints, wanted: Ints) -> tuple[Ints, Ints]:
+    """Return where each wanted value begins among some sorted ones, and how many of them equal it."""
+    starts = np.searchsorted(rising, wanted)
+    return starts, np.searchsorted(rising, wanted, "right") - starts
+
+
 def equal_pairs(left: Ints, right: Ints) -> tuple[Ints, Ints]:
     """Return `np.nonzero(np.equal.outer(left, right))`, without making that matrix."""
     order = np.argsort(right, kind="stable")
-    starts = np.searchsorted(right[order], left)
-    counts = np.searchsorted(right[order], left, "right") - starts
+    starts, counts = equal_runs(right[order], left)
     return np.repeat(np.arange(len(left)), counts), order[spans(starts, counts)[0]]
 
 

@@ -115,7 +115,7 @@ def matching_rows(table: Table, other: Table, keys: Keys, unique: bool = True) -
     theirs: Ints = np.zeros(len(other), np.int64)
     for own, counterpart in keys:
         sides = [table.names(own), other.names(counterpart)]
-        sides = [it if (new := [*map(slashed, it.values)]) == it.values else it.respelt(new) for it in sides]
+        sides = [it.respelt([*map(slashed, it.values)]) for it in sides]
         if sides[0].values[:1] != sides[1].values[:1] and set(sides[0].values).isdisjoint(sides[1].values):
             sides = [
                 it.respelt([re.sub(r"\.[A-Za-z]\w{1,4}$", "", name) for name in it.values]) for it in sides

@@ -27,10 +27,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biofw.arrays import Array, Bools, Floats, Ints, stretches
+from biofw.arrays import CACHED_ITEMS, Array, Bools, Floats, Ints, stretches
 from biofw.trials.tally import MAX_CLUSTERS, TrialIndex
 
-_CACHED_TRIALS = 2**15
 RULE_OF_THREE = 1.5
 """Where no error was seen, three may be expected. This is the ratio of those to the two of a `pull`."""
 
@@ -208,7 +207,7 @@ def filled_clusters(index: TrialIndex) -> int:
 
 def by_cluster(cluster: Ints, weights: Array | None = None) -> Array:
     """Count the trials of each cluster, or sum their weights."""
-    parts = stretches(len(cluster) or 1, _CACHED_TRIALS)  # np.bincount first widens all that it is given
+    parts = stretches(len(cluster) or 1, CACHED_ITEMS)  # np.bincount first widens all that it is given
     found = [np.bincount(cluster[at], None if weights is None else weights[at], MAX_CLUSTERS) for at in parts]
     return np.asarray(np.sum(found, axis=0))
 

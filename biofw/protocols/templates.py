@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biofw.arrays import Bools, Ints, spans
+from biofw.arrays import Bools, Ints, equal_runs, spans
 from biofw.data.samples import Samples
 from biofw.data.tables import Table
 from biofw.data.text import Names, first_rows
@@ -70,7 +70,7 @@ def with_attacks(fold: Fold, attacks: Templates, species: Names, subject: Ints) 
 
     `species` and `subject` have a value for each sample. The gallery is in subjects' order.
     """
-    starts, counts = _mates(subject[fold.gallery.first_rows], subject[attacks.first_rows])
+    starts, counts = equal_runs(subject[fold.gallery.first_rows], subject[attacks.first_rows])
     if not counts.any():
         return fold
     attacks, starts, counts = attacks.select(np.flatnonzero(counts)), starts[counts > 0], counts[counts > 0]
@@ -89,7 +89,7 @@ def with_impostors(fold: Fold, genuine: Bools, impostor: Bools, subject: Ints) -
     """
     enrolled, probed = fold.gallery.first_rows, fold.probes.first_rows
     is_one_list = fold.gallery is fold.probes
-    starts, counts = _mates(subject[enrolled], subject[probed])
+    starts, counts = equal_runs(subject[enrolled], subject[probed])
     counts = np.arange(len(probed)) - starts if is_one_list else counts * genuine[probed]
     others = np.flatnonzero(impostor[probed])
     claimed = others if is_one_list else np.arange(len(enrolled))
@@ -105,9 +105,3 @@ def with_impostors(fold: Fold, genuine: Bools, impostor: Bools, subject: Ints) -
     order = np.argsort(gallery, kind="stable")  # so that a block of pairs needs few templates
     pairs = Pairs(probes[order].astype(np.int32), gallery[order].astype(np.int32), order < counts.sum())
     return replace(fold, pairs=pairs)
-
-
-def _mates(enrolled: Ints, claimed: Ints) -> tuple[Ints, Ints]:
-    """Where the templates of each claimed subject begin among the sorted `enrolled`, and their count."""
-    starts = np.searchsorted(enrolled, claimed)
-    return starts, np.searchsorted(enrolled, claimed, "right") - starts

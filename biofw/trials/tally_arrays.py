@@ -8,7 +8,7 @@ from typing import Any, get_args
 import numpy as np
 from xxhash import xxh3_128
 
-from biofw.arrays import Array, Ints
+from biofw.arrays import CACHED_ITEMS, Array, Ints
 from biofw.data.text import text_hashes
 from biofw.errors import InputError
 from biofw.trials.bins import distinct
@@ -18,7 +18,6 @@ FORMAT_VERSION = 1
 
 _STORED_AS = {"index": "cast"}
 """The fields whose keys in format 1 are not their names."""
-_CACHED_TRIALS = 2**15
 
 
 def to_arrays(part: Tally | Trials) -> dict[str, Array]:
@@ -67,8 +66,8 @@ def trials_digest(tally: Tally) -> str:
 def listing_of(probe: Ints, template: Ints) -> Ints:
     """Return `Tally.listing` for trials in any order, whose two sides are numbered by their names."""
     total = 0
-    for start in range(0, len(probe), _CACHED_TRIALS):
-        first, second = (side[start : start + _CACHED_TRIALS].astype(np.uint64) for side in (probe, template))
+    for start in range(0, len(probe), CACHED_ITEMS):
+        first, second = (side[start : start + CACHED_ITEMS].astype(np.uint64) for side in (probe, template))
         pair = (first << np.uint64(32) | second) * np.uint64(0x9E3779B97F4A7C15)
         total += int(_combine(pair >> np.uint64(32), pair).sum())
     return np.array([total % 2**63])
